@@ -1,0 +1,186 @@
+"""A real Jupyter server in a folder of its own, whose Jupyter AI talks only to a local endpoint."""
+
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import websocket
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+JUPYTERNAUT = "jupyter-ai-personas::jupyter_ai_jupyternaut::JupyternautPersona"
+STORE = "api/chat-store/v1"
+API_KEY = "dummy-key-for-the-scripted-model"
+
+
+def wait_for(get: Callable[[], T], what: str, seconds: float = 30) -> T:
+    deadline = time.monotonic() + seconds
+    while not (found := get()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Gave up waiting for {what}.")
+        time.sleep(0.05)
+    return found
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class LocalServer:
+    """Runs while used as a context manager, and can be entered again to restart it."""
+
+    def __init__(
+        self, folder: Path, model_url: str, config: Json | None = None, python: str = sys.executable
+    ) -> None:
+        self.folder, self.root, self.log = folder, folder / "root", folder / "server.log"
+        self.database = folder / "data" / "chat_store" / "chat.sqlite"
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.token = secrets.token_hex()
+        self.config = config or {}
+        self.python = python
+        self.environment = {
+            "JUPYTER_DATA_DIR": str(folder / "data"),
+            "JUPYTER_CONFIG_DIR": str(folder / "config"),
+            "JUPYTER_RUNTIME_DIR": str(folder / "runtime"),
+            "JUPYTER_CHAT_STORE_DB_URL": "",
+            "JUPYTER_TOKEN": self.token,
+            "OPENAI_API_KEY": API_KEY,
+            "OPENAI_API_BASE": f"{model_url}/v1",
+            "OPENAI_BASE_URL": f"{model_url}/v1",
+            "ANTHROPIC_API_KEY": API_KEY,
+            "ANTHROPIC_API_BASE": model_url,
+            "ANTHROPIC_BASE_URL": model_url,
+            # Each of these would otherwise fetch something from the internet.
+            "LITELLM_OFFLINE_MODE": "true",
+            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+            "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+            "FASTMCP_CHECK_FOR_UPDATES": "off",
+        }
+
+    def __enter__(self) -> "LocalServer":
+        self.address = f"127.0.0.1:{(port := free_port())}"
+        config: Json = {
+            "ServerApp": {"port": port, "port_retries": 0, "root_dir": str(self.root)},
+            "JupyternautExtension": {"initial_language_model": "openai/gpt-4o-mini"},
+            "MCPExtensionApp": {"mcp_port": free_port()},
+            "PersonaManager": {"builtin_mcp_servers": []},
+            "LabApp": {
+                "news_url": None,
+                "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+                "extension_manager": "readonly",
+            },
+        }
+        config["ServerApp"] |= {"ip": "127.0.0.1", "allow_root": True, "open_browser": False}
+        for section, values in self.config.items():
+            config[section] = config.get(section, {}) | values
+        (self.folder / "config").mkdir(exist_ok=True)
+        (self.folder / "config" / "jupyter_server_config.json").write_text(json.dumps(config))
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [self.python, "-m", "jupyter_server"],
+                cwd=self.root,
+                env=os.environ | self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        try:
+            wait_for(self._is_up, "the server to start", 120)
+        except BaseException:
+            self.kill()
+            raise
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        if self.process.poll() is None:
+            try:
+                self.request("POST", "api/shutdown")
+                self.process.wait(30)
+            finally:
+                self.kill()
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def request(self, method: str, path: str, body: Any = None) -> Any:
+        request = urllib.request.Request(
+            f"http://{self.address}/{path}",
+            data=None if body is None else json.dumps(body).encode(),
+            headers={"Authorization": f"token {self.token}"},
+            method=method,
+        )
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(request, timeout=60) as response:
+            return json.loads(response.read() or "null")
+
+    def conversation(self, path: str) -> Json | None:
+        """The stored conversation of the chat file at `path`."""
+        query = urllib.parse.urlencode({"path": path})
+        found = self.request("GET", f"{STORE}/conversations?{query}")["conversations"]
+        return found[0] if found else None
+
+    def messages(self, path: str, query: str = "limit=1000") -> list[Json]:
+        conversation = self.conversation(path)
+        if conversation is None:
+            return []
+        route = f"{STORE}/conversations/{conversation['id']}/messages?{query}"
+        return list(self.request("GET", route)["messages"])
+
+    def _is_up(self) -> bool:
+        if self.process.poll() is not None:
+            raise RuntimeError(f"The server stopped:\n{self.log.read_text()}")
+        try:
+            return bool(self.request("GET", "api/status"))
+        except OSError:
+            return False
+
+
+class Chat:
+    """A chat panel's connection to one `.chat` file."""
+
+    def __init__(self, server: LocalServer, path: str) -> None:
+        self.path = path
+        self.socket = websocket.create_connection(
+            f"ws://{server.address}/api/chat/ws/{urllib.parse.quote(path)}",
+            header=[f"Authorization: token {server.token}"],
+            timeout=90,
+            http_no_proxy=["127.0.0.1"],
+        )
+        self.opening = self.until(lambda frame: frame.get("action") == "connection")
+
+    def __enter__(self) -> "Chat":
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        self.socket.close()
+
+    def send(self, body: str, to: str | None = JUPYTERNAUT, **fields: Any) -> str:
+        message = {"id": str(uuid.uuid4()), "body": body, **fields}
+        if to:
+            message["metadata"] = {"to_persona": to, **message.get("metadata", {})}
+        self.socket.send(json.dumps({"type": "client", "action": "send", **message}))
+        return str(message["id"])
+
+    def edit(self, message_id: str, **fields: Any) -> None:
+        self.socket.send(
+            json.dumps({"type": "client", "action": "edit", "id": message_id, **fields})
+        )
+
+    def until(self, wanted: Callable[[Json], Any]) -> Json:
+        while not wanted(frame := json.loads(self.socket.recv())):
+            pass
+        return dict(frame)

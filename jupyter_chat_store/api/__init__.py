@@ -1,0 +1,36 @@
+"""The REST routes. A handler parses, calls the store and answers."""
+
+from typing import Any
+
+from . import conversations, messages, status
+from .base import PREFIX, ApiHandler, UnknownRouteHandler
+from .events import ChangeEvents
+from .limits import ChatStoreLimits
+from .openapi import OpenApiHandler
+
+__all__ = ["ChangeEvents", "ChatStoreLimits", "handlers"]
+
+_C = "/conversations/{conversation_id}"
+_M = _C + "/messages/{message_id}"
+
+ROUTES: dict[str, type[ApiHandler]] = {
+    "/status": status.StatusHandler,
+    "/openapi.json": OpenApiHandler,
+    "/conversations": conversations.ConversationsHandler,
+    _C: conversations.ConversationHandler,
+    _C + "/context": conversations.ContextHandler,
+    _C + "/messages": messages.MessagesHandler,
+    _M: messages.MessageHandler,
+    _M + "/deltas": messages.DeltasHandler,
+    _M + "/revisions": messages.RevisionsHandler,
+}
+
+
+def handlers() -> list[tuple[Any, ...]]:
+    found: list[tuple[Any, ...]] = []
+    for path, handler in ROUTES.items():
+        pattern = path.replace(".", r"\.").replace("{", "(?P<").replace("}", ">[^/]+)")
+        found.append(
+            (PREFIX + pattern, handler, {"routes": ROUTES} if handler is OpenApiHandler else {})
+        )
+    return [*found, (PREFIX + "(?:/.*)?", UnknownRouteHandler)]

@@ -1,0 +1,174 @@
+"""What every route shares: authorization, the size limit, parsing and the form of errors."""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+import msgspec
+from jupyter_server.auth.decorator import authorized
+from jupyter_server.base.handlers import APIHandler
+from tornado import web
+
+from ..errors import ChatStoreError, NotFoundError, TooLargeError
+from ..jsonsafe import safe_text
+from ..records import JsonObject
+from ..store import ChatStore
+from ..validation import parse
+from .json_body import read_object
+from .limits import ChatStoreLimits
+
+PREFIX = "/api/chat-store/v1"
+
+Verb = TypeVar("Verb", bound=Callable[..., Any])
+
+# Jupyter's own parameters. JupyterLab also adds the time, as a bare number, to defeat caches.
+_JUPYTERS_PARAMETERS = ("token", "_xsrf", "no_track_activity", "")
+_PARSE_ON_LOOP = 64 * 1024
+
+
+class NoQuery(msgspec.Struct):
+    pass
+
+
+class Error(msgspec.Struct):
+    """A sentence that names the cause, and a stable code."""
+
+    message: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Describes a verb, for the OpenAPI document and for parsing its query."""
+
+    answers: dict[int, Any]
+    query: type[msgspec.Struct] = NoQuery
+    body: Any = None
+
+    def __call__(self, verb: Verb) -> Verb:
+        verb.operation = self  # type: ignore[attr-defined]
+        return verb
+
+
+@web.stream_request_body
+class ApiHandler(APIHandler):
+    """Checks the caller in `prepare`, for every verb alike and before any of the body is kept."""
+
+    auth_resource = "chat-store"
+
+    query: Any
+    """The request's query, as the type that the verb's `Operation` names."""
+
+    @property
+    def store(self) -> ChatStore:
+        store: ChatStore = self.settings["chat_store"]
+        return store
+
+    @property
+    def limits(self) -> ChatStoreLimits:
+        limits: ChatStoreLimits = self.settings["chat_store_limits"]
+        return limits
+
+    async def prepare(self) -> None:
+        self._chunks: list[bytes] | None = None
+        self._received = 0
+        await super().prepare()
+        if self.request.method != "OPTIONS":
+            await self._admit()
+
+    @web.authenticated
+    @authorized
+    async def _admit(self) -> None:
+        verb = getattr(self, (self.request.method or "").lower())
+        operation = getattr(verb, "operation", None)
+        if operation is None:
+            return
+        self.query = self._parse_query(operation.query)
+        if operation.body is not None:
+            self._chunks = []
+            # Past its own limit Tornado answers with an empty 400.
+            self.request.connection.set_max_body_size(sys.maxsize)  # type: ignore[union-attr]
+            length = self.request.headers.get("Content-Length", "")
+            if length.isdecimal() and float(length) > self.limits.max_request_bytes:
+                self._refuse_size()
+
+    def data_received(self, chunk: bytes) -> None:
+        if self._chunks is not None:
+            self._chunks.append(chunk)
+            self._received += len(chunk)
+            if self._received > self.limits.max_request_bytes:
+                self._refuse_size()
+
+    def _refuse_size(self) -> None:
+        """Answer at once, but read on: closing would reset a client that is still sending."""
+        self._chunks = None
+        error = TooLargeError(
+            f"The body's size is over {self.limits.describe('max_request_bytes')}."
+        )
+        if not self._received and self.request.headers.get("Expect") == "100-continue":
+            raise error
+        reply = msgspec.json.encode(Error(str(error), error.reason))
+        self.set_status(error.status)
+        self.set_header("Content-Type", "application/json")
+        self.set_header("Content-Length", len(reply))
+        self.write(reply)
+        self.flush()
+
+    async def body(self) -> JsonObject:
+        if self._chunks is None:
+            raise web.Finish  # It was too large, and has been answered.
+        data, self._chunks = b"".join(self._chunks), []
+        if len(data) > _PARSE_ON_LOOP:
+            return await asyncio.to_thread(read_object, data, self.limits)
+        return read_object(data, self.limits)
+
+    def answer(self, record: object = None, *, created: bool = False) -> None:
+        """Send a record, or JSON that is already encoded, or no content."""
+        if record is None:
+            self.set_status(204)
+            self.finish()
+        else:
+            self.set_status(201 if created else 200)
+            self.finish(record if isinstance(record, bytes) else msgspec.json.encode(record))
+
+    def _parse_query(self, kind: type[msgspec.Struct]) -> Any:
+        given = {
+            name: self.decode_argument(values[-1])
+            for name, values in self.request.query_arguments.items()
+            if name not in _JUPYTERS_PARAMETERS and not name.isdecimal()
+        }
+        query: Any = parse(given, kind, from_text=True)
+        if "limit" in given:
+            self.limits.check_batch("limit", query.limit)
+        return query
+
+    def decode_argument(self, value: bytes, name: str | None = None) -> str:
+        return value.decode(errors="replace")
+
+    def compute_etag(self) -> None:
+        """Hashing every page would cost more than its rare 304 saves."""
+
+    def log_exception(self, typ: Any, value: BaseException | None, tb: Any) -> None:
+        if not isinstance(value, ChatStoreError):
+            super().log_exception(typ, value, tb)
+
+    def write_error(self, status_code: int, **kwargs: Any) -> None:
+        error = kwargs["exc_info"][1] if "exc_info" in kwargs else None
+        if isinstance(error, ChatStoreError):
+            self.set_status(error.status)
+            reply = Error(safe_text(str(error)), error.reason)
+        else:
+            status = HTTPStatus(status_code)
+            message = error.log_message if isinstance(error, web.HTTPError) else None
+            reply = Error(message or f"{status.phrase}.", status.name.lower())
+        self.finish(msgspec.json.encode(reply))
+
+
+class UnknownRouteHandler(ApiHandler):
+    def get(self) -> None:
+        raise NotFoundError(f"There is no such route. {PREFIX}/openapi.json lists them all.")
+
+    post = put = patch = delete = get

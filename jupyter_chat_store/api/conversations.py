@@ -1,0 +1,43 @@
+"""Routes for conversations."""
+
+from ..records import Conversation, ConversationPage, ConversationQuery
+from ..resume.context import Context, ContextQuery, context_of
+from .base import ApiHandler, Operation
+
+
+class ConversationsHandler(ApiHandler):
+    @Operation({200: ConversationPage}, query=ConversationQuery)
+    async def get(self) -> None:
+        """List conversations, the most recently active first."""
+        self.answer(await self.store.list_conversations_json(self.query))
+
+    @Operation({201: Conversation, 200: Conversation}, body=Conversation)
+    async def post(self) -> None:
+        """Make a conversation. If its id exists, get the stored one."""
+        conversation, created = await self.store.create_conversation(await self.body())
+        self.answer(conversation, created=created)
+
+
+class ConversationHandler(ApiHandler):
+    @Operation({200: Conversation})
+    async def get(self, conversation_id: str) -> None:
+        """Read a conversation."""
+        self.answer(await self.store.get_conversation(conversation_id))
+
+    @Operation({200: Conversation}, body=Conversation)
+    async def patch(self, conversation_id: str) -> None:
+        """Replace the named fields of a conversation."""
+        self.answer(await self.store.update_conversation(conversation_id, await self.body()))
+
+    @Operation({204: None})
+    async def delete(self, conversation_id: str) -> None:
+        """Erase a conversation and all that it holds."""
+        await self.store.delete_conversation(conversation_id)
+        self.answer()
+
+
+class ContextHandler(ApiHandler):
+    @Operation({200: Context}, query=ContextQuery)
+    async def get(self, conversation_id: str) -> None:
+        """Get a conversation in OpenAI's chat form."""
+        self.answer(await context_of(self.store, conversation_id, self.query))

@@ -1,0 +1,26 @@
+"""How much one request may ask for. Capture and Python callers are not bound by these."""
+
+from traitlets import Int
+from traitlets.config import Configurable
+
+from ..errors import InvalidInputError
+from ..jsonsafe import MAX_DEPTH
+
+
+class ChatStoreLimits(Configurable):
+    max_request_bytes = Int(32 * 2**20, min=1, help="The size of a JSON request.").tag(config=True)
+    max_nesting = Int(
+        64, min=1, max=MAX_DEPTH - 10, help="How deep arrays and objects may nest in a request."
+    ).tag(config=True)
+    max_batch = Int(1000, min=1, help="How many records one batch or page may hold.").tag(
+        config=True
+    )
+
+    def describe(self, name: str) -> str:
+        return f"the limit of {getattr(self, name):,} (`ChatStoreLimits.{name}`)"
+
+    def check_batch(self, field: str, size: int) -> None:
+        if size > self.max_batch:
+            raise InvalidInputError(
+                f"`{field}` is over {self.describe('max_batch')}.", "batch_too_large"
+            )

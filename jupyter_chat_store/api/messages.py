@@ -1,0 +1,77 @@
+"""Routes for messages."""
+
+from msgspec import Struct
+
+from ..records import Delta, Message, MessageBatch, MessagePage, MessageQuery, Revision
+from ..validation import parse
+from .base import ApiHandler, Operation
+
+_ONE_OR_MANY = (Message, MessageBatch)
+
+
+class TombstoneQuery(Struct):
+    include_deleted: bool = False
+
+
+class Revisions(Struct):
+    """A message's earlier bodies, oldest first."""
+
+    revisions: list[Revision]
+
+
+class MessagesHandler(ApiHandler):
+    @Operation({200: MessagePage}, query=MessageQuery)
+    async def get(self, conversation_id: str) -> None:
+        """Read a page of messages, or what changed since a version."""
+        self.answer(await self.store.list_messages_json(conversation_id, self.query))
+
+    @Operation({201: _ONE_OR_MANY, 200: _ONE_OR_MANY}, body=_ONE_OR_MANY)
+    async def post(self, conversation_id: str) -> None:
+        """Add a message, or a batch of them. Repeating a request that has ids adds no copy."""
+        body = await self.body()
+        if "messages" not in body:
+            message, created = await self.store.add_message(conversation_id, body)
+            self.answer(message, created=created)
+            return
+        batch = body["messages"]
+        is_list = isinstance(batch, list)
+        parse(body | {"messages": [] if is_list else batch}, MessageBatch)
+        self.limits.check_batch("messages", len(batch))
+        messages, created = await self.store.add_messages(conversation_id, batch)
+        self.answer(MessageBatch(messages), created=created)
+
+
+class MessageHandler(ApiHandler):
+    @Operation({200: Message}, query=TombstoneQuery)
+    async def get(self, conversation_id: str, message_id: str) -> None:
+        """Read a message."""
+        self.answer(
+            await self.store.get_message(
+                conversation_id, message_id, include_deleted=self.query.include_deleted
+            )
+        )
+
+    @Operation({200: Message}, body=Message)
+    async def patch(self, conversation_id: str, message_id: str) -> None:
+        """Replace the named fields of a message. A finished body is kept as a revision."""
+        self.answer(await self.store.update_message(conversation_id, message_id, await self.body()))
+
+    @Operation({204: None})
+    async def delete(self, conversation_id: str, message_id: str) -> None:
+        """Erase a message, leaving a tombstone."""
+        await self.store.delete_message(conversation_id, message_id)
+        self.answer()
+
+
+class DeltasHandler(ApiHandler):
+    @Operation({200: Message}, body=Delta)
+    async def post(self, conversation_id: str, message_id: str) -> None:
+        """Extend a streaming message."""
+        self.answer(await self.store.append_delta(conversation_id, message_id, await self.body()))
+
+
+class RevisionsHandler(ApiHandler):
+    @Operation({200: Revisions})
+    async def get(self, conversation_id: str, message_id: str) -> None:
+        """Read a message's earlier bodies."""
+        self.answer(Revisions(await self.store.list_revisions(conversation_id, message_id)))

@@ -1,0 +1,49 @@
+"""The route that says what works, and why the rest doesn't."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .._version import __version__
+from ..capture import AdapterState
+from ..errors import UnavailableError
+from ..hosts import Hosts
+from .base import ApiHandler, Operation
+
+
+class DatabaseState(Struct):
+    state: Literal["ok", "unavailable"]
+    reason: str | None = None
+
+
+class CaptureState(Struct):
+    """`pending` changes await the database. `lost_generations` counts since the server started."""
+
+    adapters: dict[str, AdapterState]
+    pending: int
+    lost_generations: int
+
+
+class ServerStatus(Struct):
+    version: str
+    database: DatabaseState
+    capture: CaptureState
+
+
+class StatusHandler(ApiHandler):
+    # A monitor that polls this must not keep an idle server from being culled.
+    _track_activity = False
+
+    @Operation({200: ServerStatus})
+    async def get(self) -> None:
+        """Get the version, and the state of the database and of capture."""
+        try:
+            await self.store.check()
+            database = DatabaseState("ok")
+        except UnavailableError as error:
+            database = DatabaseState("unavailable", str(error))
+        hosts: Hosts = self.settings["chat_store_hosts"]
+        capture = CaptureState(
+            hosts.states(), hosts.capture.pending, hosts.capture.lost_generations
+        )
+        self.answer(ServerStatus(__version__, database, capture))

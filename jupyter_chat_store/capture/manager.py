@@ -1,0 +1,168 @@
+"""Moves every live chat's changes to the store, from one task, and rides out outages."""
+
+import asyncio
+import contextvars
+from collections import deque
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+
+from traitlets import Bool, Int
+from traitlets.config import LoggingConfigurable
+
+from ..errors import UnavailableError
+from ..formats import chat_file
+from ..store import ChatStore
+from .backlog import Backlog
+from .host import HostChat
+from .lineage import is_in_its_file
+from .live_chat import LiveChat
+
+STREAM_INTERVAL = 0.5
+RETRY_INTERVAL = 1.0
+# A file event that is dropped is made up for when the file is next opened.
+_MAX_FILE_EVENTS = 1000
+
+
+class ChatCapture(LoggingConfigurable):
+    enabled = Bool(True, help="Record the chats that are opened in this server.").tag(config=True)
+    write_back = Bool(
+        True,
+        help="Give live messages `metadata.generation_info` too, and so their `.chat` files.",
+    ).tag(config=True)
+    max_backlog = Int(
+        1000, min=1, help="How many changes a chat may queue while the database is unavailable."
+    ).tag(config=True)
+
+    def __init__(self, store: ChatStore, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.store = store
+        self.lost_generations = 0
+        self._open: set[LiveChat] = set()
+        self._behind: dict[LiveChat, None] = {}  # an ordered set
+        self._file_events: deque[Callable[[], Awaitable[None]]] = deque(maxlen=_MAX_FILE_EVENTS)
+        self._due = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._stopping = False
+
+    @property
+    def pending(self) -> int:
+        """How many changes have yet to be stored."""
+        return sum(len(chat.backlog) for chat in self._behind)
+
+    def open(self, host: HostChat) -> LiveChat:
+        backlog = Backlog(self.max_backlog, self._count_lost)
+        chat = LiveChat(host, backlog, self.write_back, self._wake, self.log)
+        self._open.add(chat)
+        self._wake(chat, True)
+        return chat
+
+    def close(self, chat: LiveChat) -> None:
+        chat.is_open = False
+        self._open.discard(chat)
+
+    def file_renamed(self, old: str, new: str) -> None:
+        for chat, rest in self._chats_under(old):
+            chat.path = str(PurePosixPath(new, rest))
+        self._on_file(partial(self.store.live_chats.move, old, new))
+        self.file_written(new)
+
+    def file_deleted(self, path: str) -> None:
+        for chat, _ in self._chats_under(path):
+            chat.path = None
+        self._on_file(partial(self.store.live_chats.unlink, path))
+
+    def file_written(self, path: str) -> None:
+        """Saving a chat and making a new file in its place look alike, until the file is read."""
+
+        async def unlink_if_new() -> None:
+            if not any(chat.path == path for chat in self._open):
+                for conversation in await self.store.live_chats.at(path):
+                    if not await asyncio.to_thread(is_in_its_file, conversation):
+                        await self.store.live_chats.unlink(path)
+
+        if path.endswith(chat_file.SUFFIX):
+            self._on_file(unlink_if_new)
+
+    async def stop(self) -> None:
+        """End the turns in progress as interrupted, and store what can still be stored."""
+        for chat in list(self._open):
+            chat.abandon_turns()
+        self._stopping = True
+        self._due.set()
+        if self._task:
+            await self._task
+        if self.pending:
+            self.log.warning(
+                "%d chat changes could not be stored. Their messages will be read from the "
+                ".chat files when those are next opened.",
+                self.pending,
+            )
+
+    def _chats_under(self, path: str) -> list[tuple[LiveChat, PurePosixPath]]:
+        paths = {
+            chat: PurePosixPath(chat.path) for chat in (*self._open, *self._behind) if chat.path
+        }
+        return [(chat, p.relative_to(path)) for chat, p in paths.items() if p.is_relative_to(path)]
+
+    def _count_lost(self, generations: int) -> None:
+        self.lost_generations += generations
+
+    def _on_file(self, job: Callable[[], Awaitable[None]]) -> None:
+        self._file_events.append(job)
+        self._run_now()
+
+    def _wake(self, chat: LiveChat, urgent: bool) -> None:
+        if self._stopping:
+            return
+        self._behind[chat] = None
+        if urgent:
+            self._run_now()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(STREAM_INTERVAL, self._run_now)
+
+    def _run_now(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        self._due.set()
+        if self._task is None:
+            # In a context of its own, or it would keep alive the turn that first woke it.
+            self._task = asyncio.create_task(self._run(), context=contextvars.Context())
+
+    async def _run(self) -> None:
+        while self._due.is_set() or not self._stopping:
+            await self._due.wait()
+            self._due.clear()
+            try:
+                await self._catch_up()
+            except UnavailableError:
+                if self._stopping:
+                    return
+                await asyncio.sleep(RETRY_INTERVAL)
+                self._due.set()
+
+    async def _catch_up(self) -> None:
+        while self._file_events:
+            job = self._file_events.popleft()
+            try:
+                await job()
+            except UnavailableError:
+                self._file_events.appendleft(job)
+                raise
+            except Exception:
+                self.log.exception("Could not follow a change to a chat file.")
+        # A write for each chat in turn, so that one long history holds up no other chat.
+        for chat in list(self._behind):
+            try:
+                await chat.sync(self.store)
+            except UnavailableError:
+                raise
+            except Exception:
+                self.log.exception("Could not store changes to the chat %s.", chat.path)
+            if not chat.backlog:
+                del self._behind[chat]
+            elif not chat.backlog.holds_only_chunks():
+                self._due.set()

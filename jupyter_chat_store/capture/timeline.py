@@ -1,0 +1,91 @@
+"""Works out, from the order of a turn's events, which reply each model call belongs to.
+
+A call belongs to the first message written after it began, unless a later one holds its text.
+Calls after the last message belong to that message if it is the model's output. Otherwise the
+turn showed nothing for them, and they go on an empty message that only the store has.
+"""
+
+from dataclasses import dataclass, field
+
+from ..providers.calls import Call, Ending
+from ..records import Message, Status
+
+
+@dataclass(eq=False)
+class Shown:
+    """A message that the turn wrote."""
+
+    message: Message
+    calls_before: int
+    """How many calls had begun when its text last changed."""
+    streamed: bool = False
+    amid: Status | None = None
+    """`error` or `interrupted` if it was sent while the persona handled an exception."""
+    hidden: bool = False
+
+
+@dataclass
+class Reply:
+    shown: Shown
+    calls: list[Call] = field(default_factory=list)
+    """The calls that it accounts for."""
+    main: Call | None = None
+    """The call that it reports, which may be counted on an earlier message."""
+    status: Status = "complete"
+
+
+def attribute(
+    shown: list[Shown], calls: list[Call], ending: Ending | None
+) -> tuple[list[Reply], list[Call]]:
+    """A reply for each message, and the calls that belong to none."""
+    replies = [Reply(message) for message in shown]
+    unshown = []
+    repeats = {call for call in calls if any(map(call.repeats, calls))}
+    for number, call in enumerate(calls):
+        if call in repeats:
+            continue
+        later = [reply for reply in replies if reply.shown.calls_before > number]
+        if later:
+            next((r for r in later if _says(r.shown, call)), later[0]).calls.append(call)
+        elif replies and shown[-1].calls_before and (call.answered or shown[-1].streamed):
+            replies[-1].calls.append(call)
+        else:
+            unshown.append(call)
+    for reply in replies:
+        earlier = [call for call in calls[: reply.shown.calls_before] if call not in repeats]
+        reply.main = _main_call(reply.shown, earlier)
+    broke = ending != "answered" or (bool(calls) and not calls[-1].answered)
+    for reply in reversed(replies):
+        reply.status = _status(reply, broke, ending)
+        # A break reaches back through the notices about it, to the last real output.
+        broke = reply.status == "error" or (broke and reply.shown.amid is not None)
+    return replies, unshown
+
+
+def _main_call(shown: Shown, earlier: list[Call]) -> Call | None:
+    """The last call before the message, unless the message is plainly another call's answer."""
+    if not earlier:
+        return None
+    if shown.streamed and not earlier[-1].answered:
+        return earlier[-1]
+    answers = [call for call in earlier if _says(shown, call) and not call.tool_calls]
+    return (answers or earlier)[-1]
+
+
+def _says(shown: Shown, call: Call) -> bool:
+    return bool(call.text.strip()) and call.text.strip() in shown.message.body
+
+
+def _status(reply: Reply, broke: bool, ending: Ending | None) -> Status:
+    shown, call = reply.shown, reply.main
+    failed = call is not None and call.ending == "failed"
+    if shown.hidden:
+        return "error" if failed or ending == "failed" else "interrupted" if broke else "complete"
+    if call and _says(shown, call) and not call.tool_calls:
+        return "complete"
+    if not shown.streamed:
+        cut_short = broke and call is not None and bool(call.tool_calls)
+        return shown.amid or ("error" if failed else "interrupted" if cut_short else "complete")
+    if call and failed and call.first_token_ms is None and reply.calls in ([], [call]):
+        return "error"
+    return "interrupted" if broke or (call and not call.answered) else "complete"

@@ -1,0 +1,207 @@
+"""One persona's work on one prompt: gathers its messages and model calls, and reports on them.
+
+Results can arrive on any thread and after the turn has ended, so a turn reports again whenever
+it learns more.
+"""
+
+import asyncio
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, suppress
+from typing import Any
+
+import msgspec
+
+from ..jsonsafe import json_safe
+from ..providers.calls import Call, Ending
+from ..providers.generations import generation_info
+from ..providers.redaction import redact
+from ..records import Author, JsonObject, Message, Status, ToolCall
+from ..store import Outcome
+from .timeline import Reply, Shown, attribute
+
+# How long after its last sign of life an ended turn waits to hear how a call went.
+GRACE = 2.0
+# And how long at most, while the task that made the call is still running.
+LONGEST_WAIT = 600.0
+
+Report = Callable[[Message, Outcome, bool], None]
+"""Takes a reply as last seen, its outcome, and whether the turn is over."""
+
+
+class Turn:
+    def __init__(
+        self,
+        author: Author,
+        prompt_id: str | None,
+        report: Report,
+        kept_open: Callable[[], AbstractContextManager[object]],
+    ) -> None:
+        self.author = author
+        self.prompt_id = prompt_id
+        self.ending: Ending | None = None
+        self.successor: Callable[[], Turn | None] = lambda: None
+        """The persona's turn in progress, which takes the calls of tasks that outlive this one."""
+        self._report = report
+        self._kept_open = kept_open
+        self._loop = asyncio.get_running_loop()
+        self._already_handling = sys.exception()
+        self._calls: list[Call] = []
+        self._callers: dict[Call, asyncio.Task[Any]] = {}
+        self._shown: dict[str, Shown] = {}
+        self._results: dict[tuple[Call, str], Any] = {}
+        self._reported: dict[str, tuple[Outcome, bool]] = {}
+        self._infos_given: list[JsonObject] = []
+        self._last_activity = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+        self._hold: ExitStack | None = None
+
+    @property
+    def secrets(self) -> list[str]:
+        return list({secret for call in self._calls for secret in call.secrets})
+
+    def current(self) -> "Turn":
+        return (self.ending and self.successor()) or self
+
+    def call_started(self, call: Call) -> None:
+        with suppress(RuntimeError):  # On a thread without a loop.
+            if task := asyncio.current_task():
+                self._callers[call] = task
+        self._calls.append(call)
+
+    def call_changed(self) -> None:
+        with suppress(RuntimeError):  # The server has stopped.
+            self._loop.call_soon_threadsafe(self._learned)
+
+    def tool_returned(self, call_id: str, result: Any) -> None:
+        asked = (c for c in reversed(self._calls) if any(t.id == call_id for t in c.tool_calls))
+        call = next(asked, None)
+        if call and (call, call_id) not in self._results:
+            self._results[call, call_id] = json_safe(result)
+            self.call_changed()
+
+    def owns(self, message_id: str) -> bool:
+        return message_id in self._shown
+
+    def showed(self, message: Message) -> bool:
+        """Note a message that this turn added or changed. True if it is streaming."""
+        shown = self._shown.get(message.id)
+        if shown is None:
+            shown = self._shown[message.id] = Shown(message, len(self._calls))
+            shown.streamed = not (message.body or message.mime_model)
+            if (error := self._handling()) is not None:
+                shown.amid = "error" if isinstance(error, Exception) else "interrupted"
+        elif message.body != shown.message.body:
+            shown.message, shown.calls_before, shown.streamed = message, len(self._calls), True
+        else:
+            shown.message = message
+            return False
+        if shown.streamed:
+            self._reported.pop(message.id, None)
+        if self.ending:
+            self._learned()
+        return shown.streamed
+
+    def end(self) -> None:
+        """Call this in the persona's own task, while any exception is still passing through."""
+        error = self._handling()
+        failure: Ending = "failed" if isinstance(error, Exception) else "cancelled"
+        self.ending = "answered" if error is None else failure
+        self._learned()
+
+    def abandon(self) -> None:
+        """Report now: nothing more will be heard."""
+        self.ending = self.ending or "cancelled"
+        self._conclude()
+
+    def _handling(self) -> BaseException | None:
+        error = sys.exception()
+        return None if error is self._already_handling else error
+
+    def _learned(self) -> None:
+        if self.ending is None:
+            self._publish()
+            return
+        if self._hold is None:
+            self._hold = ExitStack()
+            self._hold.enter_context(self._kept_open())
+        self._last_activity = time.monotonic()
+        waits = self.ending != "cancelled" and (
+            any(call.is_open for call in self._calls) or self._may_show_more()
+        )
+        # Even with nothing to wait for, the host's notice of an exception is still to be sent.
+        self._conclude_in(GRACE if waits else 0)
+
+    def _may_show_more(self) -> bool:
+        """Whether a task that is still going made a call that no message follows yet."""
+        answered_for = max((shown.calls_before for shown in self._shown.values()), default=0)
+        return any(self._is_running(call) for call in self._calls[answered_for:])
+
+    def _is_running(self, call: Call) -> bool:
+        task = self._callers.get(call)
+        return task is not None and not task.done() and task is not asyncio.current_task()
+
+    def _conclude_in(self, seconds: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self._loop.call_later(seconds, self._conclude_unless_busy)
+
+    def _conclude_unless_busy(self) -> None:
+        busy = any(call.ending is None and self._is_running(call) for call in self._calls)
+        if busy and time.monotonic() - self._last_activity < LONGEST_WAIT:
+            self._conclude_in(GRACE)
+        else:
+            self._conclude()
+
+    def _conclude(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        hold, self._hold = self._hold or ExitStack(), None
+        with hold:
+            self._publish()
+
+    def _publish(self) -> None:
+        over = self.ending is not None
+        calls = list(self._calls)
+        replies, unshown = attribute(list(self._shown.values()), calls, self.ending)
+        if unshown and over:
+            empty = Message(role="assistant", author=self.author, reply_to=self.prompt_id)
+            self._shown[empty.id] = Shown(empty, len(calls), hidden=True)
+            replies, _ = attribute(list(self._shown.values()), calls, self.ending)
+        for reply in replies:
+            outcome = self._outcome(reply, over)
+            if (over or outcome.generations) and self._reported.get(outcome.message_id) != (
+                outcome,
+                over,
+            ):
+                self._reported[outcome.message_id] = (outcome, over)
+                self._report(reply.shown.message, outcome, over)
+
+    def _outcome(self, reply: Reply, over: bool) -> Outcome:
+        shown = reply.shown
+        calls = [call for call in reply.calls if over or call.ending]
+        info = generation_info(reply.main.generation()) if reply.main else {}
+        own = shown.message.metadata.get("generation_info")
+        if own is not None and own not in self._infos_given:
+            info = {}
+        if info and info not in self._infos_given:
+            self._infos_given.append(info)
+        unfinished: Status = "streaming" if shown.streamed else "complete"
+        return Outcome(
+            message_id=shown.message.id,
+            status=reply.status if over else unfinished,
+            generations=[call.generation() for call in calls] if self._calls else None,
+            tool_calls=[
+                self._with_result(call, tool) for call in calls for tool in call.tool_calls
+            ],
+            generation_info=info or None,
+            unseen=shown.message if shown.hidden else None,
+        )
+
+    def _with_result(self, call: Call, tool: ToolCall) -> ToolCall:
+        return msgspec.structs.replace(
+            tool,
+            arguments=redact(json_safe(tool.arguments), call.secrets),
+            result=redact(self._results.get((call, tool.id)), call.secrets),
+        )

@@ -1,0 +1,49 @@
+"""The server extension: wiring, start and stop."""
+
+from jupyter_server.extension.application import ExtensionApp
+from jupyter_server.serverapp import ServerApp
+
+from . import api
+from .capture import ChatCapture
+from .hosts import Hosts
+from .store import ChatStore
+
+
+class ChatStoreExtension(ExtensionApp):
+    name = "jupyter_chat_store"
+    description = "Keeps every AI conversation held in Jupyter."
+
+    _hosts: Hosts | None = None
+
+    def initialize_settings(self) -> None:
+        assert self.serverapp
+        store = ChatStore(self.serverapp.root_dir, parent=self)
+        self._events = api.ChangeEvents(self.settings["event_logger"])
+        store.on_change(self._events.add)
+        # The server's own settings, not this app's copy: some hosts load after this extension.
+        self._hosts = Hosts(self.serverapp.web_app.settings, ChatCapture(store, parent=self))
+        self.settings.update(
+            chat_store=store,
+            chat_store_hosts=self._hosts,
+            chat_store_limits=api.ChatStoreLimits(parent=self),
+        )
+
+    def initialize_handlers(self) -> None:
+        self.handlers.extend(api.handlers())
+
+    async def _start_jupyter_server_extension(self, serverapp: ServerApp) -> None:
+        if self._hosts:
+            self._hosts.start()
+            await self._hosts.capture.store.start()
+
+    async def stop_extension(self) -> None:
+        """Runs even after a failed load, and must not raise: kernels are cleaned up after it."""
+        if self._hosts is None:
+            return
+        try:
+            await self._hosts.capture.stop()
+            self._hosts.stop()
+            await self._hosts.capture.store.close()
+            self._events.flush()
+        except Exception:
+            self.log.exception("The chat store did not stop cleanly.")

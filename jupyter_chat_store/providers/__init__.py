@@ -1,0 +1,1 @@
+"""What model providers say about their calls: reading it, and listening for it."""

@@ -1,0 +1,185 @@
+"""A model call as it happens, and the context variable that says who wants to hear of it.
+
+Listeners run on whatever thread their library chooses, so a `Recorder` must be thread-safe.
+"""
+
+import time
+from contextvars import ContextVar
+from typing import Any, Literal, Protocol
+
+from msgspec.structs import replace
+
+from ..jsonsafe import json_safe
+from ..records import Generation, JsonObject, Source, ToolCall
+from . import langchain, litellm
+from .generations import summarized
+from .payload import Payload
+from .redaction import redact
+from .shapes import shape_of
+
+Ending = Literal["answered", "failed", "cancelled"]
+
+
+class Recorder(Protocol):
+    """Receives the calls made while it is `current_recorder`."""
+
+    def current(self) -> "Recorder":
+        """Itself, or the recorder that has taken over from it."""
+
+    def call_started(self, call: "Call") -> None: ...
+
+    def call_changed(self) -> None: ...
+
+    def tool_returned(self, call_id: str, result: Any) -> None: ...
+
+
+current_recorder: ContextVar[Recorder | None] = ContextVar("chat_store_recorder", default=None)
+
+
+def active_recorder() -> Recorder | None:
+    recorder = current_recorder.get()
+    return recorder and recorder.current()
+
+
+class Call:
+    """One request to a model, however many libraries it passed through."""
+
+    def __init__(
+        self, recorder: Recorder, source: Source, provider: str | None, model: str | None
+    ) -> None:
+        self.recorder = recorder
+        self.ending: Ending | None = None
+        self.text = ""
+        self.tool_calls: list[ToolCall] = []
+        self.secrets: list[str] = []
+        self.raw: Any = None
+        self.error: JsonObject | None = None
+        # When LangChain calls through LiteLLM, the inner library reports too, before or after.
+        self.inner_raw: JsonObject | None = None
+        self.awaits_inner = False
+        self.usage_is_estimate = False
+        self.stream_ended = False
+        self.by_hand = False
+        self._asked = Generation(source=source, provider=provider, model=model)
+        self._started = time.monotonic()
+        self.duration_ms: float | None = None
+        self.first_token_ms: float | None = None
+        recorder.call_started(self)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there is still something to hear about this call."""
+        return self.ending is None or (self.ending == "answered" and self.awaits_inner)
+
+    @property
+    def answered(self) -> bool:
+        return self.ending == "answered" or (self.ending is None and self.stream_ended)
+
+    def repeats(self, other: "Call") -> bool:
+        """Whether this was recorded by hand although a listener heard it as `other`."""
+        audible = self._asked.source in ("langchain", "litellm")
+        return self.by_hand and audible and not other.by_hand and self.text == other.text
+
+    def elapsed_ms(self) -> float:
+        return round((time.monotonic() - self._started) * 1000, 1)
+
+    def read(self, response: object) -> None:
+        """Take the payload, the text and the tool calls from a client library's response."""
+        self.raw = payload_of(response)
+        if source_of(response) == "langchain":
+            self.text, self.tool_calls = langchain.content(response)
+        elif shape := shape_of(Payload(self.raw)):
+            self.text, self.tool_calls = shape.content(Payload(self.raw))
+
+    def finish(self, error: BaseException | None = None) -> None:
+        if error is None:
+            self.ending, self.error = "answered", None
+        elif isinstance(error, Exception):
+            self.ending, self.error = "failed", _describe(error)
+        else:
+            self.ending = "cancelled"
+        self.recorder.call_changed()
+
+    def generation(self) -> Generation:
+        """All that is known of the call so far."""
+        asked, raw = self._asked, self.raw
+        if self.inner_raw and raw:
+            raw = raw | {"litellm": self.inner_raw}
+        if self.usage_is_estimate:
+            raw = _without_usage(raw)
+        found = Generation(
+            id=asked.id,
+            created_at=asked.created_at,
+            source=asked.source,
+            duration_ms=self.duration_ms,
+            first_token_ms=self.first_token_ms,
+        )
+        if self.error:
+            found.finish_reason, found.request_id = "error", self.error["request_id"]
+            raw = {"error": self.error}
+        found = summarized(replace(found, raw=redact(raw, self.secrets)))
+        found.provider = found.provider or asked.provider
+        found.model = found.model or asked.model
+        if found.finish_reason == "stop" and self.tool_calls:
+            found.finish_reason = "tool_calls"
+        return found
+
+
+def record_generation(response: object) -> None:
+    """Add a model call to the reply that the current persona is writing.
+
+    Calls through LangChain or LiteLLM are seen without this. `response` is what the provider's
+    client returned, as an object or a dictionary. Outside a persona's turn, or with capture
+    switched off, nothing happens.
+    """
+    if recorder := active_recorder():
+        call = Call(recorder, source_of(response), None, None)
+        call.by_hand = True
+        call.read(response)
+        call.finish()
+
+
+def source_of(response: object) -> Source:
+    libraries = {kind.__module__.partition(".")[0] for kind in type(response).__mro__}
+    if "langchain_core" in libraries:
+        return "langchain"
+    sources: tuple[Source, ...] = ("litellm", "openai", "anthropic")
+    return next((source for source in sources if source in libraries), "other")
+
+
+def payload_of(response: Any) -> Any:
+    """A response as JSON, with the few private attributes that are worth keeping."""
+    if source_of(response) == "langchain":
+        parts = ("response_metadata", "usage_metadata")
+        return json_safe({part: getattr(response, part, None) for part in parts})
+    raw = json_safe(response)
+    if not isinstance(raw, dict):
+        return raw
+    if request_id := getattr(response, "_request_id", None):
+        raw["_request_id"] = json_safe(request_id)
+    if hidden := getattr(response, "_hidden_params", None):
+        # Only named fields: the whole holds URLs and headers.
+        hidden = Payload(json_safe(hidden))
+        names = ("custom_llm_provider", "provider_response_model", "response_cost")
+        raw["_hidden_params"] = {name: hidden.get(name) for name in names}
+        raw["_hidden_params"]["request_id"] = litellm.request_id(hidden)
+    return raw
+
+
+def _describe(error: Exception) -> JsonObject:
+    details = Payload(
+        json_safe({n: getattr(error, n, None) for n in ("status_code", "request_id")})
+    )
+    return {
+        "type": type(error).__name__,
+        "message": json_safe(error),
+        "status_code": details.count("status_code"),
+        "request_id": details.text("request_id"),
+    }
+
+
+def _without_usage(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    figures = ("usage", "usage_metadata", "token_usage", "response_cost")
+    return {key: _without_usage(item) for key, item in value.items() if key not in figures}

@@ -1,0 +1,77 @@
+"""From a provider's payload to a `Generation`, and to the `generation_info` of its message."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..records import Generation, JsonObject
+from . import langchain, litellm
+from .payload import Payload
+from .redaction import redact
+from .shapes import shape_of
+from .summary import Summary, known
+
+_PRIVATE_KEYS = frozenset(
+    {"headers", "httpheaders", "response_headers", "_hidden_params", "_request_id"}
+)
+# Lists of alternative replies, and the keys under which each holds its text.
+_ALTERNATIVES = ("choices", "candidates")
+_TEXT_KEYS = frozenset({"message", "delta", "text", "content", "logprobs"})
+
+
+def summarized(generation: Generation) -> Generation:
+    """`generation`, whose `raw` is JSON-safe, without credentials and with its gaps filled in."""
+    raw = redact(generation.raw)
+    found = _summarize(generation.source, Payload(raw))
+    gaps = {name: value for name, value in found.items() if getattr(generation, name) is None}
+    filled = replace(generation, raw=raw, **gaps)
+    if filled.cost_usd is not None and filled.cost_source is None:
+        filled.cost_source = "library" if "cost_usd" in gaps else "caller"
+    return filled
+
+
+def from_generation_info(info: JsonObject, **fields: Any) -> Generation:
+    """The generation behind a message that has nothing but `metadata.generation_info`."""
+    return summarized(Generation(source="langchain", raw={"generation_info": info}, **fields))
+
+
+def generation_info(generation: Generation) -> JsonObject:
+    """The provider's own dictionary, less what must not reach a file that people commit."""
+    raw = generation.raw
+    if generation.source == "langchain" and "error" not in Payload(raw):
+        raw = langchain.generation_info(Payload(raw))
+    info: JsonObject = _without(response_without_content(raw), _PRIVATE_KEYS)
+    return info
+
+
+def response_without_content(response: Any) -> JsonObject:
+    """A response less the reply and anything that repeats the request."""
+    if not isinstance(response, dict):
+        return {}
+    shape = shape_of(Payload(response))
+    rest = {k: v for k, v in response.items() if not shape or k not in shape.CONTENT_KEYS}
+    for key in _ALTERNATIVES:
+        if isinstance(rest.get(key), list):
+            rest[key] = [_without(item, _TEXT_KEYS) for item in rest[key]]
+    return rest
+
+
+def _without(value: Any, keys: frozenset[str]) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {key: _without(item, keys) for key, item in value.items() if key.lower() not in keys}
+
+
+def _summarize(source: str, raw: Payload) -> Summary:
+    if source == "langchain":
+        # LiteLLM has the ids, and the model that answered rather than the one that was asked for.
+        inner = _summarize("litellm", Payload(raw.get("litellm")))
+        return known(langchain.summarize(raw), inner)
+    shape = shape_of(raw)
+    summary = shape.summarize(raw) if shape else Summary()
+    if source == "litellm":
+        return known(summary, litellm.summarize(raw))
+    if shape is None:
+        return known(langchain.summarize(Payload({"generation_info": raw.value})))
+    provider = None if source == "other" else source
+    return known(Summary(provider=provider, request_id=raw.text("_request_id")), summary)

@@ -1,0 +1,114 @@
+"""LangChain's account of a call, from 0.3 and 1.x.
+
+Its payload has four parts: `generation_info`, `response_metadata`, `usage_metadata` and
+`llm_output`. Each integration fills them differently, and passes on some of its provider's keys.
+A call that went through LiteLLM has that library's response as a fifth part, `litellm`.
+"""
+
+from typing import Any
+
+from .litellm import split_model
+from .payload import Payload, total
+from .shapes import openai_chat, shape_of
+from .summary import Content, Summary, finish_reason, known
+
+# Integrations of one provider, under the name that LiteLLM has for it.
+_PROVIDERS = {
+    "amazon_bedrock": "bedrock",
+    "bedrock_converse": "bedrock",
+    "google_genai": "gemini",
+    "google_vertexai": "vertex_ai",
+    "mistralai": "mistral",
+}
+
+
+def generation_info(raw: Payload) -> dict[str, Any]:
+    return raw.object("response_metadata") | raw.object("generation_info")
+
+
+def summarize(raw: Payload) -> Summary:
+    info = Payload(raw.object("llm_output") | generation_info(raw))
+    shape = shape_of(info)
+    native = shape.summarize(info) if shape else Summary()
+    spelling = info.text("finish_reason", "stop_reason", "stopReason", "done_reason")
+    model = _once(info.text("model_name", "model", "model_id"))
+    provider, model = name_model(_once(info.text("model_provider")), model)
+    reason = info.text("normalized_finish_reason", "incomplete_details.reason") or spelling
+    return known(
+        native,
+        _reported_tokens(Payload(info.object("token_usage", "usage"))),
+        _tokens(Payload(raw.get("usage_metadata")), info),
+        Summary(
+            provider=provider,
+            model=model,
+            finish_reason=finish_reason(_once(reason)),
+            response_id=openai_chat.providers_id(_once(info.text("id", "response_id"))),
+            request_id=info.text("request_id", "headers.x-request-id", "headers.request-id"),
+            cost_usd=info.cost("response_cost", "token_usage.cost"),
+        ),
+    )
+
+
+def content(message: Any) -> Content:
+    """The text and tool calls of one of LangChain's message objects."""
+    said = getattr(message, "content", "")
+    blocks = said if isinstance(said, list) else [said]
+    text = "".join(b if isinstance(b, str) else Payload(b).text("text") or "" for b in blocks)
+    return text, [
+        openai_chat.tool_call(used.get("id"), used.get("name"), used.get("args"))
+        for kind in ("tool_calls", "invalid_tool_calls")
+        for used in getattr(message, kind, ())
+    ]
+
+
+def name_model(integration: str | None, model: str | None) -> tuple[str | None, str | None]:
+    """The provider and the model, from LangChain's names for them."""
+    if integration in (None, "litellm"):
+        return split_model(model, surely_prefixed=integration is not None)
+    return _PROVIDERS.get(integration or "", integration), model
+
+
+def _reported_tokens(usage: Payload) -> Summary:
+    """Counts under OpenAI's names, which ChatBedrock uses too, but with the cache left out."""
+    tokens = openai_chat.tokens(usage)
+    if "cache_write_input_tokens" in usage:
+        written = tokens["cache_write_tokens"] = usage.count("cache_write_input_tokens")
+        cached = tokens["cached_input_tokens"]
+        tokens["input_tokens"] = total(tokens["input_tokens"], cached, written)
+    return tokens
+
+
+def _tokens(usage: Payload, info: Payload) -> Summary:
+    sent = usage.count("input_tokens")
+    cached = usage.count("input_token_details.cache_read")
+    written = usage.count("input_token_details.cache_creation")
+    if not written:
+        # Anthropic's writes are moved to a key for each cache lifetime.
+        details = Payload(usage.object("input_token_details"))
+        parts = [details.count(key) for key in details.value if key.startswith("ephemeral_")]
+        written = total(0, *parts) if parts else written
+    in_cache = (cached or 0) + (written or 0)
+    if sent is not None and in_cache:
+        # langchain-aws 0.2 leaves the cache out of its count. The totals give that away.
+        sums_apart = usage.count("total_tokens") == total(
+            sent, in_cache, usage.count("output_tokens")
+        )
+        as_reported = sent == info.count("usage.prompt_tokens", "usage.input_tokens")
+        if sent < in_cache or sums_apart or as_reported:
+            sent = total(sent, in_cache)
+    return Summary(
+        # No call has an empty prompt: 0 is what a stream shows when it never got the figure.
+        input_tokens=sent or None,
+        output_tokens=usage.count("output_tokens") if usage.count("total_tokens") != 0 else None,
+        cached_input_tokens=cached,
+        cache_write_tokens=written,
+        reasoning_tokens=usage.count("output_token_details.reasoning"),
+    )
+
+
+def _once(text: str | None) -> str | None:
+    """Undo the merging of a stream's chunks, which joins each string that several carried."""
+    if not text:
+        return None
+    period = (text + text).index(text, 1)
+    return text[:period] if period > 2 else text

@@ -1,0 +1,83 @@
+"""Reports LangChain's model calls to the current recorder. LangChain logs what a handler raises."""
+
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+from uuid import UUID
+from weakref import WeakValueDictionary
+
+from langchain_core.callbacks.base import BaseCallbackHandler
+from langchain_core.tracers.context import register_configure_hook
+
+from ..jsonsafe import json_safe
+from . import nesting
+from .calls import Call, active_recorder
+from .langchain import content, name_model
+
+
+class Handler(BaseCallbackHandler):  # type: ignore[misc]
+    # In the caller's context rather than on a thread, so that `nesting` reaches LiteLLM.
+    run_inline = True
+    ignore_chain = True
+    ignore_retriever = True
+
+    def __init__(self) -> None:
+        # Weak, because a cancelled call may never be heard of again.
+        self._calls: WeakValueDictionary[UUID, Call] = WeakValueDictionary()
+
+    def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
+        for message in messages[0]:
+            self.on_tool_end(message)
+        self.on_llm_start(serialized, [message.content for message in messages[0]], **run)
+
+    def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: UUID, **run: Any) -> None:
+        if recorder := active_recorder():
+            metadata = run.get("metadata") or {}
+            names = name_model(metadata.get("ls_provider"), metadata.get("ls_model_name"))
+            call = self._calls[run_id] = Call(recorder, "langchain", *names)
+            nesting.enter(call, prompts[-1] if prompts else None)
+
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, **run: Any) -> None:
+        call = self._calls.get(run_id)
+        if call and token and call.first_token_ms is None:
+            call.first_token_ms = call.elapsed_ms()
+
+    def on_stream_event(self, event: Any, **run: Any) -> None:
+        self.on_llm_new_token(event.get("delta"), **run)
+
+    def on_llm_end(self, response: Any, *, run_id: UUID, **run: Any) -> None:
+        call = self._calls.pop(run_id, None)
+        if call is None:
+            return
+        best = next((choice for choices in response.generations for choice in choices), None)
+        message = getattr(best, "message", None)
+        call.raw = json_safe(
+            {
+                "generation_info": getattr(best, "generation_info", None),
+                "response_metadata": getattr(message, "response_metadata", None),
+                "usage_metadata": getattr(message, "usage_metadata", None),
+                "llm_output": response.llm_output,
+            }
+        )
+        call.text, call.tool_calls = (
+            content(message) if message else (getattr(best, "text", ""), [])
+        )
+        call.duration_ms = call.elapsed_ms()
+        call.finish()
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **run: Any) -> None:
+        if call := self._calls.pop(run_id, None):
+            call.duration_ms = call.elapsed_ms()
+            call.finish(error)
+
+    def on_tool_end(self, output: Any, **run: Any) -> None:
+        recorder = active_recorder()
+        if recorder and getattr(output, "tool_call_id", None):
+            recorder.tool_returned(output.tool_call_id, output.content)
+
+
+@cache
+def attach() -> None:
+    handler = Handler()
+    # As the variable's default, the handler is there in every task and thread.
+    register_configure_hook(ContextVar("chat_store_handler", default=handler), inheritable=True)

@@ -1,0 +1,73 @@
+"""Masks credentials in what providers and personas hand over.
+
+A credential is known by the key that holds it, by its form, or by being the value of one of this
+process's secret environment variables. Keys such as `token_usage` and `max_tokens` are spared.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+MASK = "[redacted]"
+
+_SECRET_KEY = re.compile(
+    r"(api_?key|access_?key(_?id)?|(secret|private|subscription)_?key|secret|passw(or)?d"
+    r"|authorization|cookies?|credentials?|(^|access|auth|api|bearer|refresh|session|security"
+    r"|_ad|^id|^hf)_?token)$"
+)
+_SECRET_TEXT = re.compile(
+    r"\bsk-(?=[\w-]{0,200}\d)[\w-]{16,}"
+    r"|\b(?:gsk_|hf_|xai-|ghp_)[A-Za-z0-9]{30,}"
+    r"|\bAIza[\w-]{30,}"
+    r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|(?<=\bBearer )(?=[\w.~+/-]*\d)[\w.~+/=-]{12,}"
+    r"|(?<=://)[^\s/:@]*:[^\s/@]+(?=@)"
+    r"|(?:(?<=[?&]key=)|(?<=[?&]api[_-]key=)|(?<=[?&]token=)|(?<=[?&]access_token=))[^\s&#\"']+"
+)
+_SECRET_VARIABLE = ("API_KEY", "ACCESS_KEY", "_SECRET", "_TOKEN")
+# Local endpoints take placeholder keys such as `ollama`, which are ordinary words too.
+_SHORTEST_SECRET = 12
+
+
+def redact(value: Any, secrets: Iterable[str] = ()) -> Any:
+    """A copy of the JSON `value` with its credentials, and any of `secrets`, masked."""
+    return _redact(value, _with_own(secrets)) if value else value
+
+
+def mask_secrets(text: str, secrets: Iterable[str] = ()) -> str:
+    """For prose, where an example may look like a credential: masks only the ones in use here."""
+    return _mask(text, _with_own(secrets))
+
+
+def _with_own(secrets: Iterable[str]) -> list[str]:
+    own = [os.environ.get(name, "") for name in os.environ if name.endswith(_SECRET_VARIABLE)]
+    return [secret for secret in (*secrets, *own) if len(secret) >= _SHORTEST_SECRET]
+
+
+def _mask(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return text
+
+
+def _redact(value: Any, secrets: list[str]) -> Any:
+    if isinstance(value, str):
+        return _SECRET_TEXT.sub(MASK, _mask(value, secrets))
+    if isinstance(value, list):
+        return [_redact(item, secrets) for item in value]
+    if isinstance(value, dict):
+        return {
+            key: MASK if _holds_secret(key, value) else _redact(item, secrets)
+            for key, item in value.items()
+        }
+    return value
+
+
+def _holds_secret(key: str, parent: dict[str, Any]) -> bool:
+    value = parent[key]
+    if not value or isinstance(value, int | float):
+        return False
+    if key == "token" and ("logprob" in parent or "log_probability" in parent):
+        return False
+    return bool(_SECRET_KEY.search(key.lower().replace("-", "_")))

@@ -1,0 +1,31 @@
+"""Ollama's chat and generate APIs."""
+
+from ..payload import Payload
+from ..summary import Content, Summary, finish_reason
+from .openai_chat import tool_call
+
+# `context` is the whole exchange, as token ids.
+CONTENT_KEYS = frozenset({"message", "response", "thinking", "context"})
+
+
+def matches(response: Payload) -> bool:
+    return "done_reason" in response or "eval_count" in response
+
+
+def summarize(response: Payload) -> Summary:
+    return Summary(
+        provider="ollama",
+        model=response.text("model"),
+        finish_reason=finish_reason(
+            response.text("done_reason"), called_tool=bool(response.get("message.tool_calls"))
+        ),
+        input_tokens=response.count("prompt_eval_count"),
+        output_tokens=response.count("eval_count"),
+    )
+
+
+def content(response: Payload) -> Content:
+    return response.text("message.content", "response") or "", [
+        tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
+        for call in response.items("message.tool_calls")
+    ]

@@ -1,0 +1,48 @@
+"""OpenAI's Responses API."""
+
+from ..payload import Payload
+from ..summary import Content, Summary, finish_reason
+from .openai_chat import tool_call
+
+CONTENT_KEYS = frozenset(
+    {"output", "output_text", "input", "instructions", "prompt", "tools", "tool_choice", "text"}
+    | {"metadata", "user", "safety_identifier", "prompt_cache_key"}
+)
+
+
+def matches(response: Payload) -> bool:
+    return response.text("object") == "response"
+
+
+def summarize(response: Payload) -> Summary:
+    return Summary(
+        provider="openai",
+        model=response.text("model"),
+        finish_reason=finish_reason(
+            response.text("incomplete_details.reason", "status"),
+            called_tool=any(
+                item.get("type") in ("function_call", "custom_tool_call")
+                for item in response.items("output")
+            ),
+            refused=any(part.get("type") == "refusal" for part in _parts(response)),
+        ),
+        response_id=response.text("id"),
+        input_tokens=response.count("usage.input_tokens"),
+        output_tokens=response.count("usage.output_tokens"),
+        cached_input_tokens=response.count("usage.input_tokens_details.cached_tokens"),
+        cache_write_tokens=response.count("usage.input_tokens_details.cache_write_tokens"),
+        reasoning_tokens=response.count("usage.output_tokens_details.reasoning_tokens"),
+    )
+
+
+def content(response: Payload) -> Content:
+    text = "".join(p.text("text") or "" for p in _parts(response) if p.get("type") == "output_text")
+    return text, [
+        tool_call(item.text("call_id"), item.text("name"), item.get("arguments"))
+        for item in response.items("output")
+        if item.get("type") == "function_call"
+    ]
+
+
+def _parts(response: Payload) -> list[Payload]:
+    return [part for item in response.items("output") for part in item.items("content")]

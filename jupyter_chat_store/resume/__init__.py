@@ -1,0 +1,1 @@
+"""From the store back to live chats and their models."""

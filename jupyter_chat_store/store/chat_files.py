@@ -1,0 +1,131 @@
+"""Which conversation a chat file belongs to, through renames, copies and lost ids.
+
+A location has at most one conversation. A conversation found at a new location has moved there,
+unless its old file still holds it: then the new file is a copy, and gets a fork.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from ..ids import fit_id, new_id
+from ..records import Conversation, ForkedFrom
+from . import conversations, markers, rows
+from .conversations import Draft, editing, location, location_of
+from .schema import conversations as table
+from .schema import messages
+from .transaction import Transaction, mine
+
+_IDS_PER_QUERY = 500
+
+
+@dataclass(frozen=True)
+class ChatFile:
+    """A chat that a host has opened. `path` is null if its file has since been deleted."""
+
+    source: str
+    host_id: str
+    root: str
+    path: str | None
+    first_ids: Sequence[str] = ()
+    """The ids of the messages that it had when it was opened."""
+
+    @property
+    def location(self) -> str | None:
+        return None if self.path is None else location(self.root, self.path)
+
+
+def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
+    """The conversations that have the file's id, or else its messages. The likeliest is first."""
+    same_id = select(table.c.id).where(mine(table), table.c.host_id == file.host_id)
+    shared = Counter(row.conversation_id for row in _messages_among(tx, file.first_ids))
+    found = [conversations.get(tx, id_) for id_ in tx.run(same_id).scalars().all() or shared]
+    found = [record for record in found if record.host_id is not None]
+    if markers.was_deleted_at(tx, file.location, file.first_ids[:_IDS_PER_QUERY]):
+        # Its own conversation was deleted. A relative's history must not stand in for it.
+        found = [record for record in found if location_of(record) == file.location]
+    return sorted(
+        found, key=lambda c: (location_of(c) != file.location, -shared[c.id], c.created_at)
+    )
+
+
+def begin(
+    tx: Transaction, file: ChatFile, created_at: datetime, forked_from: ForkedFrom | None = None
+) -> str:
+    """Make a conversation for the file, under the file's own id unless that is taken."""
+    wanted = fit_id(file.host_id)
+    new = Conversation(
+        id=new_id() if conversations.find(tx, wanted) else wanted,
+        source=file.source,
+        host_id=file.host_id,
+        created_at=created_at,
+        forked_from=forked_from,
+    )
+    return conversations.insert(tx, new).id
+
+
+def fork(tx: Transaction, file: ChatFile, original_id: str) -> str:
+    """Give a copied file the history that it shares with its original, metadata and all."""
+    shared = (r for r in _messages_among(tx, file.first_ids) if r.conversation_id == original_id)
+    last = max(shared, key=lambda row: row.seq, default=None)
+    origin = ForkedFrom(conversation_id=original_id, message_id=last.id if last else None)
+    with editing(tx, begin(tx, file, tx.now, origin)) as draft:
+        for row in rows.up_to(tx, original_id, last.seq if last else 0):
+            # Only the original is still being written.
+            cut_short = row.message.status == "streaming"
+            rows.save(draft, row.but(status="interrupted") if cut_short else row)
+    return draft.id
+
+
+def link(draft: Draft, file: ChatFile) -> None:
+    """Record that the conversation is now in this file."""
+    if draft.record.host_id != file.host_id:
+        draft.record.host_id = file.host_id
+        draft.next_version()
+    if file.path is not None:
+        _place(draft, file.root, file.path)
+
+
+def at(tx: Transaction, place: str) -> list[Conversation]:
+    """The conversations whose file is `place`, or is in the folder `place`."""
+    column = table.c.location
+    inside = (column > place + os.sep) & (column < place + chr(ord(os.sep) + 1))
+    statement = select(table.c.record).where(mine(table), (column == place) | inside)
+    return [conversations.decode(record) for record in tx.run(statement).scalars()]
+
+
+def unlink(tx: Transaction, place: str, sparing: str | None = None) -> None:
+    for record in at(tx, place):
+        if record.id != sparing:
+            with editing(tx, record.id) as draft:
+                draft.record.root = draft.record.path = None
+                draft.next_version()
+
+
+def move(tx: Transaction, root: str, old_path: str, new_path: str) -> None:
+    """Follow the renaming of a file or a folder."""
+    old = location(root, old_path)
+    for record in at(tx, old):
+        rest = Path(location_of(record) or old).relative_to(old)
+        with editing(tx, record.id) as draft:
+            _place(draft, root, Path(new_path, rest).as_posix())
+
+
+def _place(draft: Draft, root: str, path: str) -> None:
+    if (draft.record.root, draft.record.path) != (root, path):
+        unlink(draft.tx, location(root, path), sparing=draft.id)
+        draft.record.root, draft.record.path = root, path
+        draft.next_version()
+
+
+def _messages_among(tx: Transaction, ids: Sequence[str]) -> Iterator[Any]:
+    m = messages.c
+    for start in range(0, len(ids), _IDS_PER_QUERY):
+        among = m.id.in_(ids[start : start + _IDS_PER_QUERY])
+        yield from tx.run(select(m.conversation_id, m.id, m.seq).where(mine(messages), among))

@@ -1,0 +1,43 @@
+"""The part of the store that capture uses. It is not public."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+from ..records import Conversation
+from . import chat_files, mirror
+from .chat_files import ChatFile
+from .conversations import location
+from .mirror import Lineage, Outcome, Seen
+from .transaction import Transaction
+
+T = TypeVar("T")
+
+
+class Runner(Protocol):
+    async def __call__(self, work: Callable[[Transaction], T]) -> T: ...
+
+
+class LiveChats:
+    def __init__(self, root: str, read: Runner, write: Runner) -> None:
+        self._root, self._read, self._write = root, read, write
+
+    async def candidates(self, file: ChatFile) -> list[Conversation]:
+        """The conversations that `file` may hold, the likeliest first."""
+        return await self._read(lambda tx: chat_files.candidates(tx, file))
+
+    async def at(self, path: str) -> list[Conversation]:
+        place = location(self._root, path)
+        return await self._read(lambda tx: chat_files.at(tx, place))
+
+    async def apply(
+        self, file: ChatFile, lineage: Lineage, changes: Sequence[Seen | Outcome]
+    ) -> Lineage:
+        return await self._write(lambda tx: mirror.apply(tx, file, lineage, changes))
+
+    async def move(self, old_path: str, new_path: str) -> None:
+        if await self.at(old_path):
+            await self._write(lambda tx: chat_files.move(tx, self._root, old_path, new_path))
+
+    async def unlink(self, path: str) -> None:
+        if await self.at(path):
+            await self._write(lambda tx: chat_files.unlink(tx, location(self._root, path)))

@@ -1,0 +1,176 @@
+"""Applies what capture saw in a live chat.
+
+Each field is taken from the host only if it differs from when capture last saw it. So seeing a
+message again does nothing, and undoes no edit or deletion that was made over REST.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from ..ids import fit_id
+from ..jsonsafe import json_safe
+from ..providers.redaction import mask_secrets, redact
+from ..records import Generation, JsonObject, Message, Status, ToolCall
+from . import chat_files, conversations, markers, rows
+from .chat_files import ChatFile
+from .conversations import Draft
+from .messages import derive_generation
+from .rows import Row
+from .transaction import Transaction
+
+# A stored hash has one part for each, in this order: add only to the end.
+_HOST_FIELDS = ("body", "metadata", "mentions", "mime_model", "references", "edited", "tool_calls")
+_PART = 12
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A message as its host holds it."""
+
+    message: Message
+    from_file: bool = False
+    """It was there when the chat was opened."""
+    secrets: Sequence[str] = ()
+    """Keys that its turn used, which a provider's error message may repeat."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the host doesn't know of a reply: how it ended, and the model calls behind it."""
+
+    message_id: str
+    status: Status
+    generations: list[Generation] | None
+    """Null leaves the stored ones alone."""
+    tool_calls: list[ToolCall]
+    generation_info: JsonObject | None
+    unseen: Message | None = None
+    """The message to add, for a turn that showed nothing."""
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """The conversation that a chat continues or, if `is_copy`, was copied from."""
+
+    conversation_id: str | None = None
+    is_copy: bool = False
+
+
+def apply(
+    tx: Transaction, file: ChatFile, lineage: Lineage, changes: Sequence[Seen | Outcome]
+) -> Lineage:
+    """Store `changes`, and give the lineage to pass next time."""
+    changes = [_made_safe(change) for change in changes]
+    conversation_id = lineage.conversation_id
+    if conversation_id is None or conversations.find(tx, conversation_id) is None:
+        first = next((c for c in changes if isinstance(c, Seen) and _is_new(tx, file, c)), None)
+        if first is None:
+            return Lineage()
+        conversation_id = chat_files.begin(tx, file, first.message.created_at)
+    elif lineage.is_copy:
+        conversation_id = chat_files.fork(tx, file, conversation_id)
+    with conversations.editing(tx, conversation_id) as draft:
+        chat_files.link(draft, file)
+        for change in changes:
+            if isinstance(change, Outcome):
+                _conclude(draft, change)
+            elif old := rows.find(tx, draft.id, change.message.id):
+                _update(draft, old, change)
+            elif _is_new(tx, file, change):
+                _add(draft, change)
+    return Lineage(conversation_id)
+
+
+def _is_new(tx: Transaction, file: ChatFile, seen: Seen) -> bool:
+    """False for a message of a deleted conversation, even in a file that has lost its id."""
+    hosts = markers.hosts_of(tx, seen.message.id)
+    return not (hosts and (seen.from_file or file.host_id in hosts))
+
+
+def _add(draft: Draft, seen: Seen) -> None:
+    if seen.message.deleted:
+        rows.save(draft, rows.tombstone(seen.message))
+        return
+    row = Row(_redacted(seen), host_hash="".join(_hashes(seen.message)))
+    _derive(row.message)
+    rows.save(draft, row)
+
+
+def _update(draft: Draft, old: Row, seen: Seen) -> None:
+    stored, hashes = old.message, _hashes(seen.message)
+    if stored.deleted:
+        return
+    if seen.message.deleted:
+        rows.erase(draft, old)
+        return
+    if "".join(hashes) == old.host_hash:
+        return
+    live = _redacted(seen)
+    changed = {
+        name: getattr(live, name)
+        for n, name in enumerate(_HOST_FIELDS)
+        if not (old.host_hash or "").startswith(hashes[n], n * _PART)
+    }
+    row = replace(old.but(**changed), host_hash="".join(hashes))
+    new = row.message
+    new.edited |= stored.edited
+    if "generation_info" in stored.metadata:
+        new.metadata.setdefault("generation_info", stored.metadata["generation_info"])
+    else:
+        _derive(new)
+    if live.status == "streaming":
+        new.status = "streaming"
+    elif new.body != stored.body and (live.edited or not new.body.startswith(stored.body)):
+        rows.keep_revision(draft, stored)
+        new.edited = True
+    rows.save(draft, row, old)
+
+
+def _conclude(draft: Draft, outcome: Outcome) -> None:
+    old = rows.find(draft.tx, draft.id, outcome.message_id)
+    if old is None and outcome.unseen:
+        row = Row(outcome.unseen)
+    elif old and not old.message.deleted:
+        row = old.but()
+    else:
+        # The reply was deleted before it ended. Its tokens were spent all the same.
+        rows.enter_calls(draft, outcome.message_id, outcome.generations or [])
+        return
+    new = row.message
+    new.status = outcome.status
+    new.tool_calls = outcome.tool_calls or new.tool_calls
+    if outcome.generations is not None:
+        new.generations = outcome.generations
+    if outcome.generation_info is not None:
+        new.metadata = new.metadata | {"generation_info": outcome.generation_info}
+    if old is None or new != old.message:
+        rows.save(draft, row, old)
+
+
+def _made_safe(change: Seen | Outcome) -> Seen | Outcome:
+    """A copy that holds only JSON. Capture refuses nothing, so nothing else is checked."""
+    if isinstance(change, Outcome):
+        return msgspec.convert(json_safe(change), Outcome)
+    return replace(change, message=msgspec.convert(json_safe(change.message), Message))
+
+
+def _redacted(seen: Seen) -> Message:
+    message = seen.message
+    return msgspec.structs.replace(
+        message,
+        body=message.body if message.role == "user" else mask_secrets(message.body, seen.secrets),
+        metadata=redact(message.metadata, seen.secrets),
+    )
+
+
+def _derive(message: Message) -> None:
+    """Under an id that every copy of the file arrives at, so that the call counts once."""
+    derive_generation(message, id=fit_id(f"{message.id}:generation"))
+
+
+def _hashes(message: Message) -> list[str]:
+    values = (msgspec.json.encode(getattr(message, name), order="sorted") for name in _HOST_FIELDS)
+    return [hashlib.sha256(value).hexdigest()[:_PART] for value in values]

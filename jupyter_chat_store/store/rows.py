@@ -1,0 +1,182 @@
+"""Loads and saves one message, and keeps true all that is derived from it.
+
+Every change to a message goes through `save`: it gives the message a version of its own, and
+updates its conversation's count, title, model and usage, and the ledger.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+from sqlalchemy import bindparam, select
+
+from ..ids import is_id
+from ..records import Generation, Message, Revision, Usage
+from .conversations import Draft
+from .schema import attachments, feedback, ledger, messages, revisions
+from .transaction import Transaction, encode, mine, within
+
+TITLE_LENGTH = 80
+
+decode = msgspec.json.Decoder(Message).decode
+
+_m = messages.c
+_SELECT = select(_m.record, _m.deltas, _m.request_hash, _m.host_hash).where(within(messages))
+_FIND = _SELECT.where(_m.id == bindparam("_id"))
+_UPDATE = messages.update().where(within(messages), _m.seq == bindparam("_seq"))
+_LEDGER_FIELDS = [name for name in Generation.__struct_fields__ if name in ledger.c]
+
+
+@dataclass
+class Row:
+    """A message, with the store's own notes on it."""
+
+    message: Message
+    deltas: int = 0
+    request_hash: str | None = None
+    host_hash: str | None = None
+    stored: str | None = None
+
+    def but(self, **fields: Any) -> "Row":
+        return replace(self, message=msgspec.structs.replace(self.message, **fields))
+
+
+def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
+    found = tx.run(_FIND, conversation_id, _id=message_id).first() if is_id(message_id) else None
+    return _row(found) if found else None
+
+
+def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
+    statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
+    return [_row(found) for found in tx.run(statement, conversation_id)]
+
+
+def save(draft: Draft, row: Row, old: Row | None = None) -> Message:
+    """Append `row` to the conversation, or put it in the place of `old`."""
+    tx, message = draft.tx, row.message
+    if old is None:
+        draft.last_seq = message.seq = draft.last_seq + 1
+    streaming = message.status == "streaming"
+    message.conversation_id = draft.id
+    message.version = draft.next_version()
+    message.updated_at = tx.now
+    message.next_index = row.deltas if streaming else None
+    message.usage = Usage.of(message.generations)
+    model = _model(message)
+    columns = {
+        "version": message.version,
+        "role": message.role,
+        "deleted": message.deleted,
+        "updated_at": tx.now,
+        "writer": tx.writer if streaming else None,
+        "deltas": row.deltas,
+        "request_hash": row.request_hash,
+        "host_hash": row.host_hash,
+        "model": encode(model) if model else None,
+        "usage": encode(message.usage) if message.generations else None,
+        "record": encode(message, over=row.stored),
+    }
+    if old is None:
+        tx.insert(messages, conversation_id=draft.id, seq=message.seq, id=message.id, **columns)
+    else:
+        tx.run(_UPDATE, draft.id, _seq=message.seq, **columns)
+    before = old.message if old else None
+    _update_totals(draft, message, before)
+    names_it = draft.record.title is None and message.role == "user" and message.body.strip()
+    if names_it or draft.title_seq == message.seq:
+        retitle(draft)
+    earlier = before.generations if before else []
+    if not message.deleted and message.generations != earlier:
+        enter_calls(draft, message.id, message.generations, replacing=earlier)
+    return message
+
+
+def enter_calls(
+    draft: Draft, message_id: str, calls: list[Generation], replacing: Sequence[Generation] = ()
+) -> None:
+    """Put each call in the ledger once, for the conversation that first had it and not a fork."""
+    this_call = (mine(ledger), ledger.c.generation_id == bindparam("_id"))
+    withdraw = ledger.delete().where(*this_call, within(ledger))
+    for call in replacing:
+        draft.tx.run(withdraw.where(ledger.c.message_id == message_id), draft.id, _id=call.id)
+    for call in calls:
+        draft.tx.run(withdraw, draft.id, _id=call.id)
+        if not draft.tx.run(select(ledger.c.generation_id).where(*this_call), _id=call.id).first():
+            draft.tx.insert(
+                ledger,
+                generation_id=call.id,
+                conversation_id=draft.id,
+                message_id=message_id,
+                **{name: getattr(call, name) for name in _LEDGER_FIELDS},
+            )
+
+
+def keep_revision(draft: Draft, old: Message) -> None:
+    revision = Revision(
+        body=old.body, version=old.version, created_at=old.updated_at, replaced_at=draft.tx.now
+    )
+    draft.tx.insert(
+        revisions,
+        conversation_id=draft.id,
+        seq=old.seq,
+        version=old.version,
+        record=encode(revision),
+    )
+
+
+def tombstone(message: Message) -> Row:
+    """What is left of a deleted message: its place, and nothing that was said."""
+    kept = {name: getattr(message, name) for name in ("id", "seq", "role", "created_at")}
+    return Row(Message(**kept, deleted=True))
+
+
+def erase(draft: Draft, old: Row) -> None:
+    tx, message = draft.tx, old.message
+    for table in (revisions, feedback):
+        tx.run(table.delete().where(within(table), table.c.seq == message.seq), draft.id)
+    own = attachments.c.message_id == message.id
+    tx.run(attachments.delete().where(within(attachments), own), draft.id)
+    save(draft, tombstone(message), old)
+    tx.erased = True
+
+
+def retitle(draft: Draft) -> None:
+    """Make the title from the first user message that has any text."""
+    prompts = select(_m.record).where(within(messages), _m.role == "user", ~_m.deleted)
+    draft.record.title = draft.title_seq = None
+    with draft.tx.run(prompts.order_by(_m.seq), draft.id) as found:
+        for message in map(decode, found.scalars()):
+            if words := " ".join(message.body.lstrip()[: TITLE_LENGTH * 10].split()):
+                cut = len(words) > TITLE_LENGTH
+                draft.record.title = words[: TITLE_LENGTH - 1].rstrip() + "…" if cut else words
+                draft.title_seq = message.seq
+                return
+
+
+def _row(found: Any) -> Row:
+    message = decode(found.record)
+    return Row(message, found.deltas, found.request_hash, found.host_hash, found.record)
+
+
+def _model(message: Message) -> str | None:
+    return next((call.model for call in reversed(message.generations) if call.model), None)
+
+
+def _update_totals(draft: Draft, new: Message, old: Message | None) -> None:
+    record = draft.record
+    record.message_count += (not new.deleted) - (old is not None and not old.deleted)
+    record.last_message_at = max(record.last_message_at or new.created_at, new.created_at)
+    if old is None or not old.generations:
+        record.usage += new.usage
+    elif old.usage != new.usage:
+        # Subtracting couldn't tell a sum of 0 from one that has become unknown.
+        each = select(_m.usage).where(within(messages), _m.usage.is_not(None))
+        found = draft.tx.run(each, draft.id).scalars()
+        record.usage = sum((msgspec.json.decode(usage, type=Usage) for usage in found), Usage())
+    if old is None:
+        record.last_model = _model(new) or record.last_model
+    elif _model(old) != _model(new):
+        last = select(_m.model).where(within(messages), _m.model.is_not(None))
+        model = draft.tx.run(last.order_by(_m.seq.desc()).limit(1), draft.id).scalar()
+        record.last_model = model and msgspec.json.decode(model)

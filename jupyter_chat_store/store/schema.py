@@ -1,0 +1,195 @@
+"""The tables, as the migrations leave them.
+
+A `record` column holds the whole record as the JSON that the routes serve, so a page is spliced
+together without being decoded. The other columns are copies to look rows up by, or the store's
+own bookkeeping. The owner leads every key.
+"""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+from ..jsonsafe import safe_text
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+class Instant(TypeDecorator[datetime]):
+    """Microseconds since 1970, which no database or time zone setting reinterprets."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - _EPOCH) // _MICROSECOND
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else _EPOCH + value * _MICROSECOND
+
+
+class Lookup(TypeDecorator[str]):
+    """A copy of a user's text to compare with. PostgreSQL's text can't hold NUL."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else safe_text(value).replace("\0", "\ufffd")
+
+
+def _key(*names: str) -> list[Column[Any]]:
+    return [Column(name, Text, primary_key=True) for name in ("owner", *names)]
+
+
+def _goes_with_conversation() -> ForeignKeyConstraint:
+    parent = ["chat_conversations.owner", "chat_conversations.id"]
+    return ForeignKeyConstraint(["owner", "conversation_id"], parent, ondelete="CASCADE")
+
+
+def _goes_with_message() -> ForeignKeyConstraint:
+    parent = ["chat_messages.owner", "chat_messages.conversation_id", "chat_messages.seq"]
+    return ForeignKeyConstraint(["owner", "conversation_id", "seq"], parent, ondelete="CASCADE")
+
+
+metadata = MetaData()
+
+# One row.
+store_info = Table(
+    "chat_store_info",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("oldest_writer", Text, nullable=False),  # the oldest release that may use this schema
+    Column("probes", BigInteger, nullable=False),  # raised to learn whether writing works
+)
+
+conversations = Table(
+    "chat_conversations",
+    metadata,
+    *_key("id"),
+    Column("source", Lookup, nullable=False),
+    Column("host_id", Lookup),
+    Column("location", Lookup),  # root and path, joined
+    Column("pinned", Boolean, nullable=False),
+    Column("archived", Boolean, nullable=False),
+    Column("active_at", Instant, nullable=False),  # of the last message, else of its creation
+    Column("stored_at", Instant, nullable=False),
+    Column("expires_at", Instant),
+    Column("last_seq", BigInteger, nullable=False),
+    Column("title_seq", BigInteger),  # the message that the title was made from, if any
+    Column("record", Text, nullable=False),
+    Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
+    Index("chat_conversations_by_host", "owner", "host_id"),
+    Index("chat_conversations_by_location", "owner", "location"),
+)
+
+tags = Table(
+    "chat_tags",
+    metadata,
+    *_key("conversation_id"),
+    Column("tag", Lookup, primary_key=True),
+    _goes_with_conversation(),
+)
+
+messages = Table(
+    "chat_messages",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("deleted", Boolean, nullable=False),
+    Column("updated_at", Instant, nullable=False),
+    Column("writer", Text),  # the process that is streaming it; null unless streaming
+    Column("deltas", BigInteger, nullable=False),  # how many it has taken
+    Column("request_hash", Text),  # of the request that made it, to know a repeat
+    Column("host_hash", Text),  # of what capture last saw of it
+    Column("model", Text),  # as JSON
+    Column("usage", Text),  # as JSON; null without generations
+    Column("record", Text, nullable=False),
+    _goes_with_conversation(),
+    Index("chat_messages_by_id", "owner", "id", "conversation_id", unique=True),
+    Index("chat_messages_by_version", "owner", "conversation_id", "version"),
+    Index(
+        "chat_messages_streaming",
+        "owner",
+        "writer",
+        sqlite_where=text("writer IS NOT NULL"),
+        postgresql_where=text("writer IS NOT NULL"),
+    ),
+)
+
+revisions = Table(
+    "chat_revisions",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    Column("record", Text, nullable=False),
+    _goes_with_message(),
+)
+
+feedback = Table(
+    "chat_feedback",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("rating", Integer, nullable=False),
+    _goes_with_message(),
+)
+
+attachments = Table(
+    "chat_attachments",
+    metadata,
+    *_key("conversation_id", "id"),
+    Column("message_id", Text),
+    Column("sha256", Text, nullable=False),
+    Column("record", Text, nullable=False),
+    _goes_with_conversation(),
+    Index("chat_attachments_by_hash", "owner", "sha256"),
+)
+
+# One row for each model call. It holds no text and outlives its conversation.
+ledger = Table(
+    "chat_ledger",
+    metadata,
+    *_key("generation_id"),
+    Column("conversation_id", Text, nullable=False),
+    Column("message_id", Text, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("provider", Lookup),
+    Column("model", Lookup),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("cached_input_tokens", BigInteger),
+    Column("cache_write_tokens", BigInteger),
+    Column("reasoning_tokens", BigInteger),
+    Column("cost_usd", Double),
+    Index("chat_ledger_by_time", "owner", "created_at"),
+)
+
+# The ids of a deleted conversation's messages, so that its file doesn't bring them back.
+erased = Table(
+    "chat_erased",
+    metadata,
+    *_key("conversation_id", "message_id"),
+    Column("host_id", Lookup, nullable=False),
+    Column("location_hash", Text, nullable=False),
+    Index("chat_erased_by_message", "owner", "message_id"),
+)

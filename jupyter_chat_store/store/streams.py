@@ -1,0 +1,72 @@
+"""Finds the streaming messages whose writer is gone, and marks them interrupted.
+
+Each process holds a lock on a file named after it for as long as it lives. A file whose lock can
+be taken therefore names a dead writer, which a process id can't tell once it has been reused.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import select
+
+from . import conversations, rows
+from .schema import messages
+from .transaction import Transaction, mine
+
+SILENCE = timedelta(minutes=10)
+
+
+class Writers:
+    """The processes that use one database, this one among them."""
+
+    def __init__(self, folder: Path, own_id: str) -> None:
+        self._folder = folder
+        self._own_id = own_id
+        self._own = self._lock(own_id)
+
+    def join(self) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        if not self._own.is_locked:
+            self._own.acquire()
+
+    def leave(self) -> None:
+        self._own.release()
+
+    def dead(self) -> list[str]:
+        found = []
+        for file in self._folder.iterdir():
+            if file.name != self._own_id:
+                try:
+                    with self._lock(file.name).acquire(blocking=False):
+                        found.append(file.name)
+                except Timeout:
+                    continue
+        return found
+
+    def forget(self, ids: Collection[str]) -> None:
+        for writer in ids:
+            with suppress(OSError):
+                (self._folder / writer).unlink()
+
+    def _lock(self, writer: str) -> FileLock:
+        return FileLock(self._folder / writer, mode=0o600, thread_local=False)
+
+
+def abandoned(tx: Transaction, dead: Collection[str]) -> list[tuple[str, str]]:
+    m = messages.c
+    statement = select(m.conversation_id, m.id).where(
+        mine(messages),
+        m.writer.is_not(None),
+        m.writer.in_(dead) | (m.updated_at < tx.now - SILENCE),
+    )
+    return [(row.conversation_id, row.id) for row in tx.run(statement)]
+
+
+def interrupt_abandoned(tx: Transaction, dead: Collection[str]) -> None:
+    for conversation_id, message_id in abandoned(tx, dead):
+        with conversations.editing(tx, conversation_id) as draft:
+            if old := rows.find(tx, conversation_id, message_id):
+                rows.save(draft, old.but(status="interrupted"), old)

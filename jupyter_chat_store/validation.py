@@ -1,0 +1,107 @@
+"""The strict way from a caller's data to a record. Every error names the field."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from .errors import InvalidInputError
+from .ids import ID_RULE
+from .jsonsafe import NON_FINITE, json_safe
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+def parse(data: object, kind: type[Record], *, from_text: bool = False) -> Record:
+    """`data`, a mapping or a record, as a new and JSON-safe `kind`.
+
+    Read-only fields are dropped and unknown ones refused. With `from_text`, numbers and booleans
+    may be spelled as strings, as they are in a URL.
+    """
+    cleaned = _clean(json_safe(data), _type_info(kind), "")
+    try:
+        return msgspec.convert(cleaned, kind, strict=not from_text)
+    except msgspec.ValidationError as error:
+        raise _explain(error) from None
+
+
+def patched(record: Record, changes: object) -> Record:
+    """A copy of `record` with the writable fields that `changes` names replaced. `id` stays."""
+    if not isinstance(changes, Mapping):
+        raise InvalidInputError("The changes must be a JSON object.")
+    fields = _fields(type(record))
+    required = {name: getattr(record, name) for name in fields if fields[name].required}
+    named = {name: value for name, value in changes.items() if name != "id"}
+    new = parse(required | named, type(record))
+    writable = (name for name in named if not _is_read_only(fields[name].type))
+    return msgspec.structs.replace(record, **{name: getattr(new, name) for name in writable})
+
+
+_type_info = cache(inspect.type_info)
+
+
+@cache
+def _fields(kind: type) -> dict[str, inspect.Field]:
+    info = _type_info(kind)
+    assert isinstance(info, inspect.StructType)
+    return {field.name: field for field in info.fields}
+
+
+def _is_read_only(info: inspect.Type) -> bool:
+    return isinstance(info, inspect.Metadata) and "readOnly" in (info.extra_json_schema or ())
+
+
+def _clean(value: Any, info: inspect.Type, path: str) -> Any:
+    """Do for `value` what msgspec can't, and leave anything of the wrong type for it to refuse."""
+    match info, value:
+        case inspect.Metadata(type=inner), _:
+            return _clean(value, inner, path)
+        case inspect.UnionType(types=(inspect.IntType() | inspect.FloatType(), _)), str():
+            return None if value in NON_FINITE else value
+        case inspect.UnionType(types=(inner, inspect.NoneType())), _:
+            return _clean(value, inner, path)
+        case inspect.ListType(item_type=inner), list():
+            return [_clean(item, inner, f"{path}[{n}]") for n, item in enumerate(value)]
+        case inspect.DateTimeType(), str():
+            return _in_utc(value, path)
+        case inspect.StructType(cls=kind), dict():
+            fields = _fields(kind)
+            prefix = f"{path}." if path else ""
+            for name in value:
+                if name not in fields:
+                    raise InvalidInputError(
+                        f"Unknown field `{prefix}{name[:100]}`.", "unknown_field"
+                    )
+            return {
+                name: _clean(item, fields[name].type, prefix + name)
+                for name, item in value.items()
+                if not _is_read_only(fields[name].type)
+            }
+    return value
+
+
+def _in_utc(text: str, path: str) -> datetime:
+    try:
+        time = msgspec.convert(text, datetime)
+        if time.tzinfo:
+            return time.astimezone(UTC)
+    except (msgspec.ValidationError, OverflowError):
+        pass
+    raise InvalidInputError(
+        f"Invalid `{path}`: expected an RFC 3339 time with a zone, such as 2026-01-31T09:00:00Z."
+    )
+
+
+def _explain(error: msgspec.ValidationError) -> InvalidInputError:
+    parts = re.fullmatch(r"(.*?)(?: - at `\$\.?([\w.\[\]]*)`)?", str(error), re.DOTALL)
+    assert parts
+    cause, path = parts.groups()
+    if cause.startswith("Expected `str` matching regex"):
+        cause = f"expected {ID_RULE}"
+    cause = cause.replace("Invalid enum value", "unknown value")[:200]
+    subject = f"`{path}`" if path else "input"
+    return InvalidInputError(f"Invalid {subject}: {cause[0].lower()}{cause[1:]}.")
