@@ -23,6 +23,8 @@ class Reply:
     tokens: tuple[int, int] | None = (12, 7)
     finish_reason: str = "stop"
     tool: tuple[str, Json] | None = None
+    delay: float = 0.0
+    """Seconds before the answer begins."""
     pause: float = 0.0
     """Seconds between the words of a stream."""
     drop: bool = False
@@ -90,6 +92,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         reply = self.server.script(request)
+        time.sleep(reply.delay)
         dialect = anthropic_events if "/messages" in self.path else openai_events
         streams = request.get("stream") and reply.status == 200
         self.send_response(reply.status)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from jupyter_server.auth.decorator import authorized
@@ -50,7 +50,8 @@ class Operation:
 
     def __call__(self, verb: Verb) -> Verb:
         verb.operation = self  # type: ignore[attr-defined]
-        return verb
+        # `prepare` has checked already. This is for Jupyter, which audits each verb for it.
+        return cast(Verb, web.authenticated(verb))
 
 
 @web.stream_request_body
@@ -72,12 +73,12 @@ class ApiHandler(APIHandler):
         limits: ChatStoreLimits = self.settings["chat_store_limits"]
         return limits
 
-    async def prepare(self) -> None:
+    async def prepare(self) -> None:  # type: ignore[override]
         self._chunks: list[bytes] | None = None
         self._received = 0
         await super().prepare()
         if self.request.method != "OPTIONS":
-            await self._admit()
+            await self._admit()  # type: ignore[misc]
 
     @web.authenticated
     @authorized
@@ -168,6 +169,7 @@ class ApiHandler(APIHandler):
 
 
 class UnknownRouteHandler(ApiHandler):
+    @web.authenticated
     def get(self) -> None:
         raise NotFoundError(f"There is no such route. {PREFIX}/openapi.json lists them all.")
 

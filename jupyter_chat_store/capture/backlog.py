@@ -20,11 +20,12 @@ class Backlog:
         """Messages were dropped: the chat must be read again before anything more is stored."""
         self._limit = limit
         self._on_loss = on_loss
+        self._in_flight = 0
         self._history: list[Seen] = []
         self._changes: list[Seen | Outcome] = []
 
     def __len__(self) -> int:
-        return len(self._history) + len(self._changes) + self.overflowed
+        return len(self._history) + len(self._changes) + self._in_flight + self.overflowed
 
     def holds_only_chunks(self) -> bool:
         chunks = sum(isinstance(c, Seen) and c.message.status == "streaming" for c in self._changes)
@@ -47,6 +48,7 @@ class Backlog:
         history = self._history[:CHANGES_PER_WRITE]
         changes = self._changes[: CHANGES_PER_WRITE - len(history)]
         del self._history[: len(history)], self._changes[: len(changes)]
+        self._in_flight = len(history) + len(changes)
         try:
             yield [*history, *changes]
         except UnavailableError:
@@ -56,6 +58,8 @@ class Backlog:
         except Exception:
             self._count_lost(changes)
             raise
+        finally:
+            self._in_flight = 0
 
     def _supersedes_chunk(self, seen: Seen) -> bool:
         for n in reversed(range(len(self._changes))):

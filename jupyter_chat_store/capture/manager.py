@@ -50,7 +50,7 @@ class ChatCapture(LoggingConfigurable):
     @property
     def pending(self) -> int:
         """How many changes have yet to be stored."""
-        return sum(len(chat.backlog) for chat in self._behind)
+        return len(self._file_events) + sum(len(chat.backlog) for chat in self._behind)
 
     def open(self, host: HostChat) -> LiveChat:
         backlog = Backlog(self.max_backlog, self._count_lost)
@@ -146,14 +146,15 @@ class ChatCapture(LoggingConfigurable):
 
     async def _catch_up(self) -> None:
         while self._file_events:
-            job = self._file_events.popleft()
+            job = self._file_events[0]
             try:
                 await job()
             except UnavailableError:
-                self._file_events.appendleft(job)
                 raise
             except Exception:
                 self.log.exception("Could not follow a change to a chat file.")
+            if self._file_events[0] is job:
+                self._file_events.popleft()
         # A write for each chat in turn, so that one long history holds up no other chat.
         for chat in list(self._behind):
             try:

@@ -50,7 +50,7 @@ class Turn:
         self._calls: list[Call] = []
         self._callers: dict[Call, asyncio.Task[Any]] = {}
         self._shown: dict[str, Shown] = {}
-        self._results: dict[tuple[Call, str], Any] = {}
+        self._results: dict[str, dict[int, Any]] = {}
         self._reported: dict[str, tuple[Outcome, bool]] = {}
         self._infos_given: list[JsonObject] = []
         self._last_activity = 0.0
@@ -75,11 +75,12 @@ class Turn:
             self._loop.call_soon_threadsafe(self._learned)
 
     def tool_returned(self, call_id: str, result: Any) -> None:
-        asked = (c for c in reversed(self._calls) if any(t.id == call_id for t in c.tool_calls))
-        call = next(asked, None)
-        if call and (call, call_id) not in self._results:
-            self._results[call, call_id] = json_safe(result)
-            self.call_changed()
+        """Kept by when it was seen: its call may be heard of later, and providers reuse ids."""
+        if self._calls:
+            seen = self._results.setdefault(call_id, {})
+            seen[len(self._calls)] = result
+            if len(seen) == 1:
+                self.call_changed()
 
     def owns(self, message_id: str) -> bool:
         return message_id in self._shown
@@ -200,8 +201,10 @@ class Turn:
         )
 
     def _with_result(self, call: Call, tool: ToolCall) -> ToolCall:
+        seen = self._results.get(tool.id, {}).copy()
+        result = next((seen[n] for n in seen if n > self._calls.index(call)), None)
         return msgspec.structs.replace(
             tool,
             arguments=redact(json_safe(tool.arguments), call.secrets),
-            result=redact(self._results.get((call, tool.id)), call.secrets),
+            result=redact(json_safe(result), call.secrets),
         )

@@ -30,7 +30,9 @@ def id_of(document: JsonObject) -> Any:
 
 def to_messages(document: JsonObject) -> list[Message]:
     entries = _typed(document.get("messages"), list, [])
-    return [to_message(e, document) for e in entries if isinstance(e, dict) and "id" in e]
+    # Of two entries with one id, the host shows the later.
+    by_id = {str(e["id"]): e for e in entries if isinstance(e, dict) and "id" in e}
+    return [to_message(entry, document) for entry in by_id.values()]
 
 
 def to_message(entry: JsonObject, document: JsonObject) -> Message:

@@ -1,0 +1,133 @@
+from jupyter_chat_store.api.events import CHANGE_EVENT
+from tests.support import eventually
+
+C = "/conversations/c"
+
+
+async def listed(api, query=""):
+    return [c["id"] for c in (await api.get(f"/conversations?{query}"))["conversations"]]
+
+
+async def test_create_read_change_and_delete(api):
+    made = await api("POST", "/conversations", {"title": "Penguins", "tags": ["birds"]})
+    assert (made.code, made.json["source"], made.json["version"]) == (201, "api", 1)
+    path = f"/conversations/{made.json['id']}"
+    assert await api.get(path) == made.json
+    changed = await api.ok("PATCH", path, {"pinned": True, "version": 99})
+    assert (changed["title"], changed["pinned"], changed["version"]) == ("Penguins", True, 2)
+    assert await api("DELETE", path) == (204, None)
+    for verb in ("GET", "PATCH", "DELETE"):
+        assert (await api(verb, path)).error == (404, "conversation_not_found")
+
+
+async def test_posting_an_id_that_exists_gives_the_stored_one(api):
+    stored = await api.get(C)
+    assert await api("POST", "/conversations", {"id": "c", "title": "Other"}) == (200, stored)
+    assert (await api("POST", "/conversations", stored | {"id": "copy"})).code == 201
+
+
+async def test_deleting_takes_the_messages_with_it(api):
+    await api.post(f"{C}/messages", {"id": "m", "role": "user"})
+    await api.ok("DELETE", C)
+    await api.post("/conversations", {"id": "c"})
+    assert (await api.get(f"{C}/messages?include_deleted=true"))["messages"] == []
+
+
+async def test_the_default_title_follows_the_first_user_message(api):
+    async def title():
+        return (await api.get(C))["title"]
+
+    roles = {"s": "system", "a": "user", "b": "user"}
+    for id_, role in roles.items():
+        await api.post(f"{C}/messages", {"id": id_, "role": role, "body": f" {id_}\n says " * 50})
+    assert (await title()).startswith("a says a says")
+    assert len(await title()) <= 80
+    await api.ok("PATCH", f"{C}/messages/a", {"body": "Edited"})
+    assert await title() == "Edited"
+    await api.ok("PATCH", C, {"title": "Mine"})
+    await api.ok("DELETE", f"{C}/messages/a")
+    assert await title() == "Mine"
+    await api.ok("PATCH", C, {"title": None})
+    assert (await title()).startswith("b says")
+    await api.ok("DELETE", f"{C}/messages/b")
+    assert await title() is None
+
+
+async def test_the_list_is_by_last_message_and_pages_through_ties(api):
+    ids = [f"c{n:02}" for n in range(20)]
+    for id_ in ids:
+        await api.post("/conversations", {"id": id_, "created_at": "2020-01-01T00:00:00Z"})
+    await api.post("/conversations/c03/messages", {"role": "user"})
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = await api.get(f"/conversations?limit=7&cursor={cursor}")
+        seen += [c["id"] for c in page["conversations"]]
+        cursor = page["next_cursor"]
+    assert seen == ["c03", "c", *(id_ for id_ in reversed(ids) if id_ != "c03")]
+
+
+async def test_filters(api):
+    fields = {
+        "tagged": {"tags": ["a b", "%"]},
+        "pinned": {"pinned": True},
+        "archived": {"archived": True},
+        "hosted": {"source": "kernel", "host_id": "h", "path": "x/n.ipynb"},
+        "elsewhere": {"path": "x/n.ipynb", "root": "/another/root"},
+    }
+    for id_, values in fields.items():
+        await api.post("/conversations", {"id": id_, **values})
+    assert "archived" not in await listed(api)
+    assert await listed(api, "archived=true") == ["archived"]
+    assert await listed(api, "pinned=true") == ["pinned"]
+    assert await listed(api, "tag=a+b") == ["tagged"]
+    for query in ("source=kernel", "host_id=h", "path=x/n.ipynb"):
+        assert await listed(api, query) == ["hosted"]
+    await api.ok("PATCH", "/conversations/tagged", {"tags": ["new", "new"]})
+    assert (await listed(api, "tag=a+b"), await listed(api, "tag=new")) == ([], ["tagged"])
+
+
+async def test_totals_say_how_many_calls_they_lack(api):
+    calls = {
+        "a": {"model": "one", "input_tokens": 10, "output_tokens": 2, "cost_usd": 0.5},
+        "b": {"model": "two"},
+    }
+    for id_, call in calls.items():
+        await api.post(f"{C}/messages", {"id": id_, "role": "assistant", "generations": [call]})
+    found = await api.get(C)
+    assert (found["message_count"], found["last_model"]) == (2, "two")
+    assert found["usage"] == {
+        "input_tokens": 10,
+        "output_tokens": 2,
+        "cached_input_tokens": None,
+        "reasoning_tokens": None,
+        "cost_usd": 0.5,
+        "calls": 2,
+        "calls_without_usage": 1,
+        "calls_without_cost": 1,
+    }
+    await api.ok("DELETE", f"{C}/messages/b")
+    assert (await api.get(C))["last_model"] == "one"
+    await api.ok("PATCH", f"{C}/messages/a", {"generations": []})
+    found = await api.get(C)
+    assert (found["message_count"], found["usage"]["input_tokens"]) == (1, None)
+
+
+async def test_events_are_coalesced_and_carry_no_text(api, jp_serverapp):
+    events = []
+
+    async def listener(logger, schema_id, data):
+        if data["conversation_id"] == "e":
+            events.append(data)
+
+    jp_serverapp.event_logger.add_listener(schema_id=CHANGE_EVENT, listener=listener)
+    await api.post("/conversations", {"id": "e"})
+    await eventually(lambda: events)
+    await api.post("/conversations/e/messages", {"messages": [{"role": "user", "body": "x"}] * 9})
+    await api("POST", "/conversations/e/messages", {"role": "robot"})
+    await eventually(lambda: events[1:])
+    await api.ok("DELETE", "/conversations/e")
+    await eventually(lambda: events[2:])
+    assert events == [
+        {"conversation_id": "e", "version": version, "action": action}
+        for version, action in ((1, "created"), (10, "updated"), (11, "deleted"))
+    ]

@@ -1,0 +1,123 @@
+"""Turns, against a real store, for the cases that are hard to bring about in a real host."""
+
+import asyncio
+from contextlib import nullcontext
+
+import pytest
+
+from jupyter_chat_store import Message, record_generation
+from jupyter_chat_store.capture import ChatCapture, manager
+from jupyter_chat_store.providers.calls import current_recorder
+from jupyter_chat_store.records import Author
+from tests.support import eventually, locked, sql
+
+BOT = Author(id="bot")
+RESPONSE = {"model": "m", "done_reason": "stop", "prompt_eval_count": 5, "eval_count": 2}
+
+
+class ListChat:
+    """The smallest host: a list of messages."""
+
+    source = "test"
+    host_id = "chat"
+    kept_open = nullcontext
+
+    def __init__(self, capture):
+        self.all, self.written_back = [], []
+        self.live = capture.open(self)
+
+    def path(self):
+        return "a.chat"
+
+    def messages(self):
+        return [Message(id=m.id, role=m.role, body=m.body) for m in self.all]
+
+    def write_back(self, message, generation_info):
+        self.written_back.append(generation_info)
+
+    def send(self, body):
+        self.all.append(Message(role="assistant", author=BOT, body=body))
+        self.live.message_changed(self.all[-1], is_new=True, by_server=True)
+
+    async def turn(self, work):
+        async def run():
+            self.live.begin_turn(BOT, None)
+            try:
+                work()
+            finally:
+                current_recorder.get().end()
+
+        await asyncio.create_task(run())
+        await asyncio.sleep(0.01)
+
+    def answer(self):
+        record_generation(RESPONSE)
+        self.send("Hello")
+
+
+@pytest.fixture
+def make_capture(make_store, jp_asyncio_loop, monkeypatch):
+    monkeypatch.setattr(manager, "RETRY_INTERVAL", 0.02)
+    store = make_store(timeout=0.05)
+    jp_asyncio_loop.run_until_complete(store.start())
+    made = []
+    yield lambda **traits: made.append(ChatCapture(store, **traits)) or made[-1]
+    jp_asyncio_loop.run_until_complete(made[0].stop())
+
+
+async def stored(capture):
+    await eventually(lambda: not capture.pending)
+    return (await capture.store.list_messages("chat")).messages
+
+
+def test_record_generation_outside_a_turn_does_nothing():
+    assert record_generation(RESPONSE) is None
+
+
+@pytest.mark.parametrize("write_back", [True, False])
+async def test_the_store_has_generation_info_with_or_without_write_back(make_capture, write_back):
+    capture = make_capture(write_back=write_back)
+    chat = ListChat(capture)
+    await chat.turn(chat.answer)
+    assert (await stored(capture))[0].metadata == {"generation_info": RESPONSE}
+    assert chat.written_back == [RESPONSE] * write_back
+
+
+async def test_a_notice_of_an_exception_that_no_model_caused_is_an_error(make_capture):
+    capture = make_capture()
+    chat = ListChat(capture)
+
+    def fail():
+        try:
+            raise KeyError("model")
+        except KeyError as error:
+            chat.send(f"Error: {error}")
+
+    await chat.turn(fail)
+    assert (await stored(capture))[0].status == "error"
+
+
+async def test_a_reply_deleted_before_its_end_stays_deleted_and_its_tokens_count(
+    make_capture, db_path
+):
+    capture = make_capture()
+    chat = ListChat(capture)
+
+    def answer_and_delete():
+        chat.answer()
+        deleted = Message(id=chat.all[0].id, role="assistant", deleted=True)
+        chat.live.message_changed(deleted, is_new=False, by_server=False)
+
+    await chat.turn(answer_and_delete)
+    assert await stored(capture) == []
+    assert sql(db_path, "SELECT input_tokens FROM chat_ledger") == [(5,)]
+
+
+async def test_a_full_backlog_loses_no_message_and_counts_the_generations(make_capture, db_path):
+    capture = make_capture(max_backlog=3)
+    chat = ListChat(capture)
+    with locked(db_path):
+        for _ in range(10):
+            await chat.turn(chat.answer)
+        await eventually(lambda: capture.lost_generations == 7)
+    assert [message.usage.calls for message in await stored(capture)] == [0] * 7 + [1] * 3

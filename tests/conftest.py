@@ -1,0 +1,79 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from jupyter_chat_store.store import ChatStore
+from tests.support import Api
+
+pytest_plugins = ["pytest_jupyter.jupyter_server"]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def db_path(tmp_path):
+    return tmp_path / "store" / "chat.sqlite"
+
+
+@pytest.fixture
+def make_store(db_path, tmp_path, jp_asyncio_loop):
+    """Makes stores on one database, as servers that share it would."""
+    made = []
+
+    def make(**traits):
+        made.append(ChatStore(str(tmp_path), **{"db_url": f"sqlite:///{db_path}", **traits}))
+        return made[-1]
+
+    yield make
+    for store in made:
+        jp_asyncio_loop.run_until_complete(store.close())
+
+
+@pytest.fixture
+def store(make_store, jp_asyncio_loop):
+    """A store with the empty conversation `c`."""
+    store = make_store()
+    jp_asyncio_loop.run_until_complete(store.create_conversation({"id": "c"}))
+    return store
+
+
+@pytest.fixture
+def config():
+    """Override this to configure the server."""
+    return {}
+
+
+@pytest.fixture
+def extensions():
+    return ["jupyter_chat_store"]
+
+
+@pytest.fixture
+def jp_server_config(config, extensions, db_path):
+    server = {
+        "jpserver_extensions": dict.fromkeys(extensions, True)
+        | {"jupyter_server_terminals": False},
+        "allow_unauthenticated_access": False,
+        "reraise_server_extension_failures": True,
+    }
+    base = {"ServerApp": server, "ChatStore": {"db_url": f"sqlite:///{db_path}", "timeout": 0.3}}
+    return {name: base.get(name, {}) | config.get(name, {}) for name in {*base, *config}}
+
+
+@pytest.fixture
+def jp_nbconvert_templates():
+    """Not needed here, and slow to copy for every test."""
+
+
+@pytest.fixture
+def api(jp_serverapp, jp_asyncio_loop, http_server_client, jp_base_url, jp_auth_header):
+    """A client of a real server, which runs under a `base_url`."""
+    jp_serverapp.web_app.settings["jupyter_chat_store"].log.propagate = True
+    jp_asyncio_loop.run_until_complete(jp_serverapp.extension_manager.start_all_extensions())
+    return Api(http_server_client, jp_base_url, jp_auth_header)

@@ -1,0 +1,28 @@
+import pytest
+
+from tests.hosts.rig import Rig
+from tests.support import needs
+
+
+@pytest.fixture(scope="session")
+def shared_rig(tmp_path_factory):
+    needs("jupyter_ai_jupyternaut")
+    with Rig(tmp_path_factory.mktemp("jupyter-ai")).running() as rig:
+        yield rig
+
+
+@pytest.fixture
+def rig(shared_rig):
+    """A running server with Jupyter AI, shared by the tests that leave it running."""
+    yield shared_rig
+    assert shared_rig.our_errors() == []
+
+
+@pytest.fixture
+def own_rig(tmp_path):
+    """A server with Jupyter AI for the test to start, stop and kill."""
+    needs("jupyter_ai_jupyternaut")
+    rig = Rig(tmp_path)
+    with rig.model:
+        yield rig
+    assert rig.our_errors() == []

@@ -1,0 +1,225 @@
+"""What is acknowledged stays, what fails says so, and the store recovers by itself."""
+
+import asyncio
+import os
+import stat
+import subprocess
+import sys
+import threading
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import Engine, event
+
+from jupyter_chat_store.errors import InvalidInputError, NotFoundError, UnavailableError
+from jupyter_chat_store.store import housekeeping, streams
+from tests.support import bytes_in, eventually, locked, sql
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")
+
+PRELUDE = """
+import asyncio, os, sys
+from jupyter_chat_store.store import ChatStore
+store = ChatStore(db_url="sqlite:///" + sys.argv[1], timeout=60)
+async def main():
+    await store.create_conversation({"id": "c"})
+    %s
+asyncio.run(main())
+"""
+
+
+def process(db_path, *lines, **environment):
+    code = PRELUDE % "\n    ".join(lines)
+    command = [sys.executable, "-c", code, str(db_path)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment)
+
+
+def run(db_path, *lines, **environment):
+    with process(db_path, *lines, **environment) as child:
+        output = child.stdout.read().decode()
+    assert child.returncode == 0
+    return output
+
+
+async def bodies(store):
+    return [m.body for m in (await store.list_messages("c", limit=10_000)).messages]
+
+
+async def test_concurrent_writes_share_commits_and_a_bad_one_fails_alone(store):
+    commits = []
+    listener = commits.append
+    event.listen(Engine, "commit", listener)
+    batches = [[{"role": "user", "body": str(n)}] for n in range(100)]
+    batches[50] = [{"id": "x", "role": "user", "body": "a"}, {"id": "x", "role": "user"}]
+    writes = (store.add_messages("c", batch) for batch in batches)
+    results = await asyncio.gather(*writes, return_exceptions=True)
+    event.remove(Engine, "commit", listener)
+    assert [n for n, result in enumerate(results) if isinstance(result, Exception)] == [50]
+    assert await bodies(store) == [str(n) for n in range(100) if n != 50]
+    assert 0 < len(commits) < 50
+
+
+async def test_commits_are_synced(store):
+    pragma = lambda tx: tx.connection.exec_driver_sql("PRAGMA synchronous").scalar()  # noqa: E731
+    assert await store._write(pragma) == 2
+
+
+async def test_reads_do_not_wait_for_the_writer(store):
+    entered, release = threading.Event(), threading.Event()
+    slow = asyncio.create_task(store._write(lambda tx: entered.set() or release.wait(30)))
+    await eventually(entered.is_set)
+    assert await bodies(store) == []
+    assert not slow.done()
+    release.set()
+    await slow
+
+
+async def test_a_locked_database_fails_writes_serves_reads_and_recovers(store, make_store, db_path):
+    await store.add_message("c", {"role": "user", "body": "before"})
+    with locked(db_path):
+        late_starter = make_store(timeout=0.1)
+        assert await bodies(late_starter) == ["before"]
+        with pytest.raises(UnavailableError, match="locked"):
+            await late_starter.add_message("c", {"role": "user", "body": "refused"})
+        with pytest.raises(UnavailableError, match="locked"):
+            await late_starter.check()
+    await late_starter.check()
+    await late_starter.add_message("c", {"role": "user", "body": "after"})
+    assert await bodies(store) == ["before", "after"]
+
+
+@posix_only
+async def test_a_full_disk_fails_the_write_and_later_ones_work(store, db_path):
+    output = run(
+        db_path,
+        "import resource",
+        "before = resource.getrlimit(resource.RLIMIT_FSIZE)",
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, before[1]))",
+        "big = store.add_message('c', {'role': 'user', 'body': 'x' * 3_000_000})",
+        "print(repr((await asyncio.gather(big, return_exceptions=True))[0]))",
+        "resource.setrlimit(resource.RLIMIT_FSIZE, before)",
+        "await store.add_message('c', {'role': 'user', 'body': 'after'})",
+    )
+    assert "UnavailableError" in output
+    assert await bodies(store) == ["after"]
+    assert sql(db_path, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_four_processes_on_a_new_path_make_one_schema_and_one_sequence(db_path):
+    line = "for n in range(25): await store.add_message('c', {'role': 'user'})"
+    for child in [process(db_path, line) for _ in range(4)]:
+        child.communicate()
+        assert child.returncode == 0
+    assert sql(db_path, "SELECT count(*) FROM chat_store_info") == [(1,)]
+    assert sql(db_path, "SELECT seq FROM chat_messages ORDER BY 1") == [
+        (n + 1,) for n in range(100)
+    ]
+
+
+async def test_acknowledged_writes_survive_a_kill_and_the_stream_is_interrupted(
+    make_store, db_path
+):
+    with process(
+        db_path,
+        "await store.add_message('c', {'id': 'm', 'role': 'assistant', 'status': 'streaming'})",
+        "for n in range(10**6):",
+        "    await store.append_delta('c', 'm', {'index': n, 'text': '.'}); print(n, flush=True)",
+    ) as child:
+        for _ in range(30):
+            child.stdout.readline()
+        assert (await make_store().get_message("c", "m")).status == "streaming"
+        child.kill()
+        acknowledged = 30 + len(child.stdout.readlines())
+    message = await make_store().get_message("c", "m")
+    assert message.status == "interrupted"
+    assert len(message.body) in (acknowledged, acknowledged + 1)
+
+
+async def test_a_silent_stream_is_interrupted_and_its_next_delta_revives_it(
+    make_store, monkeypatch
+):
+    monkeypatch.setattr(housekeeping, "INTERVAL", 0.02)
+    store = make_store()
+    await store.create_conversation({"id": "c"})
+    await store.add_message("c", {"id": "m", "role": "assistant", "status": "streaming"})
+    await store.append_delta("c", "m", {"index": 0, "text": "a"})
+    with monkeypatch.context() as patch:
+        patch.setattr(streams, "SILENCE", streams.SILENCE * 0)
+
+        async def interrupted():
+            return (await store.get_message("c", "m")).status == "interrupted"
+
+        await eventually(interrupted)
+    revived = await store.append_delta("c", "m", {"index": 1, "text": "b"})
+    assert (revived.status, revived.body, revived.next_index) == ("streaming", "ab", 2)
+
+
+async def test_the_time_zone_of_the_writer_does_not_matter(store, db_path):
+    before = datetime.now(UTC)
+    given = "{'role': 'user', 'created_at': '2026-01-01T09:00:00+09:00'}"
+    run(db_path, f"await store.add_messages('c', [{given}, {{'role': 'user'}}])", TZ="Asia/Tokyo")
+    first, second = (await store.list_messages("c")).messages
+    assert first.created_at.isoformat() == "2026-01-01T00:00:00+00:00"
+    assert before <= second.created_at <= datetime.now(UTC)
+
+
+async def test_objects_and_lists_come_back_after_a_restart(store, make_store):
+    metadata = {"z": {"y": [1, {"x": None}]}, "a": 10**30}
+    await store.update_conversation("c", {"tags": ["b", "a"], "metadata": metadata})
+    await store.close()
+    found = await make_store().get_conversation("c")
+    assert (found.tags, list(found.metadata.items())) == (["b", "a"], list(metadata.items()))
+
+
+async def test_python_callers_are_checked_too(store):
+    from jupyter_chat_store import Message
+
+    with pytest.raises(InvalidInputError, match="`role`"):
+        await store.add_message("c", Message(role="robot"))
+    message, _ = await store.add_message("c", Message(role="user", metadata={"b": b"x"}))
+    assert message.metadata == {"b": "eA=="}
+
+
+async def test_owners_share_nothing(store, make_store):
+    await store.add_message("c", {"id": "m", "role": "user", "body": "mine"})
+    other = make_store(owner="other")
+    assert (await other.list_conversations()).conversations == []
+    with pytest.raises(NotFoundError):
+        await other.list_messages("c")
+    await other.create_conversation({"id": "c"})
+    await other.add_message("c", {"id": "m", "role": "user", "body": "theirs"})
+    await other.delete_conversation("c")
+    assert await bodies(store) == ["mine"]
+
+
+@pytest.mark.parametrize("whole", [False, True])
+async def test_deleted_text_leaves_the_files_while_the_server_runs(
+    make_store, db_path, monkeypatch, whole
+):
+    monkeypatch.setattr(housekeeping, "INTERVAL", 0.02)
+    store = make_store()
+    await store.create_conversation({"id": "c"})
+    message = {"id": "m", "role": "user", "body": "walrus " * 3000, "metadata": {"a": "walrus"}}
+    await store.add_message("c", message | {"generations": [{"raw": "walrus"}]})
+    await store.update_message("c", "m", {"body": "edited walrus"})
+    assert b"walrus" in bytes_in(db_path.parent)
+    await (store.delete_conversation("c") if whole else store.delete_message("c", "m"))
+    await eventually(lambda: b"walrus" not in bytes_in(db_path.parent))
+    assert sql(db_path, "SELECT count(*) FROM chat_ledger") == [(1,)]
+
+
+@posix_only
+async def test_the_files_are_private(store, db_path):
+    files = [db_path.parent, *db_path.parent.rglob("*")]
+    assert len(files) > 4
+    for file in files:
+        assert stat.S_IMODE(file.stat().st_mode) == (0o700 if file.is_dir() else 0o600), file
+
+
+@posix_only
+async def test_no_write_is_acknowledged_into_a_deleted_file(store, make_store, db_path):
+    for file in db_path.parent.glob("chat.sqlite*"):
+        if file.is_file():
+            file.unlink()
+    await store.create_conversation({"id": "new"})
+    assert [c.id for c in (await make_store().list_conversations()).conversations] == ["new"]

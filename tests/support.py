@@ -1,0 +1,109 @@
+"""Helpers that the tests share."""
+
+import asyncio
+import importlib.util
+import inspect
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pytest
+
+DATA = Path(__file__).parent / "data"
+
+
+def needs(package):
+    """Skip on a machine without `package`, but never in CI."""
+    if importlib.util.find_spec(package) is None:
+        if os.environ.get("CI"):
+            pytest.fail(f"{package} is not installed.")
+        pytest.skip(f'needs {package}: pip install ".[test]"')
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def new_environment(folder, *requirements):
+    """The Python of a new virtual environment."""
+    needs("uv")
+    uv = (sys.executable, "-m", "uv", "--quiet")
+    run(*uv, "venv", "--python", sys.executable, folder)
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    run(*uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements)
+    return str(python)
+
+
+async def eventually(get, seconds=10):
+    """The first true value of `get()`."""
+    deadline = time.monotonic() + seconds
+    while True:
+        found = get()
+        if found := (await found if inspect.isawaitable(found) else found):
+            return found
+        assert time.monotonic() < deadline, "The condition never held."
+        await asyncio.sleep(0.02)
+
+
+def sql(path, statement, *values):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement, values).fetchall()
+
+
+@contextmanager
+def locked(path):
+    """Hold the database's write lock, as another program might."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def bytes_in(folder):
+    return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+
+
+class Response(NamedTuple):
+    code: int
+    json: Any
+
+    @property
+    def error(self):
+        return self.code, self.json["reason"]
+
+
+class Api:
+    def __init__(self, client, base_url, headers):
+        self.client, self.base_url, self.headers = client, base_url, headers
+
+    async def __call__(self, method, path, body=None, *, headers=None, **options):
+        """`path` is one of the store's routes if it starts with a slash, else one of Jupyter's."""
+        if body is not None and not isinstance(body, bytes):
+            body = json.dumps(body)
+        response = await self.client.fetch(
+            self.base_url + (f"api/chat-store/v1{path}" if path.startswith("/") else path),
+            method=method,
+            body=body,
+            headers=self.headers if headers is None else headers,
+            raise_error=False,
+            follow_redirects=False,
+            allow_nonstandard_methods=True,
+            **options,
+        )
+        return Response(response.code, json.loads(response.body or "null"))
+
+    async def ok(self, method, path, body=None):
+        response = await self(method, path, body)
+        assert response.code < 300, response
+        return response.json
+
+    def get(self, path):
+        return self.ok("GET", path)
+
+    def post(self, path, body):
+        return self.ok("POST", path, body)
