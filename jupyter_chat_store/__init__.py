@@ -16,8 +16,22 @@ __all__ = [
     "Generation",
     "Message",
     "__version__",
+    "history",
     "record_generation",
 ]
+
+
+async def history(persona: Any) -> list[dict[str, Any]]:
+    """What a Jupyter AI persona should remember of its chat, in OpenAI's chat form.
+
+    That is the earlier prompts sent to it and its own replies, with their tool calls, trimmed to
+    `ChatResume.max_history_tokens`. The prompt that it is working on is left out.
+    """
+    hosts = persona.parent.parent.serverapp.web_app.settings.get("chat_store_hosts")
+    if hosts is None:
+        raise ChatStoreError("The server extension jupyter_chat_store is not enabled.")
+    messages: list[dict[str, Any]] = await hosts.memory.history(persona)
+    return messages
 
 
 def _jupyter_server_extension_points() -> list[dict[str, Any]]:

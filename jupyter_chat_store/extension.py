@@ -6,6 +6,7 @@ from jupyter_server.serverapp import ServerApp
 from . import api
 from .capture import ChatCapture
 from .hosts import Hosts
+from .resume import ChatResume
 from .store import ChatStore
 
 
@@ -20,8 +21,8 @@ class ChatStoreExtension(ExtensionApp):
         store = ChatStore(self.serverapp.root_dir, parent=self)
         self._events = api.ChangeEvents(self.settings["event_logger"])
         store.on_change(self._events.add)
-        # The server's own settings, not this app's copy: some hosts load after this extension.
-        self._hosts = Hosts(self.serverapp.web_app.settings, ChatCapture(store, parent=self))
+        capture, resume = ChatCapture(store, parent=self), ChatResume(parent=self)
+        self._hosts = Hosts(self.serverapp.web_app, capture, resume)
         self.settings.update(
             chat_store=store,
             chat_store_hosts=self._hosts,

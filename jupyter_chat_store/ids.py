@@ -19,6 +19,11 @@ def new_id() -> str:
     return str(uuid.UUID(int=head << 64 | 1 << 63 | secrets.randbits(62)))
 
 
+def is_distinctive(id_: str) -> bool:
+    """Whether an id is long enough to be random, so that two chats which have it are related."""
+    return len(id_) >= 16
+
+
 def fit_id(foreign: str) -> str:
     """Another program's id if it is a valid one here, else a stand-in that is always the same."""
     if is_id(foreign):

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 import pytest
 
-DATA = Path(__file__).parent / "data"
+PROJECT = Path(__file__).parents[1]
+DATA = PROJECT / "tests" / "data"
 
 
 def needs(package):
@@ -38,6 +39,11 @@ def new_environment(folder, *requirements):
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     run(*uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements)
     return str(python)
+
+
+def environment_with(folder, *requirements):
+    """The Python of a new environment that has this working tree, and `requirements`."""
+    return new_environment(folder, "--editable", PROJECT, *requirements)
 
 
 async def eventually(get, seconds=10):

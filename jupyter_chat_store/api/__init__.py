@@ -19,6 +19,7 @@ ROUTES: dict[str, type[ApiHandler]] = {
     "/conversations": conversations.ConversationsHandler,
     _C: conversations.ConversationHandler,
     _C + "/context": conversations.ContextHandler,
+    _C + "/restore": conversations.RestoreHandler,
     _C + "/messages": messages.MessagesHandler,
     _M: messages.MessageHandler,
     _M + "/deltas": messages.DeltasHandler,

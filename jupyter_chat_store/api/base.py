@@ -8,11 +8,13 @@ from http import HTTPStatus
 from typing import Any, TypeVar, cast
 
 import msgspec
-from jupyter_server.auth.decorator import authorized
+from jupyter_core.utils import ensure_async
+from jupyter_server.auth.utils import HTTP_METHOD_TO_AUTH_ACTION
 from jupyter_server.base.handlers import APIHandler
 from tornado import web
 
 from ..errors import ChatStoreError, NotFoundError, TooLargeError
+from ..hosts import Hosts
 from ..jsonsafe import safe_text
 from ..records import JsonObject
 from ..store import ChatStore
@@ -69,6 +71,11 @@ class ApiHandler(APIHandler):
         return store
 
     @property
+    def hosts(self) -> Hosts:
+        hosts: Hosts = self.settings["chat_store_hosts"]
+        return hosts
+
+    @property
     def limits(self) -> ChatStoreLimits:
         limits: ChatStoreLimits = self.settings["chat_store_limits"]
         return limits
@@ -78,11 +85,19 @@ class ApiHandler(APIHandler):
         self._received = 0
         await super().prepare()
         if self.request.method != "OPTIONS":
-            await self._admit()  # type: ignore[misc]
+            await self.authorize(
+                HTTP_METHOD_TO_AUTH_ACTION[self.request.method or ""], self.auth_resource
+            )
+            self._expect()
 
-    @web.authenticated
-    @authorized
-    async def _admit(self) -> None:
+    async def authorize(self, action: str, resource: str) -> None:
+        user = self.current_user
+        if not user:
+            raise web.HTTPError(403)
+        if not await ensure_async(self.authorizer.is_authorized(self, user, action, resource)):
+            raise web.HTTPError(403, f"You are not authorized to {action} on resource: {resource}.")
+
+    def _expect(self) -> None:
         verb = getattr(self, (self.request.method or "").lower())
         operation = getattr(verb, "operation", None)
         if operation is None:

@@ -1,5 +1,7 @@
 """Routes for conversations."""
 
+from msgspec import Struct
+
 from ..records import Conversation, ConversationPage, ConversationQuery
 from ..resume.context import Context, ContextQuery, context_of
 from .base import ApiHandler, Operation
@@ -41,3 +43,17 @@ class ContextHandler(ApiHandler):
     async def get(self, conversation_id: str) -> None:
         """Get a conversation in OpenAI's chat form."""
         self.answer(await context_of(self.store, conversation_id, self.query))
+
+
+class Restored(Struct):
+    """Where a conversation's chat file is, under the server's root."""
+
+    path: str
+
+
+class RestoreHandler(ApiHandler):
+    @Operation({200: Restored})
+    async def post(self, conversation_id: str) -> None:
+        """Give a conversation a `.chat` file, unless it still has one."""
+        await self.authorize("write", "contents")
+        self.answer(Restored(await self.hosts.restore(conversation_id)))

@@ -5,9 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from .._version import __version__
-from ..capture import AdapterState
 from ..errors import UnavailableError
-from ..hosts import Hosts
+from ..hosts import AdapterState
 from .base import ApiHandler, Operation
 
 
@@ -28,6 +27,7 @@ class ServerStatus(Struct):
     version: str
     database: DatabaseState
     capture: CaptureState
+    resume: dict[str, AdapterState]
 
 
 class StatusHandler(ApiHandler):
@@ -42,8 +42,8 @@ class StatusHandler(ApiHandler):
             database = DatabaseState("ok")
         except UnavailableError as error:
             database = DatabaseState("unavailable", str(error))
-        hosts: Hosts = self.settings["chat_store_hosts"]
+        hosts = self.hosts
         capture = CaptureState(
-            hosts.states(), hosts.capture.pending, hosts.capture.lost_generations
+            hosts.capture_states(), hosts.capture.pending, hosts.capture.lost_generations
         )
-        self.answer(ServerStatus(__version__, database, capture))
+        self.answer(ServerStatus(__version__, database, capture, hosts.resume_states()))

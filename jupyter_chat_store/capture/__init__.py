@@ -1,8 +1,8 @@
 """From live chats to the store, for any host."""
 
-from .host import AdapterState, HostChat
+from .host import HostChat
 from .live_chat import LiveChat
 from .manager import ChatCapture
 from .turn import Turn
 
-__all__ = ["AdapterState", "ChatCapture", "HostChat", "LiveChat", "Turn"]
+__all__ = ["ChatCapture", "HostChat", "LiveChat", "Turn"]

@@ -1,18 +1,9 @@
 """What capture needs of a chat host. An adapter in `hosts` provides it."""
 
 from contextlib import AbstractContextManager
-from typing import Literal, Protocol
-
-from msgspec import Struct
+from typing import Protocol
 
 from ..records import JsonObject, Message
-
-
-class AdapterState(Struct):
-    """Whether one source of capture works. `waiting` means that nothing has used it yet."""
-
-    state: Literal["on", "waiting", "off"]
-    reason: str | None = None
 
 
 class HostChat(Protocol):
@@ -21,8 +12,11 @@ class HostChat(Protocol):
     source: str
     host_id: str
 
-    def path(self) -> str:
-        """Where its file is now, under the server's root."""
+    def path(self) -> str | None:
+        """Where its file is now, under the server's root, if it has one."""
+
+    def metadata(self) -> JsonObject:
+        """What the host keeps about the chat as a whole."""
 
     def messages(self) -> list[Message]: ...
 

@@ -43,8 +43,10 @@ class ChatCapture(LoggingConfigurable):
         self._behind: dict[LiveChat, None] = {}  # an ordered set
         self._file_events: deque[Callable[[], Awaitable[None]]] = deque(maxlen=_MAX_FILE_EVENTS)
         self._due = asyncio.Event()
+        self._round_ended = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._task: asyncio.Task[None] | None = None
+        self._outage: str | None = None
         self._stopping = False
 
     @property
@@ -52,9 +54,26 @@ class ChatCapture(LoggingConfigurable):
         """How many changes have yet to be stored."""
         return len(self._file_events) + sum(len(chat.backlog) for chat in self._behind)
 
-    def open(self, host: HostChat) -> LiveChat:
+    def open_chats(self) -> dict[str, str | None]:
+        """The id of the conversation at each path where a chat is open, if it has one yet."""
+        paths = ((chat.host.path(), chat.conversation_id) for chat in self._open)
+        return {path: conversation_id for path, conversation_id in paths if path}
+
+    async def caught_up(self, path: str | None) -> None:
+        """Wait until the store knows where files are, and all that was said at `path`.
+
+        Raises `UnavailableError` rather than wait out an outage.
+        """
+        while self._file_events or any(path and chat.path == path for chat in self._behind):
+            if self._outage:
+                raise UnavailableError(self._outage)
+            self._run_now()
+            await self._round_ended.wait()
+
+    def open(self, host: HostChat, *, is_new: bool = False) -> LiveChat:
+        """`is_new` says that the chat continues no conversation, whatever its id."""
         backlog = Backlog(self.max_backlog, self._count_lost)
-        chat = LiveChat(host, backlog, self.write_back, self._wake, self.log)
+        chat = LiveChat(host, backlog, self.write_back, self._wake, self.log, is_new)
         self._open.add(chat)
         self._wake(chat, True)
         return chat
@@ -80,7 +99,7 @@ class ChatCapture(LoggingConfigurable):
         async def unlink_if_new() -> None:
             if not any(chat.path == path for chat in self._open):
                 for conversation in await self.store.live_chats.at(path):
-                    if not await asyncio.to_thread(is_in_its_file, conversation):
+                    if not await is_in_its_file(conversation):
                         await self.store.live_chats.unlink(path)
 
         if path.endswith(chat_file.SUFFIX):
@@ -138,7 +157,12 @@ class ChatCapture(LoggingConfigurable):
             self._due.clear()
             try:
                 await self._catch_up()
-            except UnavailableError:
+                self._outage = None
+            except UnavailableError as error:
+                self._outage = str(error)
+            self._round_ended.set()
+            self._round_ended.clear()
+            if self._outage:
                 if self._stopping:
                     return
                 await asyncio.sleep(RETRY_INTERVAL)

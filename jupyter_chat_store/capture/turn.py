@@ -7,7 +7,7 @@ it learns more.
 import asyncio
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Any
 
@@ -48,6 +48,7 @@ class Turn:
         self._loop = asyncio.get_running_loop()
         self._already_handling = sys.exception()
         self._calls: list[Call] = []
+        self._account: Call | None = None
         self._callers: dict[Call, asyncio.Task[Any]] = {}
         self._shown: dict[str, Shown] = {}
         self._results: dict[str, dict[int, Any]] = {}
@@ -82,8 +83,23 @@ class Turn:
             if len(seen) == 1:
                 self.call_changed()
 
-    def owns(self, message_id: str) -> bool:
-        return message_id in self._shown
+    @property
+    def message_ids(self) -> Collection[str]:
+        return self._shown.keys()
+
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._calls)
+
+    def used(self, report: JsonObject) -> None:
+        """Take the persona's own account of the whole turn, unless its calls were heard."""
+        if not self._calls:
+            self._account = Call(self, "other", None, None)
+            for shown in list(self._shown.values())[-1:]:
+                shown.calls_before = 1
+        if self._account:
+            self._account.read(report)
+            self._account.finish()
 
     def showed(self, message: Message) -> bool:
         """Note a message that this turn added or changed. True if it is streaming."""
@@ -104,11 +120,11 @@ class Turn:
             self._learned()
         return shown.streamed
 
-    def end(self) -> None:
+    def end(self, stopped: bool = False) -> None:
         """Call this in the persona's own task, while any exception is still passing through."""
         error = self._handling()
         failure: Ending = "failed" if isinstance(error, Exception) else "cancelled"
-        self.ending = "answered" if error is None else failure
+        self.ending = failure if error is not None or stopped else "answered"
         self._learned()
 
     def abandon(self) -> None:

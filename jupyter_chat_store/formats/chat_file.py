@@ -1,31 +1,70 @@
 """jupyterlab-chat's `.chat` files. Read leniently: an odd field never costs its message."""
 
 import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from ..errors import InvalidInputError
 from ..ids import fit_id
 from ..jsonsafe import json_safe
-from ..records import Author, JsonObject, Message, Role, now
+from ..records import Author, JsonObject, Message, Role, ToolCall, now
 
+SOURCE = "jupyter-chat"
 SUFFIX = ".chat"
 PERSONA_PREFIX = "jupyter-ai-personas::"
 SYSTEM_SENDER = "hidden::jupyter_ai_system"
 
+_SECTIONS = {"messages": list, "users": dict, "attachments": dict, "metadata": dict}
+# The host passes every key of an attachment to a dataclass.
+_ATTACHMENT_KEYS = {
+    "file": ("type", "value", "mimetype", "selection"),
+    "notebook": ("type", "value", "mimetype", "cells"),
+}
+_NEXT_ENTRY = re.compile(r"\s*,?\s*")
+_TICK = 0.001
+
 
 def load(data: bytes) -> JsonObject:
+    """The file's content, if the host could read it too."""
     try:
-        document = json.loads(data)
+        document = json.loads(data.decode())
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"The chat file is not JSON: {error}.", "invalid_json") from None
-    if not isinstance(document, dict) or not isinstance(document.get("messages", []), list):
-        raise InvalidInputError("The chat file has no list of `messages`.")
+    if not isinstance(document, dict):
+        raise InvalidInputError("The chat file is not a JSON object.")
+    for name, kind in _SECTIONS.items():
+        if not isinstance(document.get(name, kind()), kind):
+            raise InvalidInputError(f"The chat file's `{name}` has the wrong type.")
     return document
 
 
-def id_of(document: JsonObject) -> Any:
-    return _typed(document.get("metadata"), dict, {}).get("id")
+def salvage(data: bytes) -> list[Message]:
+    """The messages that are whole at the start of a damaged file."""
+    text, entries = data.decode(errors="replace"), []
+    found = re.search(r'"messages"\s*:\s*\[\s*', text)
+    with suppress(ValueError, RecursionError):
+        while found:
+            entry, end = json.JSONDecoder().raw_decode(text, found.end())
+            entries.append(entry)
+            found = _NEXT_ENTRY.match(text, end)
+    return to_messages({"messages": entries})
+
+
+def holds(location: str, host_id: str | None) -> bool:
+    """Whether the file at `location` still has the chat with this id. If unsure, it has."""
+    try:
+        data = Path(location).read_bytes()
+        document = load(data) if data else {}
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return False
+    except (OSError, InvalidInputError):
+        return True
+    file_id = document.get("metadata", {}).get("id")
+    return str(file_id) == host_id if file_id else bool(document.get("messages"))
 
 
 def to_messages(document: JsonObject) -> list[Message]:
@@ -41,18 +80,18 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
     user = _typed(_typed(document.get("users"), dict, {}).get(sender), dict, {})
     attachments = _typed(document.get("attachments"), dict, {})
     role: Role = "assistant" if user.get("bot") or sender.startswith(PERSONA_PREFIX) else "user"
-    body = entry.get("body")
+    name = _typed(user.get("display_name") or user.get("name"), str, None)
+    body, metadata = entry.get("body"), _typed(entry.get("metadata"), dict, {})
     return Message(
         id=fit_id(host_id),
         host_id=None if fit_id(host_id) == host_id else host_id,
         role="system" if sender == SYSTEM_SENDER else role,
         notice=sender == SYSTEM_SENDER,
         body="" if body is None else str(body),
-        author=Author(
-            id=sender, name=_typed(user.get("display_name") or user.get("name"), str, None)
-        ),
-        metadata=_typed(entry.get("metadata"), dict, {}),
-        mentions=[str(name) for name in _typed(entry.get("mentions"), list, [])],
+        author=Author(id=sender, name=name),
+        metadata=metadata,
+        tool_calls=_acp_tool_calls(metadata),
+        mentions=[str(mention) for mention in _typed(entry.get("mentions"), list, [])],
         mime_model=_typed(json_safe(entry.get("mime_model")), dict, None),
         references=[
             reference
@@ -63,6 +102,71 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
         deleted=bool(entry.get("deleted")),
         created_at=_time(entry.get("time")),
     )
+
+
+def to_document(messages: Iterable[Message], metadata: JsonObject) -> JsonObject:
+    """A file's content, with the messages that a panel has anything to show for."""
+    document: JsonObject = {"messages": [], "users": {}, "attachments": {}, "metadata": metadata}
+    for message in messages:
+        shows = message.body or message.mime_model or message.references
+        if (shows or _acp_tool_calls(message.metadata)) and message.role != "tool":
+            document["messages"].append(_to_entry(message, document))
+    # The host orders by time, and puts a new message ahead of any from the future.
+    latest = now().timestamp()
+    for entry in reversed(document["messages"]):
+        latest = entry["time"] = min(entry["time"], latest - _TICK)
+    return document
+
+
+def dump(document: JsonObject) -> str:
+    return json.dumps(document, indent=2)
+
+
+def _to_entry(message: Message, document: JsonObject) -> JsonObject:
+    author = message.author or Author()
+    sender = SYSTEM_SENDER if message.role == "system" else author.id or author.name or message.role
+    name = author.name or ("System" if message.role == "system" else sender)
+    user = {"username": sender, "name": name, "display_name": name, "bot": message.role != "user"}
+    if author.name or sender not in document["users"]:
+        document["users"][sender] = user
+    attached = []
+    for reference in message.references:
+        keys = _ATTACHMENT_KEYS.get(str(reference.get("type")))
+        if keys and isinstance(reference.get("value"), str):
+            attached.append(f"attachment-{len(document['attachments'])}")
+            document["attachments"][attached[-1]] = {
+                k: reference[k] for k in keys if k in reference
+            }
+    optional = {
+        "metadata": message.metadata,
+        "mentions": message.mentions,
+        "mime_model": message.mime_model if "data" in (message.mime_model or ()) else None,
+        "attachments": attached,
+        "edited": message.edited,
+    }
+    return {
+        "id": message.host_id if fit_id(message.host_id or "") == message.id else message.id,
+        "type": "msg",
+        "body": message.body,
+        "sender": sender,
+        "time": message.created_at.timestamp(),
+        "raw_time": False,
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def _acp_tool_calls(metadata: JsonObject) -> list[ToolCall]:
+    """An ACP agent's tools have a title and a kind, but no name."""
+    return [
+        ToolCall(
+            id=str(call["tool_call_id"]),
+            name=str(call.get("title") or call.get("kind") or ""),
+            arguments=call.get("raw_input"),
+            result=call.get("raw_output"),
+        )
+        for call in _typed(metadata.get("tool_calls"), list, [])
+        if isinstance(call, dict) and "tool_call_id" in call
+    ]
 
 
 def _typed(value: Any, kind: type, fallback: Any) -> Any:

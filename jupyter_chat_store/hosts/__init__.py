@@ -1,40 +1,56 @@
 """An adapter for each chat host: the only code that knows a host's internals."""
 
+import asyncio
+from contextlib import suppress
 from typing import Any
 
-from ..capture import AdapterState, ChatCapture
+from ..capture import ChatCapture
 from ..providers.listeners import LISTENERS
-from .adapter import Adapter
+from ..resume import ChatResume
+from ..resume.restore import path_here, restore
+from .adapter import Adapter, AdapterState, Server
+from .file_repair import FileRepair
 from .jupyter_ai import JupyterAI
+from .jupyter_ai_2 import JupyterAI2
 from .jupyterlab_chat import JupyterLabChat
+from .memory import Memory
+
+__all__ = ["AdapterState", "Hosts"]
 
 
 class Hosts:
     """Every adapter of one server."""
 
-    def __init__(self, settings: dict[str, Any], capture: ChatCapture) -> None:
+    def __init__(self, app: Any, capture: ChatCapture, resume: ChatResume) -> None:
         self.capture = capture
-        chats = JupyterLabChat(settings, capture)
-        self._personas = JupyterAI(settings, capture, chats)
-        self._adapters: list[Adapter] = [chats, self._personas]
+        self._server = server = Server(app, capture, resume)
+        chats = JupyterLabChat(server)
+        self._personas, self._version_2 = JupyterAI(server, chats), JupyterAI2(server)
+        self._repair = FileRepair(server, chats)
+        self.memory = Memory(server, chats, self._personas)
+        self._capturing: list[Adapter] = [chats, self._personas]
+        self._resuming: list[Adapter] = [self._repair, self.memory]
+        if self._version_2.is_installed:
+            self._capturing = [chats, self._version_2]
+            self._resuming = [self._repair]
+        self._restoring = asyncio.Lock()
 
     def start(self) -> None:
         """Call once every extension has loaded."""
-        for adapter in self._adapters:
+        for adapter in (*self._capturing, *self._resuming):
             adapter.start()
-        off = [f"{a.name} ({a.state.reason})" for a in self._adapters if a.state.state == "off"]
-        if off:
+        if off := [f"{a.name} ({a.state.reason})" for a in self._capturing if not a.is_on]:
             self.capture.log.info("Chat capture is off for %s.", " and ".join(off))
 
     def stop(self) -> None:
-        for adapter in reversed(self._adapters):
+        for adapter in (*self._resuming, *reversed(self._capturing)):
             adapter.stop()
 
-    def states(self) -> dict[str, AdapterState]:
-        states = {adapter.name: adapter.state for adapter in self._adapters}
+    def capture_states(self) -> dict[str, AdapterState]:
+        states = {adapter.name: adapter.state for adapter in self._capturing}
         for listener in LISTENERS:
-            if self._personas.state.state != "on":
-                state = AdapterState("off", f"{self._personas.name} is not being captured")
+            if not (self._personas.is_on or self._version_2.is_on):
+                state = AdapterState("off", "Jupyter AI is not being captured")
             elif listener.problem:
                 state = AdapterState("off", listener.problem)
             elif listener.attached:
@@ -43,3 +59,17 @@ class Hosts:
                 state = AdapterState("waiting", "no persona has imported it")
             states[listener.name] = state
         return states
+
+    def resume_states(self) -> dict[str, AdapterState]:
+        return {adapter.name: adapter.state for adapter in self._resuming}
+
+    async def restore(self, conversation_id: str) -> str:
+        """The path of the conversation's chat file, which is written if there is none."""
+        capture, contents = self.capture, self._server.app.settings["contents_manager"]
+        async with self._restoring:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(capture.caught_up(None), self._server.resume.timeout)
+            conversation = await capture.store.get_conversation(conversation_id)
+            if path := path_here(conversation, capture.store.root):
+                await self._repair.repair(path)
+            return await restore(capture.store, contents, conversation_id, capture.open_chats())

@@ -3,66 +3,104 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any, ParamSpec
+from dataclasses import dataclass
+from typing import Any, Literal, ParamSpec
 
-from ..capture import AdapterState, ChatCapture
+from msgspec import Struct
+
+from ..capture import ChatCapture
+from ..resume import ChatResume
 
 P = ParamSpec("P")
 Event = dict[str, Any]
 
 
-class HostMissingError(Exception):
-    """The host, or a hook that the adapter needs, is not there."""
+class AdapterState(Struct):
+    """Whether one adapter works. `waiting` means that nothing has used it yet."""
+
+    state: Literal["on", "waiting", "off"]
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Server:
+    """What adapters work with."""
+
+    app: Any
+    """The server's Tornado application."""
+    capture: ChatCapture
+    resume: ChatResume
+
+
+class _OffError(Exception):
+    """Something that the adapter needs is not there."""
 
 
 class Adapter(ABC):
     name: str
 
-    def __init__(self, settings: dict[str, Any], capture: ChatCapture) -> None:
-        self.settings = settings
-        self.capture = capture
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self.settings: dict[str, Any] = server.app.settings
+        self.capture = server.capture
+        self.log = server.capture.log
         self.state = AdapterState("waiting", "the server is starting")
         self.undo = ExitStack()
+
+    @property
+    def is_on(self) -> bool:
+        return self.state.state == "on"
 
     @abstractmethod
     def attach(self) -> None:
         """Hook into the host, and put what unhooks it on `undo`."""
 
     def start(self) -> None:
+        """Attach, unless that has been tried. Call once every extension has loaded."""
+        if self.state.state != "waiting":
+            return
         try:
-            if not self.capture.enabled:
-                raise HostMissingError("`ChatCapture.enabled` is false")
+            self.require(self.capture.enabled, "`ChatCapture.enabled` is false")
             self.state = AdapterState("on")
             self.attach()
-        except HostMissingError as error:
+        except _OffError as error:
             self.state = AdapterState("off", str(error))
         except Exception as error:
             self.state = AdapterState("off", f"its hooks have changed: {error!r}")
 
     def stop(self) -> None:
         self.undo.close()
+        self.state = AdapterState("waiting", "the server is stopping")
+
+    def require(self, condition: object, otherwise: str) -> None:
+        if not condition:
+            raise _OffError(otherwise)
+
+    def require_adapter(self, other: "Adapter") -> None:
+        other.start()
+        self.require(other.is_on, f"{other.name} is not being captured")
+
+    def fail(self, error: Exception) -> None:
+        self.state = AdapterState("off", f"its hooks have changed: {error!r}")
+        self.log.warning("The chat store has switched off %s (%s).", self.name, self.state.reason)
+        self.log.debug("The cause:", exc_info=error)
 
     def guarded(self, hook: Callable[P, None]) -> Callable[P, None]:
         """`hook`, made safe to run inside the host."""
 
         def run(*args: P.args, **kwargs: P.kwargs) -> None:
-            if self.state.state == "on":
+            if self.is_on:
                 try:
                     hook(*args, **kwargs)
                 except Exception as error:
-                    self.state = AdapterState("off", f"its hooks have changed: {error!r}")
-                    self.capture.log.warning(
-                        "Chat capture is off for %s (%s).", self.name, self.state.reason
-                    )
-                    self.capture.log.debug("The cause:", exc_info=True)
+                    self.fail(error)
 
         return run
 
     def on_event(self, schema_id: str, hook: Callable[[Event], None]) -> None:
         """Run `hook` as the event is emitted, in the emitter's own task. A listener runs later."""
         events, run = self.settings["event_logger"], self.guarded(hook)
-        if schema_id not in events.schemas:
-            raise HostMissingError(f"its hooks have changed: there is no event {schema_id}")
+        self.require(schema_id in events.schemas, f"its hooks have changed: no event {schema_id}")
 
         def modifier(schema_id: str, data: Event) -> Event:
             run(data)

@@ -1,37 +1,79 @@
-"""jupyterlab-chat's model of one open chat, as the `HostChat` that capture works with."""
+"""jupyterlab-chat's two models of an open chat, as the `HostChat` that capture works with."""
 
 import dataclasses
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, Protocol
 
 from ..formats import chat_file
 from ..jsonsafe import json_safe
 from ..records import JsonObject, Message
 
+Guard = Callable[[Callable[..., None]], Callable[..., None]]
 
-class SocketChat:
-    """A chat served over jupyterlab-chat's own WebSocket."""
 
-    source = "jupyter-chat"
+class Changed(Protocol):
+    def __call__(self, message: Message, *, is_new: bool, by_server: bool) -> None: ...
+
+
+class ModelChat(ABC):
+    source = chat_file.SOURCE
 
     def __init__(self, model: Any, manager: Any) -> None:
         self.model = model
-        self.host_id = model.get_id()
+        self.host_id = str(model.get_id())
         self._manager = manager
         self._observer: Any = None
 
     def path(self) -> str:
         return str(self.model.get_path())
 
+    def metadata(self) -> JsonObject:
+        return {key: value for key, value in self.model.get_metadata().items() if key != "id"}
+
+    def write_back(self, message: Message, generation_info: JsonObject) -> None:
+        live = self.model.get_message(message.host_id or message.id)
+        if live is not None and not live.deleted:
+            # One value that isn't JSON would leave the file half written.
+            metadata = json_safe({**(live.metadata or {}), "generation_info": generation_info})
+            self.model.update_message(dataclasses.replace(live, metadata=metadata))
+
+    def is_registered(self) -> bool:
+        """A copied file displaces its original, whose id it shares, from the host's registry."""
+        return self._manager.get(self.host_id) is self.model
+
+    def was_replaced(self) -> bool:
+        """Whether the model now holds another chat, because its file was overwritten."""
+        return False
+
+    @abstractmethod
+    def in_use(self) -> bool: ...
+
+    @abstractmethod
+    def messages(self) -> list[Message]:
+        """Not by `get_messages`, which fails on a file with a key that it doesn't know."""
+
+    @abstractmethod
+    def observe(self, changed: Changed, guarded: Guard) -> None: ...
+
+    @abstractmethod
+    def unobserve(self) -> None: ...
+
+    @abstractmethod
+    def kept_open(self) -> AbstractContextManager[object]: ...
+
+
+class SocketChat(ModelChat):
+    """A chat served over jupyterlab-chat's own WebSocket."""
+
     def in_use(self) -> bool:
         return not self.model.inactive_and_empty
 
     def messages(self) -> list[Message]:
-        # Not `get_messages`, which fails on a file with a key that it doesn't know.
         return chat_file.to_messages(self.model.to_dict())
 
-    def observe(self, changed: Callable[..., None], guarded: Callable[..., Any]) -> None:
+    def observe(self, changed: Changed, guarded: Guard) -> None:
         def on_message(event: Any) -> None:
             changed(
                 chat_file.to_message(vars(event.message), self.model.to_dict()),
@@ -44,18 +86,72 @@ class SocketChat:
     def unobserve(self) -> None:
         self.model.unobserve_messages(self._observer)
 
-    def write_back(self, message: Message, generation_info: JsonObject) -> None:
-        live = self.model.get_message(message.host_id or message.id)
-        if live is not None and not live.deleted:
-            # One value that isn't JSON would leave the file half written.
-            metadata = json_safe({**(live.metadata or {}), "generation_info": generation_info})
-            self.model.update_message(dataclasses.replace(live, metadata=metadata))
-
     @contextmanager
     def kept_open(self) -> Iterator[None]:
         had_clients = bool(self.model.handlers)
         with self.model.keep_alive():
             yield
-        if had_clients and not self.in_use() and self._manager.get(self.host_id) is self.model:
+        if had_clients and not self.in_use() and self.is_registered():
             # The last client left meanwhile, when the host would have closed the chat.
             self._manager.ws_client_gone(self.host_id)
+
+
+class SharedChat(ModelChat):
+    """A chat in a shared document, under jupyter-collaboration or jupyter-server-documents."""
+
+    def was_replaced(self) -> bool:
+        return self.model.ymetadata.get("id") not in (None, self.host_id)
+
+    def in_use(self) -> bool:
+        # Both hosts call `unobserve` on a room's document when they stop it.
+        return getattr(self.model, "_ymessages_subscription", None) is not None
+
+    def messages(self) -> list[Message]:
+        entries = _with_integers(self.model.ymessages.to_py())
+        return chat_file.to_messages(self._sections() | {"messages": entries})
+
+    def observe(self, changed: Changed, guarded: Guard) -> None:
+        known = {entry.get("id") for entry in self.model.ymessages}
+
+        # `observe_messages` reports only inserts. Removals are ignored here too: the host removes
+        # and reinserts a message to move it, and marks a deleted one in place.
+        def on_events(events: list[Any]) -> None:
+            touched = []
+            for event in events:
+                if event.path:
+                    touched.append(self.model.ymessages[event.path[0]])
+                else:
+                    touched += [entry for step in event.delta for entry in step.get("insert", ())]
+            sections = self._sections()
+            for shared in touched:
+                entry = _with_integers(shared.to_py() if hasattr(shared, "to_py") else shared)
+                if isinstance(entry, dict) and "id" in entry:
+                    message = chat_file.to_message(entry, sections)
+                    by_hand = message.role == "user" or message.edited or message.deleted
+                    changed(message, is_new=entry["id"] not in known, by_server=not by_hand)
+                    known.add(entry["id"])
+
+        self._observer = self.model.ymessages.observe_deep(guarded(on_events))
+
+    def unobserve(self) -> None:
+        self.model.ymessages.unobserve(self._observer)
+
+    def kept_open(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def _sections(self) -> JsonObject:
+        attachments = _with_integers(self.model.yattachments.to_py())
+        return {"users": self.model.yusers.to_py(), "attachments": attachments}
+
+
+def wrap(model: Any, manager: Any) -> ModelChat:
+    return (SharedChat if hasattr(model, "ymessages") else SocketChat)(model, manager)
+
+
+def _with_integers(value: Any) -> Any:
+    """A shared document has only floats."""
+    if isinstance(value, dict):
+        return {key: _with_integers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_integers(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,13 +1,16 @@
 """Jupyter AI 3: when a persona begins and ends its work on a prompt."""
 
+from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from ..capture import ChatCapture, Turn
+from ..capture import Turn
 from ..ids import fit_id
 from ..providers.calls import current_recorder
 from ..providers.listeners import LISTENERS
 from ..records import Author
-from .adapter import Adapter, Event, HostMissingError
+from . import acp
+from .adapter import Adapter, Event, Server
 from .jupyterlab_chat import JupyterLabChat
 
 STATE_EVENT = "https://schema.jupyter.org/jupyter_ai_persona_manager/persona_state/v1"
@@ -16,36 +19,48 @@ STATE_EVENT = "https://schema.jupyter.org/jupyter_ai_persona_manager/persona_sta
 class JupyterAI(Adapter):
     name = "jupyter-ai"
 
-    def __init__(
-        self, settings: dict[str, Any], capture: ChatCapture, chats: JupyterLabChat
-    ) -> None:
-        super().__init__(settings, capture)
+    def __init__(self, server: Server, chats: JupyterLabChat) -> None:
+        super().__init__(server)
+        self.on_turn: list[Callable[[Any], None]] = []
+        """Called with the persona, in its own task, as a turn begins."""
         self._chats = chats
+        self._meters: WeakKeyDictionary[Any, acp.Meter] = WeakKeyDictionary()
 
     def attach(self) -> None:
-        if "jupyter-ai" not in self.settings:
-            raise HostMissingError("Jupyter AI 3 is not installed or not enabled")
-        if self._chats.state.state != "on":
-            raise HostMissingError(f"{self._chats.name} is not being captured")
+        self.require("jupyter-ai" in self.settings, "Jupyter AI 3 is not installed or not enabled")
+        self.require_adapter(self._chats)
         self._managers = self.settings["jupyter-ai"]["persona-managers"]
         self.on_event(STATE_EVENT, self._on_state)
         for listener in LISTENERS:
-            listener.watch(self.capture.log)
+            listener.watch(self.log)
 
     def _on_state(self, event: Event) -> None:
-        # A reconnect republishes the whole state, from another task. That starts no turn.
-        if event.keys() != {"chat_id", "persona_id", "processing"}:
-            return
-        if not event["processing"]:
-            # By the task's own turn: the persona may have been reloaded since it began.
-            turn = current_recorder.get()
-            if isinstance(turn, Turn) and turn.author.id == event["persona_id"]:
-                turn.end()
-            return
         manager = self._managers.get(event["chat_id"])
         persona = manager and manager.personas.get(event["persona_id"])
+        # A reconnect republishes the whole state, from another task. That starts no turn.
+        changed = event.keys() - {"chat_id", "persona_id"}
+        if changed == {"processing"} and event["processing"]:
+            self._begin(persona)
+        elif changed == {"processing"}:
+            self._end(persona, event["persona_id"])
+        elif changed == {"usage"} and persona and persona in self._meters:
+            self._meters[persona].read(persona)
+
+    def _begin(self, persona: Any) -> None:
         if persona and (chat := self._chats.chat_of(persona.chat)):
             for listener in LISTENERS:
                 listener.refresh()
             prompt = persona.processing_message
-            chat.begin_turn(Author(id=persona.id, name=persona.name), prompt and fit_id(prompt.id))
+            author = Author(id=persona.id, name=persona.name)
+            turn = chat.begin_turn(author, prompt and fit_id(prompt.id))
+            self._meters[persona] = acp.Meter(persona, turn)
+            for callback in self.on_turn:
+                callback(persona)
+
+    def _end(self, persona: Any, persona_id: str) -> None:
+        # By the task's own turn: the persona may have been reloaded since it began.
+        turn = current_recorder.get()
+        if isinstance(turn, Turn) and turn.author.id == persona_id:
+            turn.end(stopped=acp.was_stopped(persona))
+            if persona and persona in self._meters:
+                self._meters[persona].read(persona)

@@ -1,12 +1,14 @@
 """jupyterlab-chat: which chats are open, what is said in them, and where their files go."""
 
+import asyncio
 from typing import Any
 
 from jupyter_server.services.contents.manager import ContentsManager
 
-from ..capture import ChatCapture, LiveChat
-from .adapter import Adapter, Event, HostMissingError
-from .chat_models import SocketChat
+from ..capture import LiveChat
+from ..records import Message
+from .adapter import Adapter, Event, Server
+from .chat_models import ModelChat, wrap
 
 ROOM_EVENT = "https://schema.jupyter.org/jupyterlab_chat/room/v1"
 
@@ -14,14 +16,14 @@ ROOM_EVENT = "https://schema.jupyter.org/jupyterlab_chat/room/v1"
 class JupyterLabChat(Adapter):
     name = "jupyterlab-chat"
 
-    def __init__(self, settings: dict[str, Any], capture: ChatCapture) -> None:
-        super().__init__(settings, capture)
+    def __init__(self, server: Server) -> None:
+        super().__init__(server)
         # By model rather than by chat id, which a copied file shares with its original.
-        self._chats: dict[int, tuple[SocketChat, LiveChat]] = {}
+        self._chats: dict[int, tuple[ModelChat, LiveChat]] = {}
 
     def attach(self) -> None:
-        if "chat_manager" not in self.settings:
-            raise HostMissingError("it is not installed, not enabled, or older than 0.25")
+        missing = "it is not installed, not enabled, or older than 0.25"
+        self.require("chat_manager" in self.settings, missing)
         self._manager = self.settings["chat_manager"]
         self.on_event(ROOM_EVENT, self._on_room)
         self.on_event(ContentsManager.event_schema_id, self._on_file)
@@ -38,7 +40,7 @@ class JupyterLabChat(Adapter):
             self._open(self._manager.get(event["chat_id"]))
         # A chat that a copy displaced from the manager's registry gets no `closed` of its own.
         for key, (host, _) in list(self._chats.items()):
-            if self._manager.get(host.host_id) is not host.model and not host.in_use():
+            if not host.is_registered() and not host.in_use():
                 self._close(key)
 
     def _on_file(self, event: Event) -> None:
@@ -51,11 +53,25 @@ class JupyterLabChat(Adapter):
             self.capture.file_written(path)
 
     def _open(self, model: Any) -> None:
-        if id(model) not in self._chats:
-            host = SocketChat(model, self._manager)
-            chat = self.capture.open(host)
-            self._chats[id(model)] = (host, chat)
-            host.observe(chat.message_changed, self.guarded)
+        if id(model) in self._chats:
+            return
+        host = wrap(model, self._manager)
+        chat = self.capture.open(host)
+        self._chats[id(model)] = (host, chat)
+
+        def changed(message: Message, *, is_new: bool, by_server: bool) -> None:
+            if host.was_replaced():
+                # Not from inside the document's own callback.
+                asyncio.get_running_loop().call_soon(self.guarded(self._reopen), host)
+            else:
+                chat.message_changed(message, is_new=is_new, by_server=by_server)
+
+        host.observe(changed, self.guarded)
+
+    def _reopen(self, host: ModelChat) -> None:
+        if self._chats.get(id(host.model), (None,))[0] is host:
+            self._close(id(host.model))
+            self._open(host.model)
 
     def _close(self, key: int) -> None:
         host, chat = self._chats.pop(key)

@@ -5,6 +5,7 @@ unit that trimming never parts, and either half that is alone is left out.
 """
 
 import asyncio
+import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from ..store import ChatStore
 
 Unit = list[JsonObject]
 
+_LONGEST_NAME = 64  # of a function, which providers also restrict to a few characters
 _BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4
 
@@ -44,11 +46,11 @@ def build_context(messages: Sequence[Message], query: ContextQuery) -> list[Json
     system = {n for n, unit in enumerate(units) if unit[0]["role"] == "system"}
     room = MAX_COUNT if query.last is None else query.last
     budget = MAX_COUNT if query.max_tokens is None else query.max_tokens
-    budget -= sum(_estimate(units[n]) for n in system)
+    budget -= sum(estimate_tokens(units[n]) for n in system)
     start = len(units)
     for n in reversed(range(len(units))):
         if n not in system:
-            room, budget = room - len(units[n]), budget - _estimate(units[n])
+            room, budget = room - len(units[n]), budget - estimate_tokens(units[n])
             if room < 0 or budget < 0:
                 break
         start = n
@@ -94,7 +96,7 @@ def _tool_unit(content: str | None, answered: list[tuple[ToolCall, Any]]) -> Uni
             "id": call.id,
             "type": "function",
             "function": {
-                "name": call.name,
+                "name": re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:_LONGEST_NAME] or "tool",
                 "arguments": _text({} if call.arguments is None else call.arguments),
             },
         }
@@ -110,7 +112,7 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
-def _estimate(unit: Unit) -> int:
+def estimate_tokens(unit: Unit) -> int:
     texts = (_text(m.get(key) or "") for m in unit for key in ("content", "tool_calls"))
     size = sum(len(text.encode()) for text in texts)
     return -(-size // _BYTES_PER_TOKEN) + _TOKENS_PER_MESSAGE * len(unit)

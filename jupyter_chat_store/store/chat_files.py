@@ -7,21 +7,22 @@ unless its old file still holds it: then the new file is a copy, and gets a fork
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import select
 
-from ..ids import fit_id, new_id
-from ..records import Conversation, ForkedFrom
+from ..ids import fit_id, is_distinctive, new_id
+from ..records import Conversation, ForkedFrom, JsonObject
 from . import conversations, markers, rows
 from .conversations import Draft, editing, location, location_of
 from .schema import conversations as table
 from .schema import messages
 from .transaction import Transaction, mine
 
+CHAT_METADATA = "chat_metadata"
 _IDS_PER_QUERY = 500
 
 
@@ -35,6 +36,8 @@ class ChatFile:
     path: str | None
     first_ids: Sequence[str] = ()
     """The ids of the messages that it had when it was opened."""
+    metadata: JsonObject = field(default_factory=dict)
+    """What its host keeps about it, such as the ids of agents' sessions."""
 
     @property
     def location(self) -> str | None:
@@ -45,8 +48,12 @@ def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
     """The conversations that have the file's id, or else its messages. The likeliest is first."""
     same_id = select(table.c.id).where(mine(table), table.c.host_id == file.host_id)
     shared = Counter(row.conversation_id for row in _messages_among(tx, file.first_ids))
-    found = [conversations.get(tx, id_) for id_ in tx.run(same_id).scalars().all() or shared]
+    ids = tx.run(same_id).scalars().all()
+    found = [conversations.get(tx, id_) for id_ in ids or shared]
     found = [record for record in found if record.host_id is not None]
+    if not ids and not all(map(is_distinctive, file.first_ids[:1])):
+        # Unrelated files can share ids such as `m1`.
+        found = [record for record in found if location_of(record) == file.location]
     if markers.was_deleted_at(tx, file.location, file.first_ids[:_IDS_PER_QUERY]):
         # Its own conversation was deleted. A relative's history must not stand in for it.
         found = [record for record in found if location_of(record) == file.location]
@@ -59,7 +66,7 @@ def begin(
     tx: Transaction, file: ChatFile, created_at: datetime, forked_from: ForkedFrom | None = None
 ) -> str:
     """Make a conversation for the file, under the file's own id unless that is taken."""
-    wanted = fit_id(file.host_id)
+    wanted = new_id() if file.path is None else fit_id(file.host_id)
     new = Conversation(
         id=new_id() if conversations.find(tx, wanted) else wanted,
         source=file.source,
@@ -87,6 +94,9 @@ def link(draft: Draft, file: ChatFile) -> None:
     """Record that the conversation is now in this file."""
     if draft.record.host_id != file.host_id:
         draft.record.host_id = file.host_id
+        draft.next_version()
+    if file.metadata and draft.record.metadata.get(CHAT_METADATA) != file.metadata:
+        draft.record.metadata[CHAT_METADATA] = file.metadata
         draft.next_version()
     if file.path is not None:
         _place(draft, file.root, file.path)

@@ -1,6 +1,7 @@
 """The store's chores: done once before its first use, and then every few seconds."""
 
 import asyncio
+import contextvars
 import logging
 from contextlib import suppress
 
@@ -14,6 +15,8 @@ from .transaction import Transaction
 
 INTERVAL = 15.0
 _PROBE_WAIT = 0.5
+# The first pass may need to write. If the database is locked, reads needn't wait that out.
+_FIRST_PASS_WAIT = 2.0
 
 
 class Housekeeper:
@@ -26,7 +29,8 @@ class Housekeeper:
 
     async def start(self) -> None:
         if self._task is None:
-            self._task = asyncio.create_task(self._run())
+            self._task = asyncio.create_task(self._run(), context=contextvars.Context())
+            asyncio.get_running_loop().call_later(_FIRST_PASS_WAIT, self._started.set)
         await self._started.wait()
 
     async def stop(self) -> None:

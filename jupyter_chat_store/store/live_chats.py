@@ -1,9 +1,9 @@
-"""The part of the store that capture uses. It is not public."""
+"""The part of the store that capture and resume use. It is not public."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
-from ..records import Conversation
+from ..records import Conversation, Message
 from . import chat_files, mirror
 from .chat_files import ChatFile
 from .conversations import location
@@ -33,6 +33,9 @@ class LiveChats:
         self, file: ChatFile, lineage: Lineage, changes: Sequence[Seen | Outcome]
     ) -> Lineage:
         return await self._write(lambda tx: mirror.apply(tx, file, lineage, changes))
+
+    async def written(self, conversation_id: str, file: ChatFile, shown: Sequence[Message]) -> None:
+        await self._write(lambda tx: mirror.written(tx, conversation_id, file, shown))
 
     async def move(self, old_path: str, new_path: str) -> None:
         if await self.at(old_path):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from ..ids import fit_id
+from ..ids import fit_id, is_distinctive, new_id
 from ..jsonsafe import json_safe
 from ..providers.redaction import mask_secrets, redact
 from ..records import Generation, JsonObject, Message, Status, ToolCall
@@ -84,10 +84,20 @@ def apply(
     return Lineage(conversation_id)
 
 
+def written(
+    tx: Transaction, conversation_id: str, file: ChatFile, messages: Sequence[Message]
+) -> None:
+    """Note that `file` was made from the conversation, and shows `messages`."""
+    with conversations.editing(tx, conversation_id) as draft:
+        chat_files.link(draft, file)
+        rows.note_host_hashes(draft, {m.id: "".join(_hashes(m)) for m in messages})
+
+
 def _is_new(tx: Transaction, file: ChatFile, seen: Seen) -> bool:
     """False for a message of a deleted conversation, even in a file that has lost its id."""
     hosts = markers.hosts_of(tx, seen.message.id)
-    return not (hosts and (seen.from_file or file.host_id in hosts))
+    lost_its_id = seen.from_file and is_distinctive(seen.message.id)
+    return not (hosts and (lost_its_id or file.host_id in hosts))
 
 
 def _add(draft: Draft, seen: Seen) -> None:
@@ -112,13 +122,21 @@ def _update(draft: Draft, old: Row, seen: Seen) -> None:
     changed = {
         name: getattr(live, name)
         for n, name in enumerate(_HOST_FIELDS)
-        if not (old.host_hash or "").startswith(hashes[n], n * _PART)
+        # Of a message that came by another way, keep what a host has no place for.
+        if (
+            not old.host_hash.startswith(hashes[n], n * _PART)
+            if old.host_hash
+            else getattr(live, name)
+        )
     }
     row = replace(old.but(**changed), host_hash="".join(hashes))
     new = row.message
     new.edited |= stored.edited
     if "generation_info" in stored.metadata:
-        new.metadata.setdefault("generation_info", stored.metadata["generation_info"])
+        # Also when it is equal: a shared document doesn't keep the order of keys.
+        info = stored.metadata["generation_info"]
+        if new.metadata.get("generation_info", info) == info:
+            new.metadata = new.metadata | {"generation_info": info}
     else:
         _derive(new)
     if live.status == "streaming":
@@ -163,14 +181,17 @@ def _redacted(seen: Seen) -> Message:
         message,
         body=message.body if message.role == "user" else mask_secrets(message.body, seen.secrets),
         metadata=redact(message.metadata, seen.secrets),
+        tool_calls=msgspec.convert(redact(json_safe(message.tool_calls)), list[ToolCall]),
     )
 
 
 def _derive(message: Message) -> None:
     """Under an id that every copy of the file arrives at, so that the call counts once."""
-    derive_generation(message, id=fit_id(f"{message.id}:generation"))
+    shared = is_distinctive(message.id)
+    derive_generation(message, id=fit_id(f"{message.id}:generation") if shared else new_id())
 
 
 def _hashes(message: Message) -> list[str]:
-    values = (msgspec.json.encode(getattr(message, name), order="sorted") for name in _HOST_FIELDS)
+    fields = (json_safe(getattr(message, name)) for name in _HOST_FIELDS)
+    values = (msgspec.json.encode(field, order="sorted") for field in fields)
     return [hashlib.sha256(value).hexdigest()[:_PART] for value in values]

@@ -112,6 +112,12 @@ def enter_calls(
             )
 
 
+def note_host_hashes(draft: Draft, by_id: dict[str, str]) -> None:
+    statement = messages.update().where(within(messages), _m.id == bindparam("_id"))
+    for message_id, host_hash in by_id.items():
+        draft.tx.run(statement, draft.id, _id=message_id, host_hash=host_hash)
+
+
 def keep_revision(draft: Draft, old: Message) -> None:
     revision = Revision(
         body=old.body, version=old.version, created_at=old.updated_at, replaced_at=draft.tx.now

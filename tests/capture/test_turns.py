@@ -29,6 +29,9 @@ class ListChat:
     def path(self):
         return "a.chat"
 
+    def metadata(self):
+        return {}
+
     def messages(self):
         return [Message(id=m.id, role=m.role, body=m.body) for m in self.all]
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.hosts.lab import Lab
 from tests.hosts.rig import Rig
 from tests.support import needs
 
@@ -26,3 +27,15 @@ def own_rig(tmp_path):
     with rig.model:
         yield rig
     assert rig.our_errors() == []
+
+
+@pytest.fixture
+def extensions():
+    needs("jupyterlab_chat")
+    return ["jupyter_chat_store", "jupyterlab_chat"]
+
+
+@pytest.fixture
+def lab(api, jp_ws_fetch, jp_root_dir, jp_serverapp, caplog):
+    yield Lab(api, jp_ws_fetch, jp_root_dir, jp_serverapp.web_app.settings)
+    assert [r.message for r in caplog.get_records("call") if r.levelname == "ERROR"] == []

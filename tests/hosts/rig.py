@@ -7,7 +7,7 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from local_server import Chat, LocalServer, wait_for
+from local_server import JUPYTERNAUT, Chat, LocalServer, wait_for
 from scripted_model import Reply, ScriptedModel
 
 
@@ -15,11 +15,17 @@ def persona(name):
     return f"jupyter-ai-personas::sample_persona::{name}"
 
 
+def text_of(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
 class Rig:
-    def __init__(self, folder, **options):
+    def __init__(self, folder, config=None, chat=Chat, **options):
         self.scripts = {}
         self.model = ScriptedModel(self._reply)
-        config = {"ChatStore": {"timeout": 0.3}}
+        self._chat = chat
+        config = {"ChatStore": {"timeout": 0.3}, **(config or {})}
         self.server = LocalServer(folder, self.model.url, config, **options)
         personas = self.server.root / ".jupyter" / "personas"
         shutil.copytree(Path(__file__).with_name("personas"), personas)
@@ -36,7 +42,7 @@ class Rig:
         return text
 
     def chat(self, path=None):
-        return Chat(self.server, path or f"{uuid.uuid4().hex}.chat")
+        return self._chat(self.server, path or f"{uuid.uuid4().hex}.chat")
 
     def settled(self, chat, count):
         """The chat's stored messages, once there are `count` and capture has finished with them."""
@@ -60,6 +66,27 @@ class Rig:
             self.last_path = chat.path
             return self.settled(chat, count + 1)[1:]
 
+    def say(self, chat, *replies, to=JUPYTERNAUT):
+        """Send a prompt, and wait until its reply is stored. Gives the prompt's id and text."""
+        text = self.prompt(*replies)
+        prompt_id = chat.send(text, to)
+
+        def answered():
+            stored = self.server.messages(chat.path)
+            return any(m["reply_to"] == prompt_id and m["status"] != "streaming" for m in stored)
+
+        wait_for(answered, "a reply", 60)
+        return prompt_id, text
+
+    def remembered(self, chat):
+        """What Jupyternaut sends the model before a new prompt, less its system prompt."""
+        _, text = self.say(chat, Reply("Noted."))
+        *earlier, last = self.model.requests[-1]["messages"][1:]
+        assert text_of(last) == text
+        return [
+            text_of(message) or message["tool_calls"][0]["function"]["name"] for message in earlier
+        ]
+
     def file(self, path=None):
         """The host writes in place, so a read can catch the file half written."""
 
@@ -79,6 +106,7 @@ class Rig:
         return in_tracebacks + [line for line in self.our_log() if line.startswith("[E")]
 
     def _reply(self, request):
-        asked = re.findall(r"prompt-[0-9a-f]{32}", json.dumps(request["messages"]))
+        prompts = [message for message in request["messages"] if message["role"] != "tool"]
+        asked = re.findall(r"prompt-[0-9a-f]{32}", json.dumps(prompts))
         replies = self.scripts[asked[-1]] if asked else [Reply("Unscripted.")]
         return replies.pop(0) if len(replies) > 1 else replies[0]

@@ -38,6 +38,8 @@ def test_a_reply_comes_back_after_a_restart_with_its_metadata(own_rig):
     with own_rig.server:
         prompt, answer = own_rig.server.messages(own_rig.last_path)
         partial = own_rig.server.messages(cut_off.path)[-1]
+        with own_rig.chat(own_rig.last_path) as reopened:
+            assert own_rig.remembered(reopened) == [prompt["body"], reply.text]
     (call,) = answer["generations"]
     assert (answer["body"], answer["status"]) == (reply.text, "complete")
     assert (answer["reply_to"], answer["author"]["name"]) == (prompt["id"], "Jupyternaut")

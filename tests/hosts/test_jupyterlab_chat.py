@@ -2,88 +2,15 @@
 
 import json
 import shutil
-import uuid
-from contextlib import asynccontextmanager
 
 import pytest
 
 from jupyter_chat_store.capture import manager
 from jupyter_chat_store.hosts import chat_models
-from tests.support import DATA, eventually, locked, needs, sql
+from tests.support import DATA, eventually, locked, sql
 
 SAMPLE = DATA / "attachment-edit-delete.chat"
 SAMPLE_ID = json.loads(SAMPLE.read_text())["metadata"]["id"]
-
-
-@pytest.fixture
-def extensions():
-    needs("jupyterlab_chat")
-    return ["jupyter_chat_store", "jupyterlab_chat"]
-
-
-class Panel:
-    def __init__(self, socket):
-        self.socket = socket
-
-    async def frame(self, action, **fields):
-        await self.socket.write_message(json.dumps({"type": "client", "action": action, **fields}))
-        while json.loads(await self.socket.read_message()).get("action") != "message":
-            pass
-        return fields["id"]
-
-    def send(self, body):
-        return self.frame("send", id=str(uuid.uuid4()), body=body)
-
-    def edit(self, message_id, **fields):
-        return self.frame("edit", id=message_id, **fields)
-
-
-class Lab:
-    def __init__(self, api, ws_fetch, root, settings):
-        self.api, self.ws_fetch, self.root, self.settings = api, ws_fetch, root, settings
-
-    @asynccontextmanager
-    async def open(self, path):
-        socket = await self.ws_fetch("api/chat/ws", path)
-        await socket.read_message()
-        yield Panel(socket)
-        socket.close()
-        models = self.settings["chats_by_id"].values()
-        await eventually(lambda: not any(m.get_path() == path and m.handlers for m in models))
-
-    async def say(self, path, *bodies):
-        async with self.open(path) as panel:
-            for body in bodies:
-                await panel.send(body)
-        return await self.at(path)
-
-    async def conversations(self, query=""):
-        capture = self.settings["chat_store_hosts"].capture
-        await eventually(lambda: not capture.pending)
-        return (await self.api.get(f"/conversations?{query}"))["conversations"]
-
-    async def at(self, path):
-        found = await self.conversations(f"path={path}")
-        assert len(found) < 2
-        return found[0] if found else None
-
-    async def messages(self, path):
-        route = f"/conversations/{(await self.at(path))['id']}/messages?limit=1000"
-        return (await self.api.get(route))["messages"]
-
-    async def bodies(self, path):
-        return [message["body"] for message in await self.messages(path)]
-
-    def rewrite(self, path, change):
-        document = json.loads((self.root / path).read_text())
-        change(document)
-        (self.root / path).write_text(json.dumps(document))
-
-
-@pytest.fixture
-def lab(api, jp_ws_fetch, jp_root_dir, jp_serverapp, caplog):
-    yield Lab(api, jp_ws_fetch, jp_root_dir, jp_serverapp.web_app.settings)
-    assert [r.message for r in caplog.get_records("call") if r.levelname == "ERROR"] == []
 
 
 def lose_id(document):
@@ -316,7 +243,7 @@ async def test_an_adapter_that_fails_switches_itself_off_and_the_chat_goes_on(
     assert len(json.loads((lab.root / "a.chat").read_text())["messages"]) == 2
     state = (await lab.api.get("/status"))["capture"]["adapters"]["jupyterlab-chat"]
     assert (state["state"], "hooks have changed" in state["reason"]) == ("off", True)
-    assert sum("capture is off" in record.message for record in caplog.records) == 1
+    assert sum("switched off" in record.message for record in caplog.records) == 1
 
 
 @pytest.mark.parametrize("config", [{"ChatCapture": {"enabled": False}}])

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from ..payload import Payload
 from ..summary import Content, Summary
-from . import anthropic, bedrock, gemini, ollama, openai_chat, openai_responses
+from . import acp, anthropic, bedrock, gemini, ollama, openai_chat, openai_responses
 
 
 class Shape(Protocol):
@@ -19,7 +19,7 @@ class Shape(Protocol):
     def content(self, response: Payload) -> Content: ...
 
 
-SHAPES: list[Shape] = [openai_responses, openai_chat, anthropic, bedrock, gemini, ollama]
+SHAPES: list[Shape] = [openai_responses, openai_chat, anthropic, bedrock, gemini, ollama, acp]
 
 
 def shape_of(response: Payload) -> Shape | None:

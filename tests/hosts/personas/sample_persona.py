@@ -1,9 +1,12 @@
-"""Personas as third parties write them. Only `ByHand` knows that the store exists."""
+"""Personas as third parties write them. Only two know that the store exists."""
 
 import asyncio
 import datetime
 import json
+import sys
+from pathlib import Path
 
+from jupyter_ai_acp_client.base_acp_persona import BaseAcpPersona
 from jupyter_ai_persona_manager import BasePersona, PersonaDefaults
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk
@@ -164,3 +167,19 @@ class ByHand(Sample, BasePersona):
 class Plain(Sample, BasePersona):
     async def answer(self, text):
         self.send_message("No model was asked.")
+
+
+class Remembers(Sample, BasePersona):
+    async def answer(self, text):
+        from jupyter_chat_store import history
+
+        self.send_message("Thinking...")
+        self.send_message(json.dumps([message["content"] for message in await history(self)]))
+
+
+class Agent(BaseAcpPersona):
+    defaults = Sample.defaults
+
+    def __init__(self, *args, **kwargs):
+        script = str(Path(__file__).with_name("scripted_agent.py"))
+        super().__init__(*args, executable=[sys.executable, script], **kwargs)

@@ -1,0 +1,49 @@
+"""The messages of Jupyter AI 2, as its WebSocket and its history route carry them."""
+
+from datetime import UTC, datetime
+
+from ..ids import fit_id
+from ..records import Author, JsonObject, Message
+
+SOURCE = "jupyter-ai-2"
+KEY = "jupyter_ai_2"
+"""Where a record's `metadata` keeps the fields that only Jupyter AI 2 has, its `metadata` too."""
+
+_OWN_FIELDS = ("type", "client", "prompt", "selection", "persona", "metadata")
+_UNKNOWN_CLIENT = {"id": "", "username": "", "initials": "", "name": "", "display_name": ""}
+
+
+def to_message(entry: JsonObject) -> Message:
+    if entry["type"] == "human":
+        author = Author(id=entry["client"]["username"], name=entry["client"]["display_name"])
+    else:
+        author = Author(id=SOURCE, name=entry["persona"]["name"])
+    return Message(
+        id=fit_id(entry["id"]),
+        role="user" if entry["type"] == "human" else "assistant",
+        body=entry["body"],
+        author=author,
+        reply_to=fit_id(entry["reply_to"]) if entry.get("reply_to") else None,
+        metadata={KEY: {name: entry[name] for name in _OWN_FIELDS if name in entry}},
+        created_at=datetime.fromtimestamp(entry["time"], UTC),
+    )
+
+
+def to_entry(message: Message, persona: JsonObject) -> JsonObject:
+    """`persona` stands in for the author of a reply that came from elsewhere."""
+    own = message.metadata.get(KEY)
+    entry: JsonObject = own if isinstance(own, dict) else {}
+    common = {"id": message.id, "time": message.created_at.timestamp(), "body": message.body}
+    if message.role != "user":
+        stream = {"complete": True} if entry.get("type") == "agent-stream" else {}
+        reply = {"type": "agent", "persona": persona, "reply_to": message.reply_to or ""}
+        return reply | entry | stream | common
+    # The panel shows `prompt`, which is the body without its selection.
+    shown = {"prompt": message.body, "selection": None}
+    return (
+        {"type": "human", "client": _UNKNOWN_CLIENT}
+        | shown
+        | entry
+        | common
+        | (shown if message.edited else {})
+    )

@@ -1,0 +1,57 @@
+"""Holds a host's request until something is done, and then lets the host's own handler run.
+
+Events can't do that, since they don't wait for their listeners. The host's routes and classes
+are left as they are: the request is served by a subclass of whichever handler it was meant for.
+"""
+
+import logging
+from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import Any
+
+from jupyter_core.utils import ensure_async
+from jupyter_server.base.handlers import JupyterHandler
+from jupyter_server.utils import url_path_join
+from tornado.routing import PathMatches, Router, Rule
+
+Before = Callable[[JupyterHandler], Awaitable[None]]
+
+
+class Gate(Router):
+    """Runs `before` for logged-in callers who have `permission`, an action and a resource."""
+
+    def __init__(
+        self, app: Any, route: str, permission: tuple[str, str], before: Before, log: logging.Logger
+    ) -> None:
+        self._app, self._permission, self._before, self._log = app, permission, before, log
+        self._looking = False
+        self._gated = cache(self._subclass)
+        pattern = url_path_join(app.settings["base_url"], route)
+        app.default_router.rules.insert(0, Rule(PathMatches(pattern), self))
+
+    def find_handler(self, request: Any, **kwargs: Any) -> Any:
+        if self._looking:
+            return None
+        self._looking = True
+        try:
+            found = self._app.find_handler(request)
+        finally:
+            self._looking = False
+        if issubclass(getattr(found, "handler_class", object), JupyterHandler):
+            found.handler_class = self._gated(found.handler_class)
+        return found
+
+    def _subclass(self, host: Any) -> type:
+        async def prepare(handler: JupyterHandler) -> None:
+            await ensure_async(host.prepare(handler))
+            try:
+                user = handler.current_user
+                allowed = user and handler.authorizer.is_authorized(
+                    handler, user, *self._permission
+                )
+                if await ensure_async(allowed):
+                    await self._before(handler)
+            except Exception as error:
+                self._log.warning("Could not prepare %s: %r", handler.request.path, error)
+
+        return type(host.__name__, (host,), {"prepare": prepare})

@@ -1,0 +1,42 @@
+"""A stored conversation as the text of a chat file."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..formats import chat_file
+from ..records import MAX_COUNT, Conversation, Message
+from ..store import CHAT_METADATA, ChatFile, ChatStore
+
+
+@dataclass(frozen=True)
+class Rendering:
+    conversation_id: str
+    host_id: str
+    text: str
+    messages: list[Message]
+    """As capture will see them in that text."""
+
+    async def link(self, store: ChatStore, path: str) -> None:
+        """Tell the store of the file, so that opening it adds no copy and changes nothing."""
+        file = ChatFile(chat_file.SOURCE, self.host_id, store.root, path)
+        await store.live_chats.written(self.conversation_id, file, self.messages)
+
+
+async def render(
+    store: ChatStore, conversation: Conversation, host_id: str, salvaged: Sequence[Message] = ()
+) -> Rendering:
+    """`salvaged` messages that the store never got are added at the end."""
+    page = await store.list_messages(conversation.id, limit=MAX_COUNT, include_deleted=True)
+    metadata = conversation.metadata.get(CHAT_METADATA)
+
+    def build() -> Rendering:
+        stored = {message.id for message in page.messages}
+        document = chat_file.to_document(
+            [*page.messages, *(message for message in salvaged if message.id not in stored)],
+            (metadata if isinstance(metadata, dict) else {}) | {"id": host_id},
+        )
+        seen = chat_file.to_messages(document)
+        return Rendering(conversation.id, host_id, chat_file.dump(document), seen)
+
+    return await asyncio.to_thread(build)

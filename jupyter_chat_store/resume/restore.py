@@ -1,0 +1,74 @@
+"""Gives any conversation a chat file, through the contents manager."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from jupyter_core.utils import ensure_async
+
+from ..formats import chat_file
+from ..records import Conversation
+from ..store import ChatStore, location_of
+from .rendering import render
+
+_LONGEST_NAME = 50
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+
+
+def path_here(conversation: Conversation, root: str) -> str | None:
+    """Where its chat file was last seen, if this server can reach that."""
+    location = Path(location_of(conversation) or "")
+    if location.suffix == chat_file.SUFFIX and location.is_relative_to(root):
+        return location.relative_to(root).as_posix()
+    return None
+
+
+async def restore(
+    store: ChatStore, contents: Any, conversation_id: str, open_chats: Mapping[str, str | None]
+) -> str:
+    """The path of the conversation's file. `open_chats` has the conversation at each open path."""
+    conversation = await store.get_conversation(conversation_id)
+    last, location = path_here(conversation, store.root), location_of(conversation) or ""
+    if last is not None and await asyncio.to_thread(
+        chat_file.holds, location, conversation.host_id
+    ):
+        return last
+    # An open chat goes on saving to its path, under its id, even after its file was deleted.
+    own = next((path for path, id_ in open_chats.items() if id_ == conversation_id), None)
+    if own and await ensure_async(contents.exists(own)):
+        return own
+    path = own or await _free_path(contents, last, conversation.title, open_chats)
+    # Otherwise its own id: a fork shares `host_id` with its original, which confuses the host.
+    host_id = conversation.host_id if own else None
+    rendering = await render(store, conversation, host_id or conversation.id)
+    await rendering.link(store, path)
+    try:
+        model = {"type": "file", "format": "text", "content": rendering.text}
+        await ensure_async(contents.save(model, path))
+    except Exception:
+        await store.live_chats.unlink(path)
+        raise
+    return path
+
+
+async def _free_path(
+    contents: Any, last: str | None, title: str | None, taken: Mapping[str, object]
+) -> str:
+    wanted = PurePosixPath(last or _file_name(title))
+    if wanted.parent.name and not await ensure_async(contents.dir_exists(str(wanted.parent))):
+        wanted = PurePosixPath(wanted.name)
+    for number in count(1):
+        path = str(wanted if number == 1 else wanted.with_stem(f"{wanted.stem} {number}"))
+        if path not in taken and not await ensure_async(contents.exists(path)):
+            break
+    return path
+
+
+def _file_name(title: str | None) -> str:
+    words = " ".join(re.findall(r"\w[\w-]*", title or ""))[:_LONGEST_NAME].strip()
+    if not words or _RESERVED_ON_WINDOWS.fullmatch(words):
+        words = f"{words} chat".strip()
+    return words + chat_file.SUFFIX
