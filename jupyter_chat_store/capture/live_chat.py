@@ -110,7 +110,8 @@ class LiveChat:
         sender = message.author.id if message.author else None
         inherited = current_recorder.get()
         if not isinstance(inherited, Turn) or inherited not in self._turns:
-            return self._in_progress(sender)
+            latest = self._latest.get(sender)
+            return latest if latest and latest.is_recent else None
         if inherited.author.id == sender:
             return inherited.current()
         return self._in_progress(sender) or (None if inherited.ending else inherited)

@@ -45,7 +45,9 @@ def attribute(
         if call in repeats:
             continue
         later = [reply for reply in replies if reply.shown.calls_before > number]
-        if later:
+        if later and call.covers_turn:
+            later[-1].calls.append(call)
+        elif later:
             next((r for r in later if _says(r.shown, call)), later[0]).calls.append(call)
         elif replies and shown[-1].calls_before and (call.answered or shown[-1].streamed):
             replies[-1].calls.append(call)

@@ -88,6 +88,11 @@ class Turn:
         return self._shown.keys()
 
     @property
+    def is_recent(self) -> bool:
+        """An agent's last messages can be handled a moment after its answer to the prompt."""
+        return self.ending is None or time.monotonic() - self._last_activity < GRACE
+
+    @property
     def has_calls(self) -> bool:
         return bool(self._calls)
 
@@ -95,7 +100,8 @@ class Turn:
         """Take the persona's own account of the whole turn, unless its calls were heard."""
         if not self._calls:
             self._account = Call(self, "other", None, None)
-            for shown in list(self._shown.values())[-1:]:
+            self._account.covers_turn = True
+            for shown in self._shown.values():
                 shown.calls_before = 1
         if self._account:
             self._account.read(report)
@@ -151,7 +157,9 @@ class Turn:
         self._conclude_in(GRACE if waits else 0)
 
     def _may_show_more(self) -> bool:
-        """Whether a task that is still going made a call that no message follows yet."""
+        """Whether a call that no message follows yet may still get one."""
+        if self._account and not self._shown:
+            return True
         answered_for = max((shown.calls_before for shown in self._shown.values()), default=0)
         return any(self._is_running(call) for call in self._calls[answered_for:])
 

@@ -9,7 +9,7 @@ SOURCE = "jupyter-ai-2"
 KEY = "jupyter_ai_2"
 """Where a record's `metadata` keeps the fields that only Jupyter AI 2 has, its `metadata` too."""
 
-_OWN_FIELDS = ("type", "client", "prompt", "selection", "persona", "metadata")
+_OWN_FIELDS = ("type", "client", "prompt", "selection", "persona", "metadata", "time")
 _UNKNOWN_CLIENT = {"id": "", "username": "", "initials": "", "name": "", "display_name": ""}
 
 
@@ -33,17 +33,13 @@ def to_entry(message: Message, persona: JsonObject) -> JsonObject:
     """`persona` stands in for the author of a reply that came from elsewhere."""
     own = message.metadata.get(KEY)
     entry: JsonObject = own if isinstance(own, dict) else {}
-    common = {"id": message.id, "time": message.created_at.timestamp(), "body": message.body}
+    entry = {"time": message.created_at.timestamp()} | entry
+    entry |= {"id": message.id, "body": message.body}
     if message.role != "user":
         stream = {"complete": True} if entry.get("type") == "agent-stream" else {}
         reply = {"type": "agent", "persona": persona, "reply_to": message.reply_to or ""}
-        return reply | entry | stream | common
-    # The panel shows `prompt`, which is the body without its selection.
-    shown = {"prompt": message.body, "selection": None}
-    return (
-        {"type": "human", "client": _UNKNOWN_CLIENT}
-        | shown
-        | entry
-        | common
-        | (shown if message.edited else {})
-    )
+        return reply | entry | stream
+    if message.edited or "prompt" not in entry:
+        # The panel shows `prompt`, which is the body without its selection.
+        entry |= {"prompt": message.body, "selection": None}
+    return {"type": "human", "client": _UNKNOWN_CLIENT} | entry

@@ -115,7 +115,7 @@ class SharedChat(ModelChat):
 
         # `observe_messages` reports only inserts. Removals are ignored here too: the host removes
         # and reinserts a message to move it, and marks a deleted one in place.
-        def on_events(events: list[Any]) -> None:
+        def on_events(events: list[Any], *_transaction: Any) -> None:
             touched = []
             for event in events:
                 if event.path:

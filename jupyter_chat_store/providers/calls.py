@@ -60,6 +60,7 @@ class Call:
         self.usage_is_estimate = False
         self.stream_ended = False
         self.by_hand = False
+        self.covers_turn = False
         self._asked = Generation(source=source, provider=provider, model=model)
         self._started = time.monotonic()
         self.duration_ms: float | None = None

@@ -43,8 +43,9 @@ class SharedChat:
             self.doc.get("users", type=Map),
         )
         self.socket.send_binary(create_sync_message(self.doc))
-        while self._receive() != YSyncMessageType.SYNC_STEP2:
-            pass
+        steps = {YSyncMessageType.SYNC_STEP1, YSyncMessageType.SYNC_STEP2}
+        while steps:
+            steps.discard(self._receive())
         self.until(lambda: JUPYTERNAUT in self.users)
         with self._changing():
             # As the panel does once it has loaded: until then the host routes no message.

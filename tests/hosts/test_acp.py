@@ -14,6 +14,9 @@ def test_each_turn_has_its_tool_calls_and_its_share_of_the_totals(rig):
                 ),
                 "the turn's usage",
             )
+        wait_for(
+            lambda: rig.server.messages(chat.path)[-1]["usage"]["cost_usd"] == 0.75, "the cost"
+        )
         stored = rig.settled(chat, 8)
     assert [m["body"] for m in stored[5:]] == ["Looking.", "", "Penguins."]
     assert {m["status"] for m in stored} == {"complete"}
