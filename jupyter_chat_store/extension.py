@@ -2,6 +2,7 @@
 
 from jupyter_server.extension.application import ExtensionApp
 from jupyter_server.serverapp import ServerApp
+from jupyter_server.utils import url_path_join
 
 from . import api
 from .capture import ChatCapture
@@ -18,10 +19,17 @@ class ChatStoreExtension(ExtensionApp):
 
     def initialize_settings(self) -> None:
         assert self.serverapp
-        store = ChatStore(self.serverapp.root_dir, parent=self)
+        store = ChatStore(
+            self.serverapp.root_dir,
+            url_path_join(self.settings["base_url"], api.PREFIX),
+            parent=self,
+        )
         self._events = api.ChangeEvents(self.settings["event_logger"])
         store.on_change(self._events.add)
-        capture, resume = ChatCapture(store, parent=self), ChatResume(parent=self)
+        capture, resume = (
+            ChatCapture(store, self.serverapp.contents_manager, parent=self),
+            ChatResume(parent=self),
+        )
         self._hosts = Hosts(self.serverapp.web_app, capture, resume)
         self.settings.update(
             chat_store=store,

@@ -13,8 +13,8 @@ import msgspec
 
 # Well inside what the JSON libraries can recurse into.
 MAX_DEPTH = 200
-# Python refuses to print or parse an integer of more than 4,300 digits.
-_TOO_MANY_DIGITS = 10**4300
+# Python refuses to print or parse an integer of more than 4,300 characters.
+_SMALLEST, _LARGEST = 1 - 10**4299, 10**4300 - 1
 
 NON_FINITE = ("NaN", "Infinity", "-Infinity")
 
@@ -38,7 +38,7 @@ def _convert(value: Any, parents: set[int]) -> Any:
     if value is None or kind is bool:
         return value
     if kind is int:
-        return value if abs(value) < _TOO_MANY_DIGITS else hex(value)
+        return value if _SMALLEST <= value <= _LARGEST else hex(value)
     if kind is float:
         if math.isfinite(value):
             return value

@@ -15,11 +15,14 @@ from .ids import ID_PATTERN, new_id
 
 READ_ONLY = Meta(extra_json_schema={"readOnly": True})
 MAX_COUNT = 2**53
+# Low enough that a database can sum millions of calls without overflow.
+MAX_TOKENS = 10**12
 MAX_AMOUNT = 1e15
 
 Id = Annotated[str, Meta(pattern=ID_PATTERN)]
 Time = Annotated[datetime, Meta(tz=True)]
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
+Tokens = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
 Amount = Annotated[float, Meta(ge=0, le=MAX_AMOUNT)]
 Label = Annotated[str, Meta(min_length=1, max_length=200)]
 JsonObject = dict[str, Any]
@@ -47,11 +50,11 @@ class Generation(Struct, kw_only=True):
     finish_reason: FinishReason | None = None
     response_id: str | None = None
     request_id: str | None = None
-    input_tokens: Count | None = None
-    output_tokens: Count | None = None
-    cached_input_tokens: Count | None = None
-    cache_write_tokens: Count | None = None
-    reasoning_tokens: Count | None = None
+    input_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
+    cached_input_tokens: Tokens | None = None
+    cache_write_tokens: Tokens | None = None
+    reasoning_tokens: Tokens | None = None
     cost_usd: Amount | None = None
     cost_source: str | None = None
     duration_ms: Amount | None = None
@@ -90,7 +93,8 @@ class Usage(Struct, kw_only=True, frozen=True):
 
     def __add__(self, other: "Usage") -> "Usage":
         sums: dict[str, Any] = {
-            name: _add(getattr(self, name), getattr(other, name)) for name in self.__struct_fields__
+            name: _add(getattr(self, name), getattr(other, name))
+            for name in Usage.__struct_fields__
         }
         return Usage(**sums)
 
@@ -128,15 +132,15 @@ class Cell(Struct, kw_only=True):
 class Attachment(Struct, kw_only=True):
     """A file kept with a conversation. Its bytes are stored outside the record."""
 
-    id: Id
-    conversation_id: Id
+    id: Id = field(default_factory=new_id)
+    conversation_id: Id | None = None
     message_id: Id | None = None
-    name: str
-    mime_type: str
-    size: Count
-    sha256: str
+    name: str = "attachment"
+    mime_type: str = "application/octet-stream"
+    size: Annotated[int, READ_ONLY] = 0
+    sha256: Annotated[str, READ_ONLY] = ""
     metadata: JsonObject = {}
-    url: str | None = None
+    url: Annotated[str | None, READ_ONLY] = None
 
 
 class Feedback(Struct, kw_only=True):
@@ -162,7 +166,7 @@ class Message(Struct, kw_only=True):
     usage: Annotated[Usage, READ_ONLY] = Usage()
     tool_calls: list[ToolCall] = []
     tool_call_id: str | None = None
-    attachments: Annotated[list[Attachment], READ_ONLY] = []
+    attachments: list[Attachment] = []
     cell: Cell | None = None
     feedback: Annotated[Feedback | None, READ_ONLY] = None
     reasoning: str | None = None
@@ -238,38 +242,9 @@ class MessageBatch(Struct):
     messages: list[Message]
 
 
-class MessagePage(Struct):
-    """Some of a conversation's messages. `has_more` looks on in the direction of the query."""
+class Fork(Struct, kw_only=True):
+    """Asks for a copy of a conversation through a message, by default its last."""
 
-    messages: list[Message]
-    has_more: bool
-
-
-class MessageQuery(Struct, kw_only=True):
-    """Which messages to read. By default, the newest."""
-
-    limit: Annotated[int, Meta(ge=1, le=MAX_COUNT)] = 50
-    before: Count | None = None
-    after: Count | None = None
-    changed_since: Count | None = None
-    include_deleted: bool = False
-
-
-class ConversationPage(Struct):
-    """Conversations, the most recently active first."""
-
-    conversations: list[Conversation]
-    next_cursor: str | None
-
-
-class ConversationQuery(Struct, kw_only=True):
-    """Which conversations to list."""
-
-    limit: Annotated[int, Meta(ge=1, le=MAX_COUNT)] = 50
-    cursor: str | None = None
-    tag: str | None = None
-    source: str | None = None
-    host_id: str | None = None
-    path: str | None = None
-    pinned: bool | None = None
-    archived: bool = False
+    through: Id | None = None
+    id: Id = field(default_factory=new_id)
+    title: str | None = None

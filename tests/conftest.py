@@ -27,7 +27,11 @@ def make_store(db_path, tmp_path, jp_asyncio_loop):
     made = []
 
     def make(**traits):
-        made.append(ChatStore(str(tmp_path), **{"db_url": f"sqlite:///{db_path}", **traits}))
+        places = {
+            "db_url": f"sqlite:///{db_path}",
+            "attachments_url": str(db_path.parent / "files"),
+        }
+        made.append(ChatStore(str(tmp_path), **places | traits))
         return made[-1]
 
     yield make
@@ -62,7 +66,8 @@ def jp_server_config(config, extensions, db_path):
         "allow_unauthenticated_access": False,
         "reraise_server_extension_failures": True,
     }
-    base = {"ServerApp": server, "ChatStore": {"db_url": f"sqlite:///{db_path}", "timeout": 0.3}}
+    places = {"db_url": f"sqlite:///{db_path}", "attachments_url": str(db_path.parent / "files")}
+    base = {"ServerApp": server, "ChatStore": places | {"timeout": 0.3}}
     return {name: base.get(name, {}) | config.get(name, {}) for name in {*base, *config}}
 
 

@@ -19,12 +19,14 @@ PROJECT = Path(__file__).parents[1]
 DATA = PROJECT / "tests" / "data"
 
 
+def unavailable(reason):
+    """Skip on a machine that lacks something, but never in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def needs(package):
-    """Skip on a machine without `package`, but never in CI."""
     if importlib.util.find_spec(package) is None:
-        if os.environ.get("CI"):
-            pytest.fail(f"{package} is not installed.")
-        pytest.skip(f'needs {package}: pip install ".[test]"')
+        unavailable(f'needs {package}: pip install ".[test]"')
 
 
 def run(*command, **options):
@@ -102,6 +104,10 @@ class Api:
             **options,
         )
         return Response(response.code, json.loads(response.body or "null"))
+
+    def download(self, url, headers=None):
+        headers = self.headers | (headers or {})
+        return self.client.fetch(url, headers=headers, raise_error=False, follow_redirects=False)
 
     async def ok(self, method, path, body=None):
         response = await self(method, path, body)

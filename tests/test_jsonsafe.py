@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from uuid import UUID
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,6 +61,13 @@ def test_extreme_depth_and_size_still_encode():
         value = [value]
     assert "nested too deeply" in json.dumps(json_safe(value))
     assert int(json_safe(10**5000), 16) == 10**5000
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("digits", [4299, 4300, 4301])
+def test_an_integer_that_is_stored_can_be_read_again(sign, digits):
+    safe = json_safe(sign * (10**digits - 1))
+    assert msgspec.json.decode(msgspec.json.encode(safe)) == safe
 
 
 leaves = (

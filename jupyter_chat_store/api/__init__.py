@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from . import conversations, messages, status
+from . import attachments, conversations, messages, reports, status
 from .base import PREFIX, ApiHandler, UnknownRouteHandler
 from .events import ChangeEvents
 from .limits import ChatStoreLimits
 from .openapi import OpenApiHandler
 
-__all__ = ["ChangeEvents", "ChatStoreLimits", "handlers"]
+__all__ = ["PREFIX", "ChangeEvents", "ChatStoreLimits", "handlers"]
 
 _C = "/conversations/{conversation_id}"
 _M = _C + "/messages/{message_id}"
+_A = _C + "/attachments/{attachment_id}"
 
 ROUTES: dict[str, type[ApiHandler]] = {
     "/status": status.StatusHandler,
@@ -24,6 +25,13 @@ ROUTES: dict[str, type[ApiHandler]] = {
     _M: messages.MessageHandler,
     _M + "/deltas": messages.DeltasHandler,
     _M + "/revisions": messages.RevisionsHandler,
+    _M + "/feedback": messages.FeedbackHandler,
+    _C + "/fork": conversations.ForkHandler,
+    _C + "/attachments": attachments.AttachmentsHandler,
+    _A: attachments.AttachmentHandler,
+    _A + "/content": attachments.ContentHandler,
+    "/search": reports.SearchHandler,
+    "/usage": reports.UsageHandler,
 }
 
 

@@ -61,6 +61,7 @@ class ApiHandler(APIHandler):
     """Checks the caller in `prepare`, for every verb alike and before any of the body is kept."""
 
     auth_resource = "chat-store"
+    size_limit = "max_request_bytes"
 
     query: Any
     """The request's query, as the type that the verb's `Operation` names."""
@@ -81,14 +82,15 @@ class ApiHandler(APIHandler):
         return limits
 
     async def prepare(self) -> None:  # type: ignore[override]
-        self._chunks: list[bytes] | None = None
+        self._chunks: list[bytes] = []
+        self._takes_body = False
         self._received = 0
         await super().prepare()
         if self.request.method != "OPTIONS":
             await self.authorize(
                 HTTP_METHOD_TO_AUTH_ACTION[self.request.method or ""], self.auth_resource
             )
-            self._expect()
+            await self._expect()
 
     async def authorize(self, action: str, resource: str) -> None:
         user = self.current_user
@@ -97,45 +99,71 @@ class ApiHandler(APIHandler):
         if not await ensure_async(self.authorizer.is_authorized(self, user, action, resource)):
             raise web.HTTPError(403, f"You are not authorized to {action} on resource: {resource}.")
 
-    def _expect(self) -> None:
+    async def _expect(self) -> None:
         verb = getattr(self, (self.request.method or "").lower())
         operation = getattr(verb, "operation", None)
         if operation is None:
             return
-        self.query = self._parse_query(operation.query)
-        if operation.body is not None:
-            self._chunks = []
-            # Past its own limit Tornado answers with an empty 400.
-            self.request.connection.set_max_body_size(sys.maxsize)  # type: ignore[union-attr]
-            length = self.request.headers.get("Content-Length", "")
-            if length.isdecimal() and float(length) > self.limits.max_request_bytes:
-                self._refuse_size()
+        if operation.body is None:
+            self.query = self._parse_query(operation.query)
+            return
+        self._takes_body = True
+        # Past its own limit Tornado answers with an empty 400.
+        self.request.connection.set_max_body_size(sys.maxsize)  # type: ignore[union-attr]
+        length = self.request.headers.get("Content-Length", "")
+        try:
+            self.query = self._parse_query(operation.query)
+            self._check_size(float(length) if length.isdecimal() else 0)
+            await self.begin_body()
+        except ChatStoreError as error:
+            if self.request.headers.get("Expect") == "100-continue":
+                raise
+            self._refuse_body(error)
 
-    def data_received(self, chunk: bytes) -> None:
-        if self._chunks is not None:
-            self._chunks.append(chunk)
+    async def data_received(self, chunk: bytes) -> None:
+        if self._takes_body:
             self._received += len(chunk)
-            if self._received > self.limits.max_request_bytes:
-                self._refuse_size()
+            try:
+                self._check_size(self._received)
+                await self.keep_chunk(chunk)
+            except ChatStoreError as error:
+                self._refuse_body(error)
 
-    def _refuse_size(self) -> None:
+    async def begin_body(self) -> None:
+        """With `keep_chunk` and `drop_body`, what a handler overrides to stream its body."""
+
+    async def keep_chunk(self, chunk: bytes) -> None:
+        self._chunks.append(chunk)
+
+    def drop_body(self) -> None:
+        self._chunks = []
+
+    def on_connection_close(self) -> None:
+        self._takes_body = False
+        self.drop_body()
+        super().on_connection_close()
+
+    def _check_size(self, size: float) -> None:
+        if size > getattr(self.limits, self.size_limit):
+            raise TooLargeError(f"The body's size is over {self.limits.describe(self.size_limit)}.")
+
+    def _refuse_body(self, error: ChatStoreError) -> None:
         """Answer at once, but read on: closing would reset a client that is still sending."""
-        self._chunks = None
-        error = TooLargeError(
-            f"The body's size is over {self.limits.describe('max_request_bytes')}."
-        )
-        if not self._received and self.request.headers.get("Expect") == "100-continue":
-            raise error
-        reply = msgspec.json.encode(Error(str(error), error.reason))
+        self._takes_body = False
+        self.drop_body()
+        reply = msgspec.json.encode(Error(safe_text(str(error)), error.reason))
         self.set_status(error.status)
         self.set_header("Content-Type", "application/json")
         self.set_header("Content-Length", len(reply))
         self.write(reply)
         self.flush()
 
+    def require_body(self) -> None:
+        if not self._takes_body:
+            raise web.Finish  # It was refused, and has been answered.
+
     async def body(self) -> JsonObject:
-        if self._chunks is None:
-            raise web.Finish  # It was too large, and has been answered.
+        self.require_body()
         data, self._chunks = b"".join(self._chunks), []
         if len(data) > _PARSE_ON_LOOP:
             return await asyncio.to_thread(read_object, data, self.limits)

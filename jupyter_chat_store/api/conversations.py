@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from ..records import Conversation, ConversationPage, ConversationQuery
+from ..queries import ConversationPage, ConversationQuery
+from ..records import Conversation, Fork
 from ..resume.context import Context, ContextQuery, context_of
 from .base import ApiHandler, Operation
 
@@ -36,6 +37,14 @@ class ConversationHandler(ApiHandler):
         """Erase a conversation and all that it holds."""
         await self.store.delete_conversation(conversation_id)
         self.answer()
+
+
+class ForkHandler(ApiHandler):
+    @Operation({201: Conversation, 200: Conversation}, body=Fork)
+    async def post(self, conversation_id: str) -> None:
+        """Copy a conversation through one of its messages."""
+        conversation, created = await self.store.fork(conversation_id, await self.body())
+        self.answer(conversation, created=created)
 
 
 class ContextHandler(ApiHandler):

@@ -16,6 +16,9 @@ class ChatStoreLimits(Configurable):
         config=True
     )
 
+    max_attachment_bytes = Int(256 * 2**20, min=1, help="The size of an upload.").tag(config=True)
+    max_query_length = Int(1000, min=1, help="The characters in a search.").tag(config=True)
+
     def describe(self, name: str) -> str:
         return f"the limit of {getattr(self, name):,} (`ChatStoreLimits.{name}`)"
 

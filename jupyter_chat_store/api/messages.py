@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from ..records import Delta, Message, MessageBatch, MessagePage, MessageQuery, Revision
+from ..queries import MessagePage, MessageQuery
+from ..records import Delta, Feedback, Message, MessageBatch, Revision
 from ..validation import parse
 from .base import ApiHandler, Operation
 
@@ -75,3 +76,15 @@ class RevisionsHandler(ApiHandler):
     async def get(self, conversation_id: str, message_id: str) -> None:
         """Read a message's earlier bodies."""
         self.answer(Revisions(await self.store.list_revisions(conversation_id, message_id)))
+
+
+class FeedbackHandler(ApiHandler):
+    @Operation({200: Feedback}, body=Feedback)
+    async def put(self, conversation_id: str, message_id: str) -> None:
+        """Rate a message."""
+        self.answer(await self.store.set_feedback(conversation_id, message_id, await self.body()))
+
+    @Operation({204: None})
+    async def delete(self, conversation_id: str, message_id: str) -> None:
+        """Take a rating back."""
+        self.answer(await self.store.set_feedback(conversation_id, message_id, None))

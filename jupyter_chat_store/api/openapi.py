@@ -76,6 +76,8 @@ class _Document:
     def _content(self, kind: Any, partial: bool = False) -> JsonObject:
         if kind is None:
             return {}
+        if kind is bytes:
+            return {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}
         if isinstance(kind, tuple):
             schema = {"anyOf": [self._schema(one) for one in kind]}
         else:

@@ -11,6 +11,8 @@ class HostChat(Protocol):
 
     source: str
     host_id: str
+    slot: str | None
+    """For a chat without a file, a name by which the server finds it again after a restart."""
 
     def path(self) -> str | None:
         """Where its file is now, under the server's root, if it has one."""

@@ -12,20 +12,25 @@ from ..store import ChatFile, ChatStore, Lineage, location_of
 async def trace(store: ChatStore, file: ChatFile) -> Lineage:
     candidates = await store.live_chats.candidates(file)
     for candidate in candidates:
-        if location_of(candidate) == file.location:
+        if file.slot or location_of(candidate) == file.location:
             return Lineage(candidate.id)
     if not candidates:
         return Lineage()
     # Only the likeliest can have moved here: a relative that lost its file shares less with it.
-    return Lineage(candidates[0].id, is_copy=await is_in_its_file(candidates[0], file.location))
+    # An empty file may be one that its host is rewriting just now, or that a crash left.
+    state = await state_of_file(candidates[0], file.location)
+    return Lineage(candidates[0].id, is_copy=state != "absent")
 
 
-async def is_in_its_file(conversation: Conversation, other_than: str | None = None) -> bool:
-    def check(location: str) -> bool:
-        with suppress(OSError):
-            if other_than and Path(location).samefile(other_than):
-                return False
-        return chat_file.holds(location, conversation.host_id)
-
+async def state_of_file(
+    conversation: Conversation, other_than: str | None = None
+) -> chat_file.FileState:
     location = location_of(conversation)
-    return location is not None and await asyncio.to_thread(check, location)
+
+    def look() -> chat_file.FileState:
+        with suppress(OSError, ValueError):
+            if location and other_than and Path(location).samefile(other_than):
+                return "absent"
+        return chat_file.state_of(location, conversation.host_id)
+
+    return await asyncio.to_thread(look)

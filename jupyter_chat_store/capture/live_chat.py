@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from weakref import WeakSet
 
 from ..jsonsafe import json_safe
@@ -12,54 +13,63 @@ from ..store import ChatFile, ChatStore, Lineage, Outcome, Seen
 from .backlog import Backlog
 from .host import HostChat
 from .lineage import trace
+from .snapshots import Snapshots, snapshot_id
 from .turn import Turn
+
+
+@dataclass(frozen=True)
+class Services:
+    """What all of a server's chats share."""
+
+    store: ChatStore
+    log: logging.Logger
+    wake: Callable[["LiveChat", bool], None]
+    """Asks for a chat to be synced, at once or with its next chunks."""
+    excludes: Callable[[str], bool]
+    write_back: bool
+    snapshots: Snapshots | None
 
 
 class LiveChat:
     """A host's adapter reports to this. Nothing here waits for the database but `sync`."""
 
-    def __init__(
-        self,
-        host: HostChat,
-        backlog: Backlog,
-        write_back: bool,
-        wake: Callable[["LiveChat", bool], None],
-        log: logging.Logger,
-        is_new: bool,
-    ) -> None:
+    def __init__(self, host: HostChat, backlog: Backlog, services: Services, is_new: bool) -> None:
         self.host = host
         self.backlog = backlog
         self.path: str | None = host.path()
         self.is_open = True
-        self._write_back = write_back
-        self._wake = wake
-        self._log = log
+        self._services = services
         self._lineage = Lineage() if is_new else None
         self._latest: dict[str | None, Turn] = {}
         self._turns: WeakSet[Turn] = WeakSet()
+        self._secrets: set[str] = set()
         history = host.messages()
         self._first_ids = [message.id for message in history]
-        backlog.begin_with([Seen(message, from_file=True) for message in history])
+        # The files that old messages point at are no longer as they were.
+        self._snapped = {snapshot_id(m.id, ref) for m in history for ref in m.references}
+        if not self.is_excluded:
+            backlog.begin_with([self._seen(message) for message in history])
+
+    @property
+    def is_excluded(self) -> bool:
+        return self.path is not None and self._services.excludes(self.path)
 
     @property
     def conversation_id(self) -> str | None:
         lineage = self._lineage
         return lineage.conversation_id if lineage and not lineage.is_copy else None
 
-    async def stored_as(self, store: ChatStore) -> str | None:
+    async def stored_as(self) -> str | None:
         """The conversation that has this chat's messages: its own, or the one that it copies."""
-        return (self._lineage or await trace(store, self._file(store))).conversation_id
+        if self._lineage is None:
+            found = await trace(self._services.store, self._file())
+            self._lineage = self._lineage or found
+        return self._lineage.conversation_id
 
     def written_now_by(self, author_id: str) -> Collection[str]:
         """The ids of the messages of the author's turn in progress."""
         turn = self._in_progress(author_id)
         return set(turn.message_ids) if turn else ()
-
-    def relink(self) -> None:
-        """Store a change of the host's id, which otherwise waits for the next message."""
-        if first := next(iter(self.host.messages()), None):
-            self.backlog.add(Seen(first))
-            self._wake(self, True)
 
     def message_changed(self, message: Message, *, is_new: bool, by_server: bool) -> None:
         if is_new or self.path is None:
@@ -67,11 +77,14 @@ class LiveChat:
             self.path = self.host.path()
         turn = self._turn_of(message, is_new) if by_server and not message.notice else None
         if turn:
+            self._secrets.update(turn.secrets)
             message.role, message.reply_to = "assistant", turn.prompt_id
             if turn.showed(message):
                 message.status = "streaming"
-        self.backlog.add(Seen(message, secrets=turn.secrets if turn else ()))
-        self._wake(self, is_new or message.status != "streaming")
+        if not self.is_excluded:
+            self.backlog.add(self._seen(message))
+            self._services.wake(self, is_new or message.status != "streaming")
+            self._snap(message)
 
     def begin_turn(self, author: Author, prompt_id: str | None) -> Turn:
         """Call this in the persona's own task, so that the model calls it makes find their turn."""
@@ -85,24 +98,43 @@ class LiveChat:
         for turn in list(self._turns):
             turn.abandon()
 
-    async def sync(self, store: ChatStore) -> None:
+    async def sync(self) -> None:
         """Store the oldest changes. If the store raises `UnavailableError`, they stay queued."""
+        store = self._services.store
         if self.backlog.overflowed:
             await store.check()
             # Cleared first, so that a host that can't be read isn't asked for ever.
             self.backlog.overflowed = False
-            first, now = set(self._first_ids), self.host.messages()
-            self.backlog.begin_with([Seen(m, from_file=m.id in first) for m in now])
+            if not self.is_excluded:
+                self.backlog.begin_with([self._seen(message) for message in self.host.messages()])
         with self.backlog.taking() as changes:
             if changes:
-                file = self._file(store)
-                self._lineage = self._lineage or await trace(store, file)
-                self._lineage = await store.live_chats.apply(file, self._lineage, changes)
+                await self.stored_as()
+                assert self._lineage
+                self._lineage = await store.live_chats.apply(self._file(), self._lineage, changes)
 
-    def _file(self, store: ChatStore) -> ChatFile:
-        host = self.host
+    def _file(self) -> ChatFile:
+        host, root = self.host, self._services.store.root
         metadata = redact(json_safe(host.metadata()))
-        return ChatFile(host.source, host.host_id, store.root, self.path, self._first_ids, metadata)
+        return ChatFile(
+            host.source, host.host_id, root, self.path, self._first_ids, metadata, host.slot
+        )
+
+    def _seen(self, message: Message) -> Seen:
+        # A reference can hold the text that was selected in its file.
+        excludes = self._services.excludes
+        message.references = [r for r in message.references if not excludes(str(r.get("value")))]
+        return Seen(message, tuple(self._secrets))
+
+    def _snap(self, message: Message) -> None:
+        snapshots = self._services.snapshots
+        for reference in message.references:
+            key = snapshot_id(message.id, reference)
+            if snapshots is not None and key not in self._snapped and not message.deleted:
+                self._snapped.add(key)
+                snapshots.take(
+                    message.id, reference, lambda: (self.conversation_id, bool(self.backlog))
+                )
 
     def _turn_of(self, message: Message, is_new: bool) -> Turn | None:
         if not is_new:
@@ -121,17 +153,19 @@ class LiveChat:
         return turn if turn and turn.ending is None else None
 
     def _report(self, message: Message, outcome: Outcome, over: bool) -> None:
+        if self.is_excluded:
+            return
+        services, info = self._services, outcome.generation_info
         self.backlog.add(outcome)
-        self._wake(self, True)
-        info = outcome.generation_info
-        live = self.is_open and outcome.unseen is None
+        services.wake(self, True)
+        is_live = over and self.is_open and outcome.unseen is None
         if (
-            over
-            and live
-            and self._write_back
-            and info not in (None, message.metadata.get("generation_info"))
+            services.write_back
+            and is_live
+            and info
+            and info != message.metadata.get("generation_info")
         ):
             try:
-                self.host.write_back(message, info or {})
+                self.host.write_back(message, info)
             except Exception:
-                self._log.exception("Could not add generation_info to a message in %s.", self.path)
+                services.log.exception("Could not add generation_info to a reply in %r.", self.path)

@@ -8,16 +8,18 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from traitlets import Bool, Int
+from traitlets import Bool, Int, List, Unicode
 from traitlets.config import LoggingConfigurable
 
 from ..errors import UnavailableError
 from ..formats import chat_file
 from ..store import ChatStore
 from .backlog import Backlog
+from .exclusion import is_excluded
 from .host import HostChat
-from .lineage import is_in_its_file
-from .live_chat import LiveChat
+from .lineage import state_of_file
+from .live_chat import LiveChat, Services
+from .snapshots import Snapshots
 
 STREAM_INTERVAL = 0.5
 RETRY_INTERVAL = 1.0
@@ -31,14 +33,30 @@ class ChatCapture(LoggingConfigurable):
         True,
         help="Give live messages `metadata.generation_info` too, and so their `.chat` files.",
     ).tag(config=True)
+    exclude = List(
+        Unicode(), help="Globs of the chats and attached files that are never recorded."
+    ).tag(config=True)
+    snapshot_attachments = Bool(
+        True, help="Keep attached files and cells as they were when sent, up to 10 MiB each."
+    ).tag(config=True)
     max_backlog = Int(
         1000, min=1, help="How many changes a chat may queue while the database is unavailable."
     ).tag(config=True)
 
-    def __init__(self, store: ChatStore, **kwargs: Any) -> None:
+    def __init__(self, store: ChatStore, contents: Any = None, **kwargs: Any) -> None:
+        """`contents` is the contents manager that attached files are read through."""
         super().__init__(**kwargs)
         self.store = store
         self.lost_generations = 0
+        self._snapshots = Snapshots(store, contents, self.log)
+        self._services = Services(
+            store,
+            self.log,
+            self._wake,
+            partial(is_excluded, root=store.root, globs=self.exclude),
+            self.write_back,
+            self._snapshots if self.snapshot_attachments else None,
+        )
         self._open: set[LiveChat] = set()
         self._behind: dict[LiveChat, None] = {}  # an ordered set
         self._file_events: deque[Callable[[], Awaitable[None]]] = deque(maxlen=_MAX_FILE_EVENTS)
@@ -52,7 +70,8 @@ class ChatCapture(LoggingConfigurable):
     @property
     def pending(self) -> int:
         """How many changes have yet to be stored."""
-        return len(self._file_events) + sum(len(chat.backlog) for chat in self._behind)
+        backlogs = sum(len(chat.backlog) for chat in self._behind)
+        return backlogs + len(self._file_events) + len(self._snapshots)
 
     def open_chats(self) -> dict[str, str | None]:
         """The id of the conversation at each path where a chat is open, if it has one yet."""
@@ -73,7 +92,7 @@ class ChatCapture(LoggingConfigurable):
     def open(self, host: HostChat, *, is_new: bool = False) -> LiveChat:
         """`is_new` says that the chat continues no conversation, whatever its id."""
         backlog = Backlog(self.max_backlog, self._count_lost)
-        chat = LiveChat(host, backlog, self.write_back, self._wake, self.log, is_new)
+        chat = LiveChat(host, backlog, self._services, is_new)
         self._open.add(chat)
         self._wake(chat, True)
         return chat
@@ -85,8 +104,12 @@ class ChatCapture(LoggingConfigurable):
     def file_renamed(self, old: str, new: str) -> None:
         for chat, rest in self._chats_under(old):
             chat.path = str(PurePosixPath(new, rest))
-        self._on_file(partial(self.store.live_chats.move, old, new))
-        self.file_written(new)
+
+        async def move() -> None:
+            if not await self.store.live_chats.move(old, new):
+                await self._unlink_if_new(new)
+
+        self._on_file(move)
 
     def file_deleted(self, path: str) -> None:
         for chat, _ in self._chats_under(path):
@@ -94,16 +117,12 @@ class ChatCapture(LoggingConfigurable):
         self._on_file(partial(self.store.live_chats.unlink, path))
 
     def file_written(self, path: str) -> None:
-        """Saving a chat and making a new file in its place look alike, until the file is read."""
-
-        async def unlink_if_new() -> None:
-            if not any(chat.path == path for chat in self._open):
-                for conversation in await self.store.live_chats.at(path):
-                    if not await is_in_its_file(conversation):
-                        await self.store.live_chats.unlink(path)
-
         if path.endswith(chat_file.SUFFIX):
-            self._on_file(unlink_if_new)
+            self._on_file(partial(self._unlink_if_new, path))
+
+    def slot_vacated(self, slot: str) -> None:
+        """A chat without a file was cleared, so no later one goes on with its conversation."""
+        self._on_file(partial(self.store.live_chats.vacate, slot))
 
     async def stop(self) -> None:
         """End the turns in progress as interrupted, and store what can still be stored."""
@@ -113,12 +132,20 @@ class ChatCapture(LoggingConfigurable):
         self._due.set()
         if self._task:
             await self._task
+        await self._snapshots.stop()
         if self.pending:
             self.log.warning(
                 "%d chat changes could not be stored. Their messages will be read from the "
                 ".chat files when those are next opened.",
                 self.pending,
             )
+
+    async def _unlink_if_new(self, path: str) -> None:
+        """Saving a chat and making a new file in its place look alike, until the file is read."""
+        if path.endswith(chat_file.SUFFIX) and not any(chat.path == path for chat in self._open):
+            for conversation in await self.store.live_chats.at(path):
+                if await state_of_file(conversation) in ("absent", "empty"):
+                    await self.store.live_chats.unlink(path)
 
     def _chats_under(self, path: str) -> list[tuple[LiveChat, PurePosixPath]]:
         paths = {
@@ -182,7 +209,7 @@ class ChatCapture(LoggingConfigurable):
         # A write for each chat in turn, so that one long history holds up no other chat.
         for chat in list(self._behind):
             try:
-                await chat.sync(self.store)
+                await chat.sync()
             except UnavailableError:
                 raise
             except Exception:

@@ -52,6 +52,7 @@ class Turn:
         self._callers: dict[Call, asyncio.Task[Any]] = {}
         self._shown: dict[str, Shown] = {}
         self._results: dict[str, dict[int, Any]] = {}
+        self._tool_calls: dict[tuple[Call, str], ToolCall] = {}
         self._reported: dict[str, tuple[Outcome, bool]] = {}
         self._infos_given: list[JsonObject] = []
         self._last_activity = 0.0
@@ -221,14 +222,21 @@ class Turn:
                 self._with_result(call, tool) for call in calls for tool in call.tool_calls
             ],
             generation_info=info or None,
+            reply_to=self.prompt_id,
             unseen=shown.message if shown.hidden else None,
         )
 
     def _with_result(self, call: Call, tool: ToolCall) -> ToolCall:
-        seen = self._results.get(tool.id, {}).copy()
-        result = next((seen[n] for n in seen if n > self._calls.index(call)), None)
-        return msgspec.structs.replace(
-            tool,
-            arguments=redact(json_safe(tool.arguments), call.secrets),
-            result=redact(json_safe(result), call.secrets),
-        )
+        """Redacted once: a long turn reports often, on the event loop."""
+        done = self._tool_calls.get((call, tool.id))
+        if done is None or done.result is None:
+            seen = self._results.get(tool.id, {}).copy()
+            result = next((seen[n] for n in seen if n > self._calls.index(call)), None)
+            done = self._tool_calls[call, tool.id] = msgspec.structs.replace(
+                tool,
+                arguments=done.arguments
+                if done
+                else redact(json_safe(tool.arguments), call.secrets),
+                result=redact(json_safe(result), call.secrets),
+            )
+        return done

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import InvalidInputError
 from ..ids import fit_id
@@ -17,6 +17,8 @@ SOURCE = "jupyter-chat"
 SUFFIX = ".chat"
 PERSONA_PREFIX = "jupyter-ai-personas::"
 SYSTEM_SENDER = "hidden::jupyter_ai_system"
+
+FileState = Literal["present", "damaged", "empty", "absent"]
 
 _SECTIONS = {"messages": list, "users": dict, "attachments": dict, "metadata": dict}
 # The host passes every key of an attachment to a dataclass.
@@ -54,17 +56,20 @@ def salvage(data: bytes) -> list[Message]:
     return to_messages({"messages": entries})
 
 
-def holds(location: str, host_id: str | None) -> bool:
-    """Whether the file at `location` still has the chat with this id. If unsure, it has."""
+def state_of(location: str | None, host_id: str | None) -> FileState:
+    """What became of the chat with this id in the file at `location`. This blocks."""
     try:
-        data = Path(location).read_bytes()
-        document = load(data) if data else {}
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return False
-    except (OSError, InvalidInputError):
-        return True
+        data = Path(location or "").read_bytes()
+        if not data:
+            return "empty"
+        document = load(data)
+    except (InvalidInputError, PermissionError):
+        return "damaged" if location and Path(location).is_file() else "absent"
+    except (OSError, ValueError):
+        return "absent"
     file_id = document.get("metadata", {}).get("id")
-    return str(file_id) == host_id if file_id else bool(document.get("messages"))
+    holds_it = str(file_id) == host_id if file_id else document.get("messages")
+    return "present" if holds_it else "absent"
 
 
 def to_messages(document: JsonObject) -> list[Message]:

@@ -19,6 +19,7 @@ class Changed(Protocol):
 
 class ModelChat(ABC):
     source = chat_file.SOURCE
+    slot: str | None = None
 
     def __init__(self, model: Any, manager: Any) -> None:
         self.model = model

@@ -1,6 +1,6 @@
 """Jupyter AI 2, which has one chat in each server and keeps it only in memory.
 
-The conversation that a server goes on with is the one whose `host_id` is made from its root.
+The conversation that a server goes on with is the one in the slot that is named after its root.
 """
 
 import asyncio
@@ -27,8 +27,9 @@ class _Chat:
 
     source = form.SOURCE
 
-    def __init__(self, host_id: str) -> None:
-        self.host_id = host_id
+    def __init__(self, slot: str) -> None:
+        self.host_id = new_id()
+        self.slot: str | None = slot
         self.entries: dict[str, JsonObject] = {}
 
     def path(self) -> None:
@@ -53,7 +54,7 @@ class JupyterAI2(Adapter):
     def __init__(self, server: Server) -> None:
         super().__init__(server)
         root = hashlib.sha256(self.capture.store.root.encode(errors="replace")).hexdigest()
-        self._host_id = f"{form.SOURCE}:{root[:16]}"
+        self._slot = f"{form.SOURCE}:{root[:16]}"
         self._restoring: asyncio.Task[None] | None = None
         if self.is_installed:
             Gate(server.app, "api/ai/chats(?:/.*)?", ("execute", "events"), self._wait, self.log)
@@ -86,7 +87,7 @@ class JupyterAI2(Adapter):
         store = self.capture.store
         try:
             async with asyncio.timeout(self.server.resume.timeout):
-                conversation_id = await self._live.stored_as(store)
+                conversation_id = await self._live.stored_as()
                 if conversation_id is None:
                     return
                 page = await store.list_messages(conversation_id, limit=MAX_COUNT)
@@ -98,7 +99,7 @@ class JupyterAI2(Adapter):
             self.fail(error)
 
     def _begin(self, is_new: bool) -> None:
-        self._chat = _Chat(self._host_id)
+        self._chat = _Chat(self._slot)
         self._live: LiveChat = self.capture.open(self._chat, is_new=is_new)
 
     def _on_frame(self, frame: JsonObject) -> None:
@@ -116,8 +117,8 @@ class JupyterAI2(Adapter):
                 if {entry["id"], entry.get("reply_to")} & set(frame["targets"]):
                     self._report(entry | {"body": "", "deleted": True}, is_new=False)
         elif kind == "clear":
-            self._chat.host_id = new_id()
-            self._live.relink()
+            self._chat.slot = None
+            self.capture.slot_vacated(self._slot)
             self.capture.close(self._live)
             self._begin(is_new=True)
 

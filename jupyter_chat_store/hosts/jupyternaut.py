@@ -17,6 +17,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from ..providers.langchain import content
 from ..providers.shapes.openai_chat import tool_call
 from ..records import JsonObject
+from ..resume.context import estimate_tokens
 
 
 class _Once(AsyncCallbackHandler):  # type: ignore[misc]
@@ -43,7 +44,7 @@ def before_next_run(work: Callable[[], Awaitable[None]]) -> None:
     _handler.set(_Once(work))
 
 
-async def remember(persona: Any, history: list[JsonObject]) -> None:
+async def remember(persona: Any, history: list[JsonObject], max_tokens: int) -> None:
     """Make `history` the persona's memory. One that already says the same is richer, and stays."""
     saver, thread = await persona.get_memory_store(), persona.chat.get_id()
     builder = StateGraph(MessagesState).add_node("history", lambda state: None)
@@ -51,7 +52,8 @@ async def remember(persona: Any, history: list[JsonObject]) -> None:
     config = {"configurable": {"thread_id": thread}}
     held = (await graph.aget_state(config)).values.get("messages", [])
     wanted = convert_to_messages([_loadable(message) for message in history])
-    if _gist(held) != _gist(wanted) or _has_open_call(held):
+    is_too_long = estimate_tokens([{"content": str(m.content)} for m in held]) > max_tokens
+    if is_too_long or _gist(held) != _gist(wanted) or _has_open_call(held):
         # Earlier checkpoints go too, and with them any text that has since been deleted.
         await saver.adelete_thread(thread)
         if wanted:

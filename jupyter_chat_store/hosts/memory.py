@@ -62,8 +62,8 @@ class Memory(Adapter):
         store, is_current = self.capture.store, False
         with suppress(ChatStoreError, TimeoutError):
             await asyncio.wait_for(self.capture.caught_up(chat.path), _CATCH_UP)
-            is_current = True
-        conversation = await store.get_conversation(await chat.stored_as(store) or "")
+            is_current = not chat.is_excluded
+        conversation = await store.get_conversation(await chat.stored_as() or "")
         page = await store.list_messages(conversation.id, limit=MAX_COUNT, include_deleted=True)
         return conversation.source, page.messages, is_current
 
@@ -77,7 +77,9 @@ class Memory(Adapter):
         from . import jupyternaut
 
         try:
-            await jupyternaut.remember(persona, await self.history(persona))
+            await jupyternaut.remember(
+                persona, await self.history(persona), self.server.resume.max_history_tokens
+            )
         except (AttributeError, ImportError, TypeError) as error:
             self.fail(error)
         except Exception as error:

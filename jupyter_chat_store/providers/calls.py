@@ -62,6 +62,7 @@ class Call:
         self.by_hand = False
         self.covers_turn = False
         self._asked = Generation(source=source, provider=provider, model=model)
+        self._summary: tuple[object, Generation] | None = None
         self._started = time.monotonic()
         self.duration_ms: float | None = None
         self.first_token_ms: float | None = None
@@ -102,7 +103,13 @@ class Call:
         self.recorder.call_changed()
 
     def generation(self) -> Generation:
-        """All that is known of the call so far."""
+        """All that is known of the call so far. It is worked out again only if that has changed."""
+        known = (self.raw, self.inner_raw, self.error, self.ending, self.duration_ms)
+        if self._summary is None or self._summary[0] != known:
+            self._summary = (known, self._summarize())
+        return self._summary[1]
+
+    def _summarize(self) -> Generation:
         asked, raw = self._asked, self.raw
         if self.inner_raw and raw:
             raw = raw | {"litellm": self.inner_raw}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..records import MAX_AMOUNT, MAX_COUNT
+from ..records import MAX_AMOUNT, MAX_TOKENS
 
 
 class Payload:
@@ -36,7 +36,7 @@ class Payload:
     def count(self, *paths: str) -> int | None:
         for value in map(self.get, paths):
             # Shared documents turn integers into floats.
-            if type(value) in (int, float) and 0 <= value <= MAX_COUNT and value == int(value):
+            if type(value) in (int, float) and 0 <= value <= MAX_TOKENS and value == int(value):
                 return int(value)
         return None
 
@@ -50,4 +50,4 @@ def total(first: int | None, *others: int | None) -> int | None:
     """A count plus the parts that its provider reports apart from it."""
     if first is None:
         return None
-    return min(first + sum(other or 0 for other in others), MAX_COUNT)
+    return min(first + sum(other or 0 for other in others), MAX_TOKENS)

@@ -25,6 +25,21 @@ _SECRET_TEXT = re.compile(
     r"|(?<=://)[^\s/:@]*:[^\s/@]+(?=@)"
     r"|(?:(?<=[?&]key=)|(?<=[?&]api[_-]key=)|(?<=[?&]token=)|(?<=[?&]access_token=))[^\s&#\"']+"
 )
+# Each of those forms has one of these, which are far quicker to look for.
+_SIGNS = (
+    "sk-",
+    "gsk_",
+    "hf_",
+    "xai-",
+    "ghp_",
+    "AIza",
+    "AKIA",
+    "ASIA",
+    "Bearer ",
+    "://",
+    "key=",
+    "token=",
+)
 _SECRET_VARIABLE = ("API_KEY", "ACCESS_KEY", "_SECRET", "_TOKEN")
 # Local endpoints take placeholder keys such as `ollama`, which are ordinary words too.
 _SHORTEST_SECRET = 12
@@ -53,7 +68,8 @@ def _mask(text: str, secrets: list[str]) -> str:
 
 def _redact(value: Any, secrets: list[str]) -> Any:
     if isinstance(value, str):
-        return _SECRET_TEXT.sub(MASK, _mask(value, secrets))
+        value = _mask(value, secrets)
+        return _SECRET_TEXT.sub(MASK, value) if any(sign in value for sign in _SIGNS) else value
     if isinstance(value, list):
         return [_redact(item, secrets) for item in value]
     if isinstance(value, dict):

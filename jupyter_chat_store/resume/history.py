@@ -6,6 +6,7 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from ..formats.chat_file import PERSONA_PREFIX
+from ..providers.redaction import MASK
 from ..records import JsonObject, Message
 from .context import ContextQuery, build_context, estimate_tokens
 
@@ -23,8 +24,11 @@ def merge(live: Sequence[Message], stored: Sequence[Message], is_current: bool) 
     for shown in live:
         known = by_id.get(shown.id, shown)
         if not (shown.deleted or known.deleted):
-            # A reply's stored text has its secrets masked, which is as well for a model.
-            merged.append(known if is_current else replace(known, body=shown.body))
+            # What is masked is kept from the disk, not from the model that it was meant for.
+            is_masked = MASK in known.body and known.edited == shown.edited
+            merged.append(
+                known if is_current and not is_masked else replace(known, body=shown.body)
+            )
     return merged
 
 
@@ -33,7 +37,9 @@ def inherited(stored: Sequence[Message]) -> list[Message]:
 
     No persona took part in it, so it is every persona's history.
     """
-    before = [m for m in takewhile(lambda m: not _persona_of(m), stored) if not m.deleted]
+    before = [
+        m for m in takewhile(lambda m: not _persona_of(m), stored) if not (m.deleted or m.notice)
+    ]
     while before and before[-1].role == "user":
         before.pop()
     return before

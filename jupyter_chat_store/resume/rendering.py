@@ -26,17 +26,28 @@ class Rendering:
 async def render(
     store: ChatStore, conversation: Conversation, host_id: str, salvaged: Sequence[Message] = ()
 ) -> Rendering:
-    """`salvaged` messages that the store never got are added at the end."""
+    """`salvaged` messages that the store never got keep their places among the others."""
     page = await store.list_messages(conversation.id, limit=MAX_COUNT, include_deleted=True)
     metadata = conversation.metadata.get(CHAT_METADATA)
 
     def build() -> Rendering:
-        stored = {message.id for message in page.messages}
         document = chat_file.to_document(
-            [*page.messages, *(message for message in salvaged if message.id not in stored)],
+            _interleaved(page.messages, salvaged),
             (metadata if isinstance(metadata, dict) else {}) | {"id": host_id},
         )
         seen = chat_file.to_messages(document)
         return Rendering(conversation.id, host_id, chat_file.dump(document), seen)
 
     return await asyncio.to_thread(build)
+
+
+def _interleaved(stored: Sequence[Message], salvaged: Sequence[Message]) -> list[Message]:
+    """Each unstored message goes before the stored one that followed it, or else at the end."""
+    ahead_of: dict[str, list[Message]] = {message.id: [] for message in stored}
+    unstored: list[Message] = []
+    for message in salvaged:
+        if message.id in ahead_of:
+            ahead_of[message.id], unstored = unstored, []
+        else:
+            unstored.append(message)
+    return [*(m for message in stored for m in (*ahead_of[message.id], message)), *unstored]

@@ -71,9 +71,8 @@ async def _owner(store: ChatStore, path: str, salvaged: list[Message]) -> Conver
     file = ChatFile(chat_file.SOURCE, "", store.root, path, [message.id for message in salvaged])
     for candidate in (await store.live_chats.candidates(file))[:1]:
         place = location_of(candidate)
-        if place in (file.location, None):
-            return candidate
-        if not await asyncio.to_thread(chat_file.holds, place or "", candidate.host_id):
+        state = await asyncio.to_thread(chat_file.state_of, place, candidate.host_id)
+        if place == file.location or state == "absent":
             return candidate
     return None
 

@@ -15,13 +15,15 @@ from ..store import ChatStore, location_of
 from .rendering import render
 
 _LONGEST_NAME = 50
+_LONGEST_PART = 240  # bytes, with room for a number
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 def path_here(conversation: Conversation, root: str) -> str | None:
     """Where its chat file was last seen, if this server can reach that."""
     location = Path(location_of(conversation) or "")
-    if location.suffix == chat_file.SUFFIX and location.is_relative_to(root):
+    is_usable = all("\0" not in p and len(p.encode()) <= _LONGEST_PART for p in location.parts)
+    if is_usable and location.suffix == chat_file.SUFFIX and location.is_relative_to(root):
         return location.relative_to(root).as_posix()
     return None
 
@@ -31,10 +33,11 @@ async def restore(
 ) -> str:
     """The path of the conversation's file. `open_chats` has the conversation at each open path."""
     conversation = await store.get_conversation(conversation_id)
-    last, location = path_here(conversation, store.root), location_of(conversation) or ""
-    if last is not None and await asyncio.to_thread(
-        chat_file.holds, location, conversation.host_id
-    ):
+    last = path_here(conversation, store.root)
+    state = await asyncio.to_thread(
+        chat_file.state_of, location_of(conversation), conversation.host_id
+    )
+    if last and state == "present":
         return last
     # An open chat goes on saving to its path, under its id, even after its file was deleted.
     own = next((path for path, id_ in open_chats.items() if id_ == conversation_id), None)
@@ -58,6 +61,8 @@ async def _free_path(
     contents: Any, last: str | None, title: str | None, taken: Mapping[str, object]
 ) -> str:
     wanted = PurePosixPath(last or _file_name(title))
+    if not contents.allow_hidden and any(part.startswith(".") for part in wanted.parts):
+        wanted = PurePosixPath(_file_name(title))
     if wanted.parent.name and not await ensure_async(contents.dir_exists(str(wanted.parent))):
         wanted = PurePosixPath(wanted.name)
     for number in count(1):

@@ -1,10 +1,11 @@
-"""The only place with SQL. Every source of messages writes through `ChatStore`."""
+"""The only place with SQL or attachments' bytes. Every source writes through `ChatStore`."""
 
-from .chat_files import CHAT_METADATA, ChatFile
+from .blobs import Upload
+from .chat_files import ChatFile
 from .chat_store import ChatStore
-from .conversations import location, location_of
+from .conversations import CHAT_METADATA, location, location_of
 from .mirror import Lineage, Outcome, Seen
-from .transaction import Change
+from .transaction import Change, Rating
 
 __all__ = [
     "CHAT_METADATA",
@@ -13,7 +14,9 @@ __all__ = [
     "ChatStore",
     "Lineage",
     "Outcome",
+    "Rating",
     "Seen",
+    "Upload",
     "location",
     "location_of",
 ]

@@ -6,7 +6,7 @@ unless its old file still holds it: then the new file is a copy, and gets a fork
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -16,13 +16,13 @@ from sqlalchemy import select
 
 from ..ids import fit_id, is_distinctive, new_id
 from ..records import Conversation, ForkedFrom, JsonObject
-from . import conversations, markers, rows
-from .conversations import Draft, editing, location, location_of
+from . import conversations, forks, markers, rows
+from .conversations import CHAT_METADATA, Draft, editing, location, location_of
+from .rows import Row
 from .schema import conversations as table
 from .schema import messages
 from .transaction import Transaction, mine
 
-CHAT_METADATA = "chat_metadata"
 _IDS_PER_QUERY = 500
 
 
@@ -38,6 +38,8 @@ class ChatFile:
     """The ids of the messages that it had when it was opened."""
     metadata: JsonObject = field(default_factory=dict)
     """What its host keeps about it, such as the ids of agents' sessions."""
+    slot: str | None = None
+    """For a chat without a file: the place that it has in its host, in which it is found again."""
 
     @property
     def location(self) -> str | None:
@@ -46,6 +48,9 @@ class ChatFile:
 
 def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
     """The conversations that have the file's id, or else its messages. The likeliest is first."""
+    if file.slot:
+        in_slot = select(table.c.record).where(mine(table), table.c.slot == file.slot)
+        return [conversations.decode(record) for record in tx.run(in_slot).scalars()]
     same_id = select(table.c.id).where(mine(table), table.c.host_id == file.host_id)
     shared = Counter(row.conversation_id for row in _messages_among(tx, file.first_ids))
     ids = tx.run(same_id).scalars().all()
@@ -66,7 +71,7 @@ def begin(
     tx: Transaction, file: ChatFile, created_at: datetime, forked_from: ForkedFrom | None = None
 ) -> str:
     """Make a conversation for the file, under the file's own id unless that is taken."""
-    wanted = new_id() if file.path is None else fit_id(file.host_id)
+    wanted = fit_id(file.host_id)
     new = Conversation(
         id=new_id() if conversations.find(tx, wanted) else wanted,
         source=file.source,
@@ -74,29 +79,38 @@ def begin(
         created_at=created_at,
         forked_from=forked_from,
     )
-    return conversations.insert(tx, new).id
+    conversations.insert(tx, new, imported=True)
+    if file.slot:
+        vacate(tx, file.slot)
+        tx.run(table.update().where(mine(table), table.c.id == new.id), slot=file.slot)
+    return new.id
 
 
-def fork(tx: Transaction, file: ChatFile, original_id: str) -> str:
+def vacate(tx: Transaction, slot: str) -> None:
+    tx.run(table.update().where(mine(table), table.c.slot == slot).values(slot=None))
+
+
+def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row], Row]) -> str:
     """Give a copied file the history that it shares with its original, metadata and all."""
     shared = (r for r in _messages_among(tx, file.first_ids) if r.conversation_id == original_id)
     last = max(shared, key=lambda row: row.seq, default=None)
     origin = ForkedFrom(conversation_id=original_id, message_id=last.id if last else None)
     with editing(tx, begin(tx, file, tx.now, origin)) as draft:
-        for row in rows.up_to(tx, original_id, last.seq if last else 0):
-            # Only the original is still being written.
-            cut_short = row.message.status == "streaming"
-            rows.save(draft, row.but(status="interrupted") if cut_short else row)
+        original = conversations.get(tx, original_id)
+        forks.copy_messages(
+            draft, original, map(adapt, rows.up_to(tx, original_id, last.seq if last else 0))
+        )
     return draft.id
 
 
 def link(draft: Draft, file: ChatFile) -> None:
     """Record that the conversation is now in this file."""
-    if draft.record.host_id != file.host_id:
+    if file.path is not None and draft.record.host_id != file.host_id:
         draft.record.host_id = file.host_id
         draft.next_version()
-    if file.metadata and draft.record.metadata.get(CHAT_METADATA) != file.metadata:
-        draft.record.metadata[CHAT_METADATA] = file.metadata
+    metadata = draft.tx.scope.masker.mask(file.metadata)
+    if metadata and draft.record.metadata.get(CHAT_METADATA) != metadata:
+        draft.record.metadata[CHAT_METADATA] = metadata
         draft.next_version()
     if file.path is not None:
         _place(draft, file.root, file.path)

@@ -1,43 +1,53 @@
 """The store as its callers see it: one object for all conversations, every method async."""
 
 import asyncio
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
-from jupyter_core.paths import jupyter_data_dir
-from sqlalchemy import URL
-from traitlets import Float, Unicode, default
-from traitlets.config import LoggingConfigurable
 
 from ..errors import UnavailableError
-from ..records import (
-    Conversation,
+from ..ids import new_id
+from ..queries import (
     ConversationPage,
     ConversationQuery,
-    Delta,
-    Message,
-    MessageBatch,
     MessagePage,
     MessageQuery,
+    SearchPage,
+    SearchQuery,
+    UsageQuery,
+    UsageReport,
+)
+from ..records import (
+    Attachment,
+    Conversation,
+    Delta,
+    Feedback,
+    Fork,
+    Message,
+    MessageBatch,
     Revision,
 )
 from ..validation import parse, patched
-from . import conversations, messages, rows
+from . import attachments, conversations, forks, messages, rows, uploads, usage
+from .blobs import Upload
 from .conversations import Draft
 from .database import Database
 from .housekeeping import Housekeeper
 from .live_chats import LiveChats
-from .transaction import Change, Transaction
+from .masking import Masker
+from .retention import Retention
+from .search.query import search
+from .settings import StoreSettings
+from .transaction import Change, Rating, Scope, Transaction
 
 T = TypeVar("T")
 Fields = Mapping[str, Any]
 
 
-class ChatStore(LoggingConfigurable):
+class ChatStore(StoreSettings):
     """Conversations and their messages.
 
     Wherever a method takes a record, it also takes a mapping of that record's fields. A write
@@ -45,28 +55,16 @@ class ChatStore(LoggingConfigurable):
     why: bad input, an unknown or deleted id, a conflict, or a database that is unavailable.
     """
 
-    db_url = Unicode(
-        help="""The database's SQLAlchemy URL. The default is the environment variable
-        JUPYTER_CHAT_STORE_DB_URL, else chat_store/chat.sqlite in Jupyter's data directory."""
-    ).tag(config=True)
-    owner = Unicode("local", help="The account whose history this server keeps.").tag(config=True)
-    timeout = Float(5.0, min=0, help="Seconds to wait for a database that is locked.").tag(
-        config=True
-    )
-
-    @default("db_url")
-    def _default_db_url(self) -> str:
-        file = Path(jupyter_data_dir(), "chat_store", "chat.sqlite")
-        fallback = URL.create("sqlite", database=str(file)).render_as_string()
-        return os.environ.get("JUPYTER_CHAT_STORE_DB_URL") or fallback
-
-    def __init__(self, root: str = ".", **kwargs: Any) -> None:
-        """`root` is the folder that conversations' paths are relative to."""
+    def __init__(self, root: str = ".", url: str = "", **kwargs: Any) -> None:
+        """Conversations' paths are under the folder `root`, and the routes under `url`."""
         super().__init__(**kwargs)
         self.root = str(Path(root).expanduser().resolve())
-        self._observers: list[Callable[[Change], None]] = []
-        self._database = Database(self.db_url, self.owner, self.timeout, self.log, self._committed)
-        self._housekeeper = Housekeeper(self._database, self.log)
+        self._observers: list[Callable[[Change | Rating], None]] = []
+        masker = Masker(self.parsed_patterns())
+        scope = Scope(self.owner, new_id(), url, self.attachments_url, self.parsed_prices(), masker)
+        self._database = Database(self.db_url, scope, self.timeout, self.log, self._committed)
+        retention = Retention(self.retention_days, self.max_retention_days)
+        self._housekeeper = Housekeeper(self._database, retention, self.log)
         self._loop: asyncio.AbstractEventLoop | None = None
         self._closed = False
         self.live_chats = LiveChats(self.root, self._read, self._write)
@@ -89,7 +87,7 @@ class ChatStore(LoggingConfigurable):
         await self.start()
         await self._housekeeper.check()
 
-    def on_change(self, callback: Callable[[Change], None]) -> None:
+    def on_change(self, callback: Callable[[Change | Rating], None]) -> None:
         """Call back on the event loop after each commit, for each conversation that it changed."""
         self._observers.append(callback)
 
@@ -126,6 +124,14 @@ class ChatStore(LoggingConfigurable):
 
     async def delete_conversation(self, conversation_id: str) -> None:
         await self._write(lambda tx: conversations.delete(tx, conversation_id))
+        await self._housekeeper.collect()
+
+    async def fork(
+        self, conversation_id: str, request: Fork | Fields | None = None
+    ) -> tuple[Conversation, bool]:
+        """The fork, and whether it is new."""
+        fields = request or {}
+        return await self._write(lambda tx: forks.fork(tx, conversation_id, parse(fields, Fork)))
 
     async def add_message(
         self, conversation_id: str, message: Message | Fields
@@ -175,9 +181,77 @@ class ChatStore(LoggingConfigurable):
 
     async def delete_message(self, conversation_id: str, message_id: str) -> None:
         await self._edit(conversation_id, lambda d: messages.delete(d, message_id))
+        await self._housekeeper.collect()
 
     async def list_revisions(self, conversation_id: str, message_id: str) -> list[Revision]:
         return await self._read(lambda tx: messages.revisions_of(tx, conversation_id, message_id))
+
+    async def set_feedback(
+        self, conversation_id: str, message_id: str, feedback: Feedback | Fields | None
+    ) -> Feedback | None:
+        """`None` takes it back."""
+        checked = None if feedback is None else parse(feedback, Feedback)
+        return await self._edit(conversation_id, lambda d: messages.rate(d, message_id, checked))
+
+    async def begin_upload(self) -> Upload:
+        """Somewhere to write an attachment piece by piece. Add it or discard it."""
+        return await self._read(lambda tx: attachments.blobs(tx).begin())
+
+    async def add_attachment(
+        self, conversation_id: str, content: bytes | Upload, fields: Attachment | Fields
+    ) -> tuple[Attachment, bool]:
+        """The stored record, and whether it is new."""
+        upload = content if isinstance(content, Upload) else await self.begin_upload()
+        try:
+            if isinstance(content, bytes):
+                await asyncio.to_thread(upload.write, content)
+            await asyncio.to_thread(upload.finish)
+            record = parse(fields, Attachment)
+            return await self._edit(conversation_id, lambda d: uploads.add(d, record, upload))
+        finally:
+            await asyncio.to_thread(upload.discard)
+
+    async def list_attachments(self, conversation_id: str) -> list[Attachment]:
+        return await self._look(conversation_id, attachments.all_in)
+
+    async def get_attachment(self, conversation_id: str, attachment_id: str) -> Attachment:
+        return await self._look(
+            conversation_id, lambda tx, c: attachments.get(tx, c, attachment_id)
+        )
+
+    async def open_attachment(
+        self, conversation_id: str, attachment_id: str
+    ) -> tuple[Attachment, BinaryIO]:
+        """The record, and its bytes as a file that the caller closes."""
+
+        def open_(tx: Transaction, conversation_id: str) -> tuple[Attachment, BinaryIO]:
+            record = attachments.get(tx, conversation_id, attachment_id)
+            return record, attachments.blobs(tx).open(record.sha256)
+
+        return await self._look(conversation_id, open_)
+
+    async def delete_attachment(self, conversation_id: str, attachment_id: str) -> None:
+        await self._edit(conversation_id, lambda d: uploads.delete(d, attachment_id))
+        await self._housekeeper.collect()
+
+    async def search(self, q: str, **query: Any) -> SearchPage:
+        """Takes the fields of `SearchQuery`. It finds all that was finished before the call."""
+        checked = parse({"q": q, **query}, SearchQuery)
+        await self.start()
+        await self._housekeeper.index()
+        return await self._read(lambda tx: search(tx, checked))
+
+    async def usage(self, **query: Any) -> UsageReport:
+        """Takes the fields of `UsageQuery`."""
+        checked = parse(query, UsageQuery)
+        return await self._read(lambda tx: usage.report(tx, checked))
+
+    async def _look(self, conversation_id: str, work: Callable[[Transaction, str], T]) -> T:
+        def look(tx: Transaction) -> T:
+            conversations.require(tx, conversation_id)
+            return work(tx, conversation_id)
+
+        return await self._read(look)
 
     async def _read(self, work: Callable[[Transaction], T]) -> T:
         await self.start()
@@ -194,13 +268,13 @@ class ChatStore(LoggingConfigurable):
 
         return await self._write(edit)
 
-    def _committed(self, changes: list[Change]) -> None:
+    def _committed(self, changes: list[Change | Rating]) -> None:
         """Called on the writer's thread."""
         if changes and self._observers and self._loop:
             with suppress(RuntimeError):  # The loop has closed.
                 self._loop.call_soon_threadsafe(self._notify, changes)
 
-    def _notify(self, changes: list[Change]) -> None:
+    def _notify(self, changes: list[Change | Rating]) -> None:
         for change in changes:
             for observer in self._observers:
                 observer(change)

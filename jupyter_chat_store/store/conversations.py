@@ -13,18 +13,23 @@ from sqlalchemy import exists, select, tuple_
 
 from ..errors import InvalidInputError, NotFoundError
 from ..ids import is_id
-from ..records import Conversation, ConversationQuery, Id, Time
-from . import markers
+from ..queries import ConversationQuery
+from ..records import Conversation, Id, Time
+from . import attachments, markers
 from .schema import conversations, tags
 from .transaction import CONVERSATION, Change, Transaction, encode, mine, within
+
+CHAT_METADATA = "chat_metadata"
+"""Where `metadata` keeps what a host knows of the chat as a whole."""
 
 decode = msgspec.json.Decoder(Conversation).decode
 
 _THIS = mine(conversations) & (conversations.c.id == CONVERSATION)
 _READ = select(conversations.c.record).where(_THIS)
 _EXISTS = select(conversations.c.last_seq).where(_THIS)
+_NOTES = ("last_seq", "title_seq", "retained_from", "imported")
 # On a shared database, this lock is what keeps `seq` and `version` free of gaps and repeats.
-_LOCK = _READ.add_columns(conversations.c.last_seq, conversations.c.title_seq).with_for_update()
+_LOCK = _READ.add_columns(*(conversations.c[name] for name in _NOTES)).with_for_update()
 _UPDATE = conversations.update().where(_THIS)
 
 
@@ -36,6 +41,8 @@ class Draft:
     record: Conversation
     last_seq: int
     title_seq: int | None
+    retained_from: datetime
+    imported: bool
 
     @property
     def id(self) -> str:
@@ -50,16 +57,19 @@ class Draft:
 @contextmanager
 def editing(tx: Transaction, conversation_id: str) -> Iterator[Draft]:
     row = _row(tx, _LOCK, conversation_id)
-    draft = Draft(tx, decode(row.record), row.last_seq, row.title_seq)
+    draft = Draft(tx, decode(row.record), *row[1:])
     version = draft.record.version
     yield draft
     if draft.record.version != version:
+        draft.record = tx.scope.masker.mask(draft.record)
         tx.run(
             _UPDATE,
             draft.id,
             record=encode(draft.record, over=row.record),
             last_seq=draft.last_seq,
             title_seq=draft.title_seq,
+            retained_from=draft.retained_from,
+            unindexed=True,
             **_lookups(draft.record),
         )
         tx.changes.append(Change(draft.id, draft.record.version, "updated"))
@@ -78,10 +88,20 @@ def require(tx: Transaction, conversation_id: str) -> None:
     _row(tx, _EXISTS, conversation_id)
 
 
-def insert(tx: Transaction, new: Conversation) -> Conversation:
+def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Conversation:
+    """One that is `imported` is retained from now, however old its messages are."""
+    new = tx.scope.masker.mask(new)
     new.version, new.updated_at, new.title = 1, tx.now, new.title or None
     tx.insert(
-        conversations, id=new.id, record=encode(new), last_seq=0, stored_at=tx.now, **_lookups(new)
+        conversations,
+        id=new.id,
+        record=encode(new),
+        last_seq=0,
+        retained_from=tx.now if imported else min(new.created_at, tx.now),
+        imported=imported,
+        indexed_version=0,
+        unindexed=True,
+        **_lookups(new),
     )
     _index_tags(tx, new)
     tx.changes.append(Change(new.id, new.version, "created"))
@@ -90,14 +110,15 @@ def insert(tx: Transaction, new: Conversation) -> Conversation:
 
 def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation, bool]:
     """An explicit request for the conversation, which also lifts an earlier deletion's marker."""
+    host_id = markers.clear(tx, new.id)
     if stored := find(tx, new.id):
         return stored, False
-    markers.clear(tx, new.id)
+    new.host_id = new.host_id or host_id
     return insert(tx, _rooted(new, root)), True
 
 
 def update(draft: Draft, new: Conversation, root: str) -> None:
-    old, new = draft.record, _rooted(new, root)
+    old, new = draft.record, draft.tx.scope.masker.mask(_rooted(new, root))
     new.title = new.title or None
     if new.title != old.title:
         draft.title_seq = None
@@ -112,8 +133,9 @@ def delete(tx: Transaction, conversation_id: str) -> None:
     old = decode(_row(tx, _LOCK, conversation_id).record)
     if old.host_id is not None:
         markers.leave(tx, old.id, old.host_id, location_of(old))
+    attachments.remove(tx, old.id)
     tx.run(conversations.delete().where(_THIS), old.id)
-    tx.erased = True
+    tx.note_erasure()
     tx.changes.append(Change(old.id, old.version + 1, "deleted"))
 
 

@@ -19,10 +19,9 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection, exc
 
 from ..errors import UnavailableError
-from ..ids import new_id
 from . import migrate
 from .sqlite import SQLite
-from .transaction import Change, Transaction
+from .transaction import Change, Rating, Scope, Transaction
 
 T = TypeVar("T")
 
@@ -41,18 +40,19 @@ class Database:
     def __init__(
         self,
         url: str,
-        owner: str,
+        scope: Scope,
         timeout: float,
         log: logging.Logger,
-        on_commit: Callable[[list[Change]], None],
+        on_commit: Callable[[list[Change | Rating]], None],
     ) -> None:
-        self.writer_id = new_id()
+        self.writer_id = scope.writer
         self.write_error: UnavailableError | None = None
         """Why the last commit failed, if it did."""
-        self._url, self._owner, self._timeout = url, owner, timeout
+        self._url, self._scope, self._timeout = url, scope, timeout
         self._log = log
         self._on_commit = on_commit
         self._backend: SQLite | None = None
+        self._was_open = False
         self._opening = threading.Lock()
         self._open_failure: tuple[float, UnavailableError] | None = None
         self._logged: str | None = None
@@ -98,7 +98,7 @@ class Database:
 
     def _read(self, work: Callable[[Transaction], T]) -> T:
         with self._using() as backend, backend.reading() as connection:
-            return work(Transaction(connection, self._owner, self.writer_id))
+            return work(Transaction(connection, self._scope))
 
     def _scrub(self) -> None:
         if self._needs_scrub:
@@ -134,7 +134,7 @@ class Database:
         self, connection: Connection, work: Callable[[Transaction], Any], done: list[Transaction]
     ) -> Any:
         """The result of `work`, or the error that was its own fault."""
-        tx = Transaction(connection, self._owner, self.writer_id)
+        tx = Transaction(connection, self._scope)
         connection.exec_driver_sql("SAVEPOINT work")
         try:
             answer = work(tx)
@@ -165,7 +165,6 @@ class Database:
             if self._backend:
                 if not self._backend.was_replaced():
                     return self._backend
-                self._log.warning("%s was moved or deleted. Opening it anew.", self._backend.path)
                 self._backend.disconnect()
                 self._backend = None
             if self._open_failure and time.monotonic() < self._open_failure[0]:
@@ -174,7 +173,7 @@ class Database:
             try:
                 backend = SQLite(self._url, self._timeout)
                 with self._translating(backend):
-                    backend.prepare()
+                    backend.prepare(may_create=not self._was_open)
                     migrate.upgrade(backend)
             except Exception as error:
                 if backend:
@@ -184,7 +183,7 @@ class Database:
                 self._open_failure = (time.monotonic() + _REOPEN_PAUSE, error)
                 self._log_once(error)
                 raise error from None
-            self._backend = backend
+            self._backend, self._was_open = backend, True
             return backend
 
     @contextmanager

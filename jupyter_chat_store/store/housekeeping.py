@@ -1,31 +1,42 @@
-"""The store's chores: done once before its first use, and then every few seconds."""
+"""The store's chores: begun before its first use, and then done every few seconds.
+
+Each is a series of small commits, so that other writes get in between.
+"""
 
 import asyncio
 import contextvars
 import logging
-from contextlib import suppress
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 from ..errors import UnavailableError
-from . import migrate, streams
+from . import attachments, migrate, streams
 from .database import Database
+from .retention import Retention
 from .schema import store_info
+from .search import fts5, indexing
 from .sqlite import SQLite
 from .streams import Writers
 from .transaction import Transaction
 
 INTERVAL = 15.0
+STRAY_INTERVAL = 6 * 3600.0
 _PROBE_WAIT = 0.5
 # The first pass may need to write. If the database is locked, reads needn't wait that out.
 _FIRST_PASS_WAIT = 2.0
+_FILES_PER_COMMIT = 200
 
 
 class Housekeeper:
-    def __init__(self, database: Database, log: logging.Logger) -> None:
+    def __init__(self, database: Database, retention: Retention, log: logging.Logger) -> None:
         self._database = database
+        self._retention = retention
         self._log = log
         self._writers: Writers | None = None
         self._task: asyncio.Task[None] | None = None
         self._started = asyncio.Event()
+        self._next_stray_hunt = 0.0
 
     async def start(self) -> None:
         if self._task is None:
@@ -38,8 +49,7 @@ class Housekeeper:
             self._task.cancel()
             self._started.set()
         if self._writers:
-            with suppress(UnavailableError):
-                await self._interrupt([self._database.writer_id])
+            await self._do(partial(self._interrupt, [self._database.writer_id]), *self._erasing)
             self._writers.leave()
 
     async def check(self) -> None:
@@ -50,25 +60,46 @@ class Housekeeper:
             except TimeoutError:
                 raise error from None
 
+    async def index(self) -> None:
+        """Index all that was written before this call."""
+        if await self._database.read(indexing.is_behind):
+            while not await self._database.write(indexing.catch_up):
+                pass
+
+    async def collect(self) -> None:
+        """Remove the bytes of deleted attachments. What can't be done now is done later."""
+        await self._do(self._collect_noted)
+
+    @property
+    def _erasing(self) -> Sequence[Callable[[], Awaitable[None]]]:
+        return self._collect_noted, self._merge_index, self._database.scrub
+
     async def _run(self) -> None:
         while True:
-            try:
-                await self._interrupt(await self._database.with_backend(self._tidy))
-                self._started.set()
-                await self._database.scrub()
-            except UnavailableError:
-                pass  # It has been logged, and callers are told.
-            except Exception:
-                self._log.exception("The chat store's housekeeping failed.")
+            await self._do(self._interrupt_dead)
             self._started.set()
+            await self._do(self._expire, *self._erasing, self.index, self._collect_strays)
             await asyncio.sleep(INTERVAL)
+
+    async def _do(self, *chores: Callable[[], Awaitable[None]]) -> None:
+        for chore in chores:
+            try:
+                await chore()
+            except UnavailableError as error:
+                # It has been logged, and callers are told. The next pass tries again.
+                if error.reason != "attachments_unavailable":
+                    return
+            except Exception:
+                self._log.exception("One of the chat store's chores failed.")
+
+    async def _interrupt_dead(self) -> None:
+        await self._interrupt(await self._database.with_backend(self._tidy))
 
     def _tidy(self, backend: SQLite) -> list[str]:
         """Look after the files beside the database, and give the writers that have died."""
         backend.drop_old_backups()
-        self._writers = self._writers or Writers(
-            backend.sibling("writers"), self._database.writer_id
-        )
+        if self._writers is None:
+            self._writers = Writers(backend.sibling("writers"), self._database.writer_id)
         self._writers.join()
         return self._writers.dead()
 
@@ -78,6 +109,40 @@ class Housekeeper:
             await database.write(lambda tx: streams.interrupt_abandoned(tx, dead))
         if writers and dead:
             await asyncio.to_thread(writers.forget, dead)
+
+    async def _expire(self) -> None:
+        # A long backlog of these must not keep what is deleted meanwhile in the files.
+        deadline = time.monotonic() + max(INTERVAL, 1)
+        while await self._database.read(self._retention.next_expired):
+            await self._database.write(self._retention.delete_next)
+            if time.monotonic() > deadline:
+                break
+
+    async def _merge_index(self) -> None:
+        if erased := await self._database.read(fts5.erasures):
+            is_first = True
+            while not await self._database.write(
+                partial(fts5.merge_step, is_first=is_first, erased=erased)
+            ):
+                is_first = False
+
+    async def _collect_noted(self) -> None:
+        await self._collect(await self._database.read(attachments.noted))
+
+    async def _collect_strays(self) -> None:
+        """A crash between keeping an upload's bytes and committing its record leaves these."""
+        if time.monotonic() >= self._next_stray_hunt:
+            blobs = await self._database.read(attachments.blobs)
+            old = await asyncio.to_thread(blobs.old_hashes)
+            await self._collect(
+                await self._database.read(lambda tx: attachments.unreferenced(tx, old))
+            )
+            self._next_stray_hunt = time.monotonic() + STRAY_INTERVAL
+
+    async def _collect(self, hashes: Sequence[str]) -> None:
+        for start in range(0, len(hashes), _FILES_PER_COMMIT):
+            some = hashes[start : start + _FILES_PER_COMMIT]
+            await self._database.write(partial(attachments.collect, hashes=some))
 
 
 def _probe(tx: Transaction) -> None:

@@ -37,9 +37,14 @@ class LiveChats:
     async def written(self, conversation_id: str, file: ChatFile, shown: Sequence[Message]) -> None:
         await self._write(lambda tx: mirror.written(tx, conversation_id, file, shown))
 
-    async def move(self, old_path: str, new_path: str) -> None:
-        if await self.at(old_path):
+    async def move(self, old_path: str, new_path: str) -> bool:
+        """Whether there was anything to move."""
+        if found := await self.at(old_path):
             await self._write(lambda tx: chat_files.move(tx, self._root, old_path, new_path))
+        return bool(found)
+
+    async def vacate(self, slot: str) -> None:
+        await self._write(lambda tx: chat_files.vacate(tx, slot))
 
     async def unlink(self, path: str) -> None:
         if await self.at(path):

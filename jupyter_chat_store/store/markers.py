@@ -19,8 +19,13 @@ def leave(tx: Transaction, conversation_id: str, host_id: str, location: str | N
     tx.run(erased.insert().from_select(list(erased.c), ids), conversation_id)
 
 
-def clear(tx: Transaction, conversation_id: str) -> None:
+def clear(tx: Transaction, conversation_id: str) -> str | None:
+    """Gives the host id that the deleted conversation had, if there was one."""
+    host_id = tx.run(
+        select(erased.c.host_id).where(within(erased)).limit(1), conversation_id
+    ).scalar()
     tx.run(erased.delete().where(within(erased)), conversation_id)
+    return host_id
 
 
 def hosts_of(tx: Transaction, message_id: str) -> Sequence[str]:

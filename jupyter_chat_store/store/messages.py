@@ -7,13 +7,15 @@ from sqlalchemy import select
 
 from ..errors import ConflictError, GoneError, InvalidInputError, NotFoundError
 from ..providers.generations import from_generation_info, summarized
-from ..records import Delta, Message, MessageQuery, Revision
+from ..providers.pricing import priced
+from ..queries import MessageQuery
+from ..records import Delta, Feedback, Generation, Message, Revision
 from ..validation import patched
-from . import conversations, rows
+from . import attachments, conversations, rows
 from .conversations import Draft
 from .rows import Row
 from .schema import messages, revisions
-from .transaction import Transaction, within
+from .transaction import Rating, Transaction, encode, within
 
 
 def add(draft: Draft, message: Message) -> tuple[Message, bool]:
@@ -21,8 +23,11 @@ def add(draft: Draft, message: Message) -> tuple[Message, bool]:
     request_hash = _request_hash(message)
     stored = rows.find(draft.tx, draft.id, message.id)
     if stored is None:
-        message.generations = [summarized(call) for call in message.generations]
-        derive_generation(message)
+        message.generations = [_completed(draft.tx, call) for call in message.generations]
+        derive_generation(draft.tx, message)
+        message.attachments = attachments.assign(
+            draft.tx, draft.id, message.id, message.attachments
+        )
         return rows.save(draft, Row(message, request_hash=request_hash)), True
     _refuse_tombstone(stored)
     if request_hash not in (stored.request_hash, _request_hash(stored.message)):
@@ -32,11 +37,12 @@ def add(draft: Draft, message: Message) -> tuple[Message, bool]:
     return stored.message, False
 
 
-def derive_generation(message: Message, **fields: object) -> None:
+def derive_generation(tx: Transaction, message: Message, **fields: object) -> None:
     """Give a message that has only `metadata.generation_info` the generation behind it."""
     info = message.metadata.get("generation_info")
     if info and isinstance(info, dict) and not message.generations:
-        message.generations = [from_generation_info(info, created_at=message.created_at, **fields)]
+        call = from_generation_info(info, created_at=message.created_at, **fields)
+        message.generations = [priced(call, tx.scope.prices)]
 
 
 def get(tx: Transaction, conversation_id: str, message_id: str, include_deleted: bool) -> Message:
@@ -47,13 +53,23 @@ def get(tx: Transaction, conversation_id: str, message_id: str, include_deleted:
     return message
 
 
+def live(tx: Transaction, conversation_id: str, message_id: str) -> Row:
+    return _refuse_tombstone(_require(tx, conversation_id, message_id))
+
+
 def update(draft: Draft, message_id: str, changes: object) -> Message:
-    old = _refuse_tombstone(_require(draft.tx, draft.id, message_id))
+    old = live(draft.tx, draft.id, message_id)
     new = patched(old.message, changes)
     if new.generations is not old.message.generations:
-        new.generations = [summarized(call) for call in new.generations]
+        new.generations = [
+            c if c in old.message.generations else _completed(draft.tx, c) for c in new.generations
+        ]
     elif new.metadata.get("generation_info") != old.message.metadata.get("generation_info"):
-        derive_generation(new)
+        derive_generation(draft.tx, new)
+    if new.attachments is not old.message.attachments:
+        had = old.message.attachments
+        new.attachments = attachments.assign(draft.tx, draft.id, new.id, new.attachments, had)
+    new.body = draft.tx.scope.masker.mask(new.body)
     if new.body != old.message.body and old.message.status != "streaming":
         rows.keep_revision(draft, old.message)
         new.edited = True
@@ -61,7 +77,7 @@ def update(draft: Draft, message_id: str, changes: object) -> Message:
 
 
 def extend(draft: Draft, message_id: str, delta: Delta) -> Message:
-    old = _refuse_tombstone(_require(draft.tx, draft.id, message_id))
+    old = live(draft.tx, draft.id, message_id)
     if delta.index < old.deltas:
         return old.message
     if old.message.status not in ("streaming", "interrupted"):
@@ -73,7 +89,8 @@ def extend(draft: Draft, message_id: str, delta: Delta) -> Message:
         raise ConflictError(
             f"The `index` {delta.index} leaves a gap: the next one is {old.deltas}.", "delta_gap"
         )
-    new = old.but(body=old.message.body + delta.text, status="streaming")
+    body = draft.tx.scope.masker.extend((draft.id, message_id), old.message.body, delta.text)
+    new = old.but(body=body, status="streaming")
     new.deltas += 1
     return rows.save(draft, new, old)
 
@@ -82,6 +99,17 @@ def delete(draft: Draft, message_id: str) -> None:
     old = _require(draft.tx, draft.id, message_id)
     if not old.message.deleted:
         rows.erase(draft, old)
+
+
+def rate(draft: Draft, message_id: str, feedback: Feedback | None) -> Feedback | None:
+    old = live(draft.tx, draft.id, message_id)
+    if draft.tx.scope.masker.mask(feedback) == old.message.feedback:
+        return old.message.feedback
+    call, rating = rows.last_call(old.message), feedback.rating if feedback else None
+    draft.tx.changes.append(
+        Rating(draft.id, message_id, rating, call.provider, call.model, call.response_id)
+    )
+    return rows.save(draft, old.but(feedback=feedback), old).feedback
 
 
 def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list[Revision]:
@@ -110,10 +138,20 @@ def page_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> byt
     found = tx.run(statement, conversations.checked(conversation_id)).scalars().all()
     if not found:
         conversations.require(tx, conversation_id)
-    shown = found[: query.limit]
+    shown = [_with_urls(tx, r) if '"url":null' in r else r for r in found[: query.limit]]
     records = ",".join(reversed(shown) if backwards else shown)
     has_more = "true" if len(found) > query.limit else "false"
     return f'{{"messages":[{records}],"has_more":{has_more}}}'.encode()
+
+
+def _with_urls(tx: Transaction, stored: str) -> str:
+    return encode(rows.with_urls(tx, rows.decode(stored)), over=stored)
+
+
+def _completed(tx: Transaction, call: Generation) -> Generation:
+    """With its summary and its cost, which is fixed from here on. The caller's own cost wins."""
+    filled = summarized(call)
+    return priced(filled, tx.scope.prices) if call.cost_usd is None else filled
 
 
 def _require(tx: Transaction, conversation_id: str, message_id: str) -> Row:
@@ -138,6 +176,7 @@ _HOST_CONTENT = ("reasoning", "notice", "mentions", "mime_model", "references")
 def _request_hash(message: Message) -> str:
     """Leaves out times and inner ids, whose defaults differ between a request and its retry."""
     content = [getattr(message, name) for name in (*_CONTENT, *_HOST_CONTENT)]
+    content.append([attachment.id for attachment in message.attachments])
     for inner in (*message.generations, *message.tool_calls):
         content.append(msgspec.structs.asdict(inner) | {"id": None, "created_at": None})
     return hashlib.sha256(msgspec.json.encode(content, order="deterministic")).hexdigest()[:32]

@@ -12,6 +12,7 @@ import msgspec
 
 from ..ids import fit_id, is_distinctive, new_id
 from ..jsonsafe import json_safe
+from ..providers.pricing import priced
 from ..providers.redaction import mask_secrets, redact
 from ..records import Generation, JsonObject, Message, Status, ToolCall
 from . import chat_files, conversations, markers, rows
@@ -24,6 +25,9 @@ from .transaction import Transaction
 # A stored hash has one part for each, in this order: add only to the end.
 _HOST_FIELDS = ("body", "metadata", "mentions", "mime_model", "references", "edited", "tool_calls")
 _PART = 12
+_DELETED_IN_HOST = "deleted"
+# Ends the hash of a fork's message until the copied file has had its say.
+_INHERITED = "*"
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,8 @@ class Seen:
     """A message as its host holds it."""
 
     message: Message
-    from_file: bool = False
-    """It was there when the chat was opened."""
     secrets: Sequence[str] = ()
-    """Keys that its turn used, which a provider's error message may repeat."""
+    """Keys that its chat has used, which a provider's error message may repeat."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Outcome:
     """Null leaves the stored ones alone."""
     tool_calls: list[ToolCall]
     generation_info: JsonObject | None
+    reply_to: str | None
     unseen: Message | None = None
     """The message to add, for a turn that showed nothing."""
 
@@ -71,7 +74,7 @@ def apply(
             return Lineage()
         conversation_id = chat_files.begin(tx, file, first.message.created_at)
     elif lineage.is_copy:
-        conversation_id = chat_files.fork(tx, file, conversation_id)
+        conversation_id = chat_files.fork(tx, file, conversation_id, _inherited)
     with conversations.editing(tx, conversation_id) as draft:
         chat_files.link(draft, file)
         for change in changes:
@@ -93,19 +96,25 @@ def written(
         rows.note_host_hashes(draft, {m.id: "".join(_hashes(m)) for m in messages})
 
 
+def _inherited(row: Row) -> Row:
+    """What was done in the original's panel after the file was copied is not the copy's."""
+    if row.host_hash == _DELETED_IN_HOST:
+        return replace(row.but(deleted=False), host_hash=_INHERITED)
+    return replace(row, host_hash=row.host_hash and row.host_hash.rstrip(_INHERITED) + _INHERITED)
+
+
 def _is_new(tx: Transaction, file: ChatFile, seen: Seen) -> bool:
     """False for a message of a deleted conversation, even in a file that has lost its id."""
     hosts = markers.hosts_of(tx, seen.message.id)
-    lost_its_id = seen.from_file and is_distinctive(seen.message.id)
-    return not (hosts and (lost_its_id or file.host_id in hosts))
+    return not (hosts and (is_distinctive(seen.message.id) or file.host_id in hosts))
 
 
 def _add(draft: Draft, seen: Seen) -> None:
     if seen.message.deleted:
-        rows.save(draft, rows.tombstone(seen.message))
+        rows.save(draft, rows.tombstone(seen.message, _DELETED_IN_HOST))
         return
     row = Row(_redacted(seen), host_hash="".join(_hashes(seen.message)))
-    _derive(row.message)
+    _derive(draft.tx, row.message)
     rows.save(draft, row)
 
 
@@ -114,11 +123,14 @@ def _update(draft: Draft, old: Row, seen: Seen) -> None:
     if stored.deleted:
         return
     if seen.message.deleted:
-        rows.erase(draft, old)
+        rows.erase(draft, old, _DELETED_IN_HOST)
         return
-    if "".join(hashes) == old.host_hash:
+    is_inherited = (old.host_hash or "").endswith(_INHERITED)
+    if "".join(hashes) == (old.host_hash or "").rstrip(_INHERITED):
+        if is_inherited:
+            rows.note_host_hashes(draft, {stored.id: "".join(hashes)})
         return
-    live = _redacted(seen)
+    live = draft.tx.scope.masker.mask(_redacted(seen))
     changed = {
         name: getattr(live, name)
         for n, name in enumerate(_HOST_FIELDS)
@@ -138,8 +150,11 @@ def _update(draft: Draft, old: Row, seen: Seen) -> None:
         if new.metadata.get("generation_info", info) == info:
             new.metadata = new.metadata | {"generation_info": info}
     else:
-        _derive(new)
-    if live.status == "streaming":
+        _derive(draft.tx, new)
+    if is_inherited and "body" in changed:
+        rows.drop_revisions(draft, stored)
+        new.edited, new.author = live.edited, live.author
+    elif live.status == "streaming":
         new.status = "streaming"
     elif new.body != stored.body and (live.edited or not new.body.startswith(stored.body)):
         rows.keep_revision(draft, stored)
@@ -149,19 +164,20 @@ def _update(draft: Draft, old: Row, seen: Seen) -> None:
 
 def _conclude(draft: Draft, outcome: Outcome) -> None:
     old = rows.find(draft.tx, draft.id, outcome.message_id)
+    calls = [priced(call, draft.tx.scope.prices) for call in outcome.generations or ()]
     if old is None and outcome.unseen:
         row = Row(outcome.unseen)
     elif old and not old.message.deleted:
         row = old.but()
     else:
         # The reply was deleted before it ended. Its tokens were spent all the same.
-        rows.enter_calls(draft, outcome.message_id, outcome.generations or [])
+        rows.enter_calls(draft, outcome.message_id, calls)
         return
     new = row.message
-    new.status = outcome.status
+    new.status, new.reply_to = outcome.status, new.reply_to or outcome.reply_to
     new.tool_calls = outcome.tool_calls or new.tool_calls
     if outcome.generations is not None:
-        new.generations = outcome.generations
+        new.generations = calls
     if outcome.generation_info is not None:
         new.metadata = new.metadata | {"generation_info": outcome.generation_info}
     if old is None or new != old.message:
@@ -185,10 +201,10 @@ def _redacted(seen: Seen) -> Message:
     )
 
 
-def _derive(message: Message) -> None:
+def _derive(tx: Transaction, message: Message) -> None:
     """Under an id that every copy of the file arrives at, so that the call counts once."""
     shared = is_distinctive(message.id)
-    derive_generation(message, id=fit_id(f"{message.id}:generation") if shared else new_id())
+    derive_generation(tx, message, id=fit_id(f"{message.id}:generation") if shared else new_id())
 
 
 def _hashes(message: Message) -> list[str]:

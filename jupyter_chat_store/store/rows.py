@@ -4,6 +4,7 @@ Every change to a message goes through `save`: it gives the message a version of
 updates its conversation's count, title, model and usage, and the ledger.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,11 +14,14 @@ from sqlalchemy import bindparam, select
 
 from ..ids import is_id
 from ..records import Generation, Message, Revision, Usage
+from . import attachments
 from .conversations import Draft
-from .schema import attachments, feedback, ledger, messages, revisions
+from .schema import attachments as attachments_table
+from .schema import feedback, ledger, messages, revisions, search_entries
 from .transaction import Transaction, encode, mine, within
 
 TITLE_LENGTH = 80
+INLINE_DATA = re.compile(r"data:[\w.+/;=-]{0,200},[\w+/=%-]{64,}", re.ASCII)
 
 decode = msgspec.json.Decoder(Message).decode
 
@@ -25,6 +29,7 @@ _m = messages.c
 _SELECT = select(_m.record, _m.deltas, _m.request_hash, _m.host_hash).where(within(messages))
 _FIND = _SELECT.where(_m.id == bindparam("_id"))
 _UPDATE = messages.update().where(within(messages), _m.seq == bindparam("_seq"))
+_NO_CALL = Generation()
 _LEDGER_FIELDS = [name for name in Generation.__struct_fields__ if name in ledger.c]
 
 
@@ -44,17 +49,22 @@ class Row:
 
 def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
     found = tx.run(_FIND, conversation_id, _id=message_id).first() if is_id(message_id) else None
-    return _row(found) if found else None
+    return _row(tx, found) if found else None
 
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
     statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
-    return [_row(found) for found in tx.run(statement, conversation_id)]
+    return [_row(tx, found) for found in tx.run(statement, conversation_id)]
 
 
 def save(draft: Draft, row: Row, old: Row | None = None) -> Message:
     """Append `row` to the conversation, or put it in the place of `old`."""
-    tx, message = draft.tx, row.message
+    tx = draft.tx
+    message = tx.scope.masker.mask(row.message)
+    if tx.scope.masker and old:
+        # What is masked now may have been stored before, when too little of it had come to match.
+        tx.erased = True
+    message.attachments = [msgspec.structs.replace(a, url=None) for a in message.attachments]
     if old is None:
         draft.last_seq = message.seq = draft.last_seq + 1
     streaming = message.status == "streaming"
@@ -63,13 +73,13 @@ def save(draft: Draft, row: Row, old: Row | None = None) -> Message:
     message.updated_at = tx.now
     message.next_index = row.deltas if streaming else None
     message.usage = Usage.of(message.generations)
-    model = _model(message)
+    model = model_of(message)
     columns = {
         "version": message.version,
         "role": message.role,
         "deleted": message.deleted,
         "updated_at": tx.now,
-        "writer": tx.writer if streaming else None,
+        "writer": tx.scope.writer if streaming else None,
         "deltas": row.deltas,
         "request_hash": row.request_hash,
         "host_hash": row.host_hash,
@@ -89,6 +99,14 @@ def save(draft: Draft, row: Row, old: Row | None = None) -> Message:
     earlier = before.generations if before else []
     if not message.deleted and message.generations != earlier:
         enter_calls(draft, message.id, message.generations, replacing=earlier)
+    if message.feedback or (before and before.feedback):
+        _update_feedback(tx, message)
+    return with_urls(tx, message)
+
+
+def with_urls(tx: Transaction, message: Message) -> Message:
+    """They are never stored, since the server's `base_url` can change."""
+    message.attachments = [attachments.with_url(tx, record) for record in message.attachments]
     return message
 
 
@@ -131,20 +149,25 @@ def keep_revision(draft: Draft, old: Message) -> None:
     )
 
 
-def tombstone(message: Message) -> Row:
+def tombstone(message: Message, host_hash: str | None = None) -> Row:
     """What is left of a deleted message: its place, and nothing that was said."""
     kept = {name: getattr(message, name) for name in ("id", "seq", "role", "created_at")}
-    return Row(Message(**kept, deleted=True))
+    return Row(Message(**kept, deleted=True), host_hash=host_hash)
 
 
-def erase(draft: Draft, old: Row) -> None:
-    tx, message = draft.tx, old.message
-    for table in (revisions, feedback):
-        tx.run(table.delete().where(within(table), table.c.seq == message.seq), draft.id)
-    own = attachments.c.message_id == message.id
-    tx.run(attachments.delete().where(within(attachments), own), draft.id)
-    save(draft, tombstone(message), old)
-    tx.erased = True
+def drop_revisions(draft: Draft, message: Message) -> None:
+    draft.tx.run(
+        revisions.delete().where(within(revisions), revisions.c.seq == message.seq), draft.id
+    )
+
+
+def erase(draft: Draft, old: Row, host_hash: str | None = None) -> None:
+    tx, message, entries = draft.tx, old.message, search_entries
+    drop_revisions(draft, message)
+    tx.run(entries.delete().where(within(entries), entries.c.seq == message.seq), draft.id)
+    attachments.remove(tx, draft.id, attachments_table.c.message_id == message.id)
+    save(draft, tombstone(message, host_hash), old)
+    tx.note_erasure()
 
 
 def retitle(draft: Draft) -> None:
@@ -153,25 +176,52 @@ def retitle(draft: Draft) -> None:
     draft.record.title = draft.title_seq = None
     with draft.tx.run(prompts.order_by(_m.seq), draft.id) as found:
         for message in map(decode, found.scalars()):
-            if words := " ".join(message.body.lstrip()[: TITLE_LENGTH * 10].split()):
+            start = INLINE_DATA.sub("data:…", message.body.lstrip()[: TITLE_LENGTH * 10])
+            if words := " ".join(start.split()):
                 cut = len(words) > TITLE_LENGTH
                 draft.record.title = words[: TITLE_LENGTH - 1].rstrip() + "…" if cut else words
                 draft.title_seq = message.seq
                 return
 
 
-def _row(found: Any) -> Row:
-    message = decode(found.record)
+def _row(tx: Transaction, found: Any) -> Row:
+    message = with_urls(tx, decode(found.record))
     return Row(message, found.deltas, found.request_hash, found.host_hash, found.record)
 
 
-def _model(message: Message) -> str | None:
-    return next((call.model for call in reversed(message.generations) if call.model), None)
+def last_call(message: Message) -> Generation:
+    """The call that speaks for the message, or a blank one."""
+    named = (call for call in reversed(message.generations) if call.model)
+    return next(named, None) or (message.generations or [_NO_CALL])[-1]
+
+
+def model_of(message: Message) -> str | None:
+    return last_call(message).model or None
+
+
+def _update_feedback(tx: Transaction, message: Message) -> None:
+    this = feedback.delete().where(within(feedback), feedback.c.seq == message.seq)
+    tx.run(this, message.conversation_id)
+    if message.feedback:
+        tx.insert(
+            feedback,
+            conversation_id=message.conversation_id,
+            seq=message.seq,
+            rating=message.feedback.rating,
+            created_at=message.created_at,
+            provider=last_call(message).provider,
+            model=model_of(message),
+        )
 
 
 def _update_totals(draft: Draft, new: Message, old: Message | None) -> None:
     record = draft.record
     record.message_count += (not new.deleted) - (old is not None and not old.deleted)
+    if old is None:
+        # A time in the future must not put off an admin's limit.
+        sent = min(new.created_at, draft.tx.now)
+        is_first = new.seq == 1 and not draft.imported
+        draft.retained_from = sent if is_first else max(draft.retained_from, sent)
     record.last_message_at = max(record.last_message_at or new.created_at, new.created_at)
     if old is None or not old.generations:
         record.usage += new.usage
@@ -181,8 +231,8 @@ def _update_totals(draft: Draft, new: Message, old: Message | None) -> None:
         found = draft.tx.run(each, draft.id).scalars()
         record.usage = sum((msgspec.json.decode(usage, type=Usage) for usage in found), Usage())
     if old is None:
-        record.last_model = _model(new) or record.last_model
-    elif _model(old) != _model(new):
+        record.last_model = model_of(new) or record.last_model
+    elif model_of(old) != model_of(new):
         last = select(_m.model).where(within(messages), _m.model.is_not(None))
         model = draft.tx.run(last.order_by(_m.seq.desc()).limit(1), draft.id).scalar()
         record.last_model = model and msgspec.json.decode(model)

@@ -67,6 +67,11 @@ def _goes_with_message() -> ForeignKeyConstraint:
     return ForeignKeyConstraint(["owner", "conversation_id", "seq"], parent, ondelete="CASCADE")
 
 
+def _partial_index(name: str, column: str) -> Index:
+    is_set = text(f"{column} IS NOT NULL")
+    return Index(name, "owner", column, sqlite_where=is_set, postgresql_where=is_set)
+
+
 metadata = MetaData()
 
 # One row.
@@ -76,6 +81,7 @@ store_info = Table(
     Column("id", Text, primary_key=True),
     Column("oldest_writer", Text, nullable=False),  # the oldest release that may use this schema
     Column("probes", BigInteger, nullable=False),  # raised to learn whether writing works
+    Column("erasures", BigInteger, nullable=False),  # deletions that the word index may still hold
 )
 
 conversations = Table(
@@ -85,15 +91,23 @@ conversations = Table(
     Column("source", Lookup, nullable=False),
     Column("host_id", Lookup),
     Column("location", Lookup),  # root and path, joined
+    Column("slot", Text),  # where a host without files goes on with it
     Column("pinned", Boolean, nullable=False),
     Column("archived", Boolean, nullable=False),
     Column("active_at", Instant, nullable=False),  # of the last message, else of its creation
-    Column("stored_at", Instant, nullable=False),
+    Column("retained_from", Instant, nullable=False),  # where its retention is counted from
+    Column("imported", Boolean, nullable=False),  # whether it came with a history
+    Column("indexed_version", BigInteger, nullable=False),  # up to which search has its messages
+    Column("unindexed", Boolean),  # true if search is behind, else null
     Column("expires_at", Instant),
     Column("last_seq", BigInteger, nullable=False),
     Column("title_seq", BigInteger),  # the message that the title was made from, if any
     Column("record", Text, nullable=False),
     Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
+    Index("chat_conversations_by_age", "owner", "retained_from"),
+    _partial_index("chat_conversations_in_slots", "slot"),
+    _partial_index("chat_conversations_expiring", "expires_at"),
+    _partial_index("chat_conversations_unindexed", "unindexed"),
     Index("chat_conversations_by_host", "owner", "host_id"),
     Index("chat_conversations_by_location", "owner", "location"),
 )
@@ -126,13 +140,7 @@ messages = Table(
     _goes_with_conversation(),
     Index("chat_messages_by_id", "owner", "id", "conversation_id", unique=True),
     Index("chat_messages_by_version", "owner", "conversation_id", "version"),
-    Index(
-        "chat_messages_streaming",
-        "owner",
-        "writer",
-        sqlite_where=text("writer IS NOT NULL"),
-        postgresql_where=text("writer IS NOT NULL"),
-    ),
+    _partial_index("chat_messages_streaming", "writer"),
 )
 
 revisions = Table(
@@ -151,6 +159,9 @@ feedback = Table(
     *_key("conversation_id"),
     Column("seq", BigInteger, primary_key=True),
     Column("rating", Integer, nullable=False),
+    Column("created_at", Instant, nullable=False),  # these three are its message's
+    Column("provider", Lookup),
+    Column("model", Lookup),
     _goes_with_message(),
 )
 
@@ -158,11 +169,31 @@ attachments = Table(
     "chat_attachments",
     metadata,
     *_key("conversation_id", "id"),
+    Column("number", BigInteger, nullable=False),  # the order in which they were added
     Column("message_id", Text),
     Column("sha256", Text, nullable=False),
     Column("record", Text, nullable=False),
     _goes_with_conversation(),
     Index("chat_attachments_by_hash", "owner", "sha256"),
+)
+
+# Bytes that lost a reference, and may have none left.
+garbage = Table("chat_garbage", metadata, *_key("sha256"))
+
+# One for each searchable message, and with the `seq` 0 for a title.
+search_entries = Table(
+    "chat_search_entries",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("doc", BigInteger, nullable=False),  # its row in the word index
+    Column("message_id", Text),
+    Column("role", Text),
+    Column("model", Lookup),
+    Column("created_at", Instant, nullable=False),
+    Column("text", Text),  # as JSON; null if the message is small enough to read instead
+    _goes_with_conversation(),
+    Index("chat_search_entries_by_doc", "owner", "doc", unique=True),
 )
 
 # One row for each model call. It holds no text and outlives its conversation.

@@ -35,9 +35,13 @@ class SQLite:
     def sibling(self, suffix: str) -> Path:
         return self.path.with_name(f"{self.path.name}-{suffix}")
 
-    def prepare(self) -> None:
+    def prepare(self, may_create: bool) -> None:
         """Create the file, private, if there is none. Anything else at its path is left alone."""
-        self.disconnect()
+        if not may_create and not self.path.exists():
+            # Its disk may only be unmounted. What went into a new file would be lost on its return.
+            raise UnavailableError(
+                f"The database at {self.path} is gone. Put it back, or restart to begin a new one."
+            )
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.path.is_dir():
             raise UnavailableError(f"`ChatStore.db_url` names a folder, {self.path}, not a file.")
@@ -57,7 +61,7 @@ class SQLite:
         """Open connections would go on writing to a file that has been deleted or moved."""
         try:
             return self.path.stat().st_ino != self._inode
-        except FileNotFoundError:
+        except OSError:
             return True
 
     def disconnect(self) -> None:

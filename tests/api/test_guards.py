@@ -17,7 +17,7 @@ from tests.support import eventually
 C = "/conversations/c"
 MESSAGES = f"{C}/messages"
 VERBS = ("GET", "POST", "PATCH", "PUT", "DELETE")
-PATHS = [route.format(conversation_id="c", message_id="m") for route in ROUTES]
+PATHS = [route.format(conversation_id="c", message_id="m", attachment_id="a") for route in ROUTES]
 
 BAD_REQUESTS = [
     ("POST", MESSAGES, {}, "role"),
@@ -53,6 +53,18 @@ BAD_REQUESTS = [
     ("GET", "/conversations?cursor=WzFd", None, "cursor"),
     ("GET", "/conversations?pinned=maybe", None, "pinned"),
     ("GET", f"{C}/context?last=x", None, "last"),
+    ("POST", MESSAGES, {"role": "user", "attachments": [{"id": "none"}]}, "attachments[0]"),
+    ("POST", f"{C}/attachments?name=", b"x", "name"),
+    ("POST", f"{C}/fork", {"through": 1}, "through"),
+    ("PUT", f"{MESSAGES}/m/feedback", {"rating": 0}, "rating"),
+    ("PUT", f"{MESSAGES}/m/feedback", {"rating": True}, "rating"),
+    ("GET", f"/search?q={'x' * 1001}", None, "max_query_length"),
+    ("GET", "/search?q=x&cursor=x", None, "cursor"),
+    ("GET", "/search?q=x&since=yesterday", None, "since"),
+    ("GET", "/usage?by=colour", None, "by"),
+    ("GET", "/usage?tz=../etc/passwd", None, "tz"),
+    ("GET", "/usage?tz=Europe", None, "tz"),
+    ("GET", "/usage?until=2026-13-01", None, "until"),
 ]
 
 
@@ -134,9 +146,10 @@ async def test_the_openapi_document_is_valid_and_describes_the_answers(api):
     assert document["servers"] == [{"url": f"{api.base_url}api/chat-store/v1"}]
     await api.post(MESSAGES, {"id": "m", "role": "user", "generations": [{"input_tokens": 1}]})
     await api.ok("PATCH", f"{MESSAGES}/m", {"body": "edited"})
+    await api.post(f"{C}/attachments?id=a&message_id=m", b"{}")
     assert list(document["paths"]) == list(ROUTES)
     for path, verbs in zip(PATHS, document["paths"].values(), strict=True):
-        if "get" in verbs:
+        if "get" in verbs and not path.endswith("/content"):
             schema = verbs["get"]["responses"]["200"]["content"]["application/json"]["schema"]
             jsonschema.validate(
                 await api.get(path), schema | {"components": document["components"]}

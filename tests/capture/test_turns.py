@@ -6,8 +6,8 @@ from contextlib import nullcontext
 import pytest
 
 from jupyter_chat_store import Message, record_generation
-from jupyter_chat_store.capture import ChatCapture, manager
-from jupyter_chat_store.providers.calls import current_recorder
+from jupyter_chat_store.capture import ChatCapture, manager, turn
+from jupyter_chat_store.providers.calls import Call, current_recorder
 from jupyter_chat_store.records import Author
 from tests.support import eventually, locked, sql
 
@@ -20,6 +20,7 @@ class ListChat:
 
     source = "test"
     host_id = "chat"
+    slot = None
     kept_open = nullcontext
 
     def __init__(self, capture):
@@ -44,7 +45,7 @@ class ListChat:
 
     async def turn(self, work):
         async def run():
-            self.live.begin_turn(BOT, None)
+            self.live.begin_turn(BOT, "prompt")
             try:
                 work()
             finally:
@@ -124,3 +125,35 @@ async def test_a_full_backlog_loses_no_message_and_counts_the_generations(make_c
             await chat.turn(chat.answer)
         await eventually(lambda: capture.lost_generations == 7)
     assert [message.usage.calls for message in await stored(capture)] == [0] * 7 + [1] * 3
+
+
+async def test_reading_a_chat_again_masks_its_keys_and_keeps_its_prompts(make_capture, db_path):
+    capture = make_capture(max_backlog=1)
+    chat = ListChat(capture)
+
+    def fail():
+        call = Call(current_recorder.get(), "litellm", None, None)
+        call.secrets.append("a-key-from-its-own-config")
+        call.finish(ValueError())
+        chat.send("Bad key: a-key-from-its-own-config")
+
+    with locked(db_path):
+        await chat.turn(lambda: chat.send("Hello"))
+        await chat.turn(fail)
+    last = (await stored(capture))[-1]
+    assert (last.body, last.reply_to) == ("Bad key: [redacted]", "prompt")
+
+
+async def test_a_long_turn_redacts_each_tool_result_once(make_capture, monkeypatch):
+    capture, redacted = make_capture(), []
+    monkeypatch.setattr(turn, "redact", lambda value, secrets: redacted.append(value) or value)
+    chat = ListChat(capture)
+    live = chat.live.begin_turn(BOT, None)
+    chat.send("")
+    for n in range(10):
+        uses = [{"id": f"t{n}", "function": {"name": "f"}}]
+        record_generation(RESPONSE | {"message": {"tool_calls": uses}})
+        live.tool_returned(f"t{n}", f"result {n}")
+        await asyncio.sleep(0)
+    live.abandon()
+    assert [value for value in redacted if value] == [f"result {n}" for n in range(10)]

@@ -19,8 +19,8 @@ class Panel:
             pass
         return fields["id"]
 
-    def send(self, body):
-        return self.frame("send", id=str(uuid.uuid4()), body=body)
+    def send(self, body, **fields):
+        return self.frame("send", id=str(uuid.uuid4()), body=body, **fields)
 
     def edit(self, message_id, **fields):
         return self.frame("edit", id=message_id, **fields)

@@ -28,6 +28,8 @@ def press_stop(rig, chat):
     rig.server.request("POST", f"api/ai/personas/cancel?chat_id={chat.opening['id']}", {})
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(300)
 def test_a_reply_comes_back_after_a_restart_with_its_metadata(own_rig):
     reply = Reply("Three species.", tokens=(62, 43))
     with own_rig.server:

@@ -99,6 +99,7 @@ def test_the_chat_and_the_memory_outlive_a_restart_until_they_are_cleared(rig):
         panel.send(type="clear", target=unwanted["id"])
         ((_, answer),) = settled(rig, 2)
         before = rig.server.request("GET", "api/ai/chats/history")["messages"]
+        rig.server.request("POST", f"{STORE}/conversations/{answer['conversation_id']}/restore", {})
     assert answer["metadata"]["generation_info"]["finish_reason"] == "stop"
     assert [(g["provider"], g["input_tokens"]) for g in answer["generations"]] == [("openai", 62)]
     assert API_KEY.encode() not in bytes_in(rig.server.database.parent)
@@ -113,6 +114,9 @@ def test_the_chat_and_the_memory_outlive_a_restart_until_they_are_cleared(rig):
         panel.until("clear")
         panel.ask(rig.prompt(Reply("Four.")))
         settled(rig, 2, 4)
+
+    with rig.server, rig.chat() as panel:
+        assert [message["body"] for message in panel.history[2:]] == ["Four."]
         panel.send(type="clear")
         panel.until("clear")
 

@@ -209,12 +209,14 @@ async def test_a_deleted_fork_is_not_made_again_from_its_original(lab):
     assert await lab.bodies("a.chat") == ["shared"]
 
 
-async def test_posting_a_deleted_conversation_lets_its_file_back_in(lab):
+@pytest.mark.parametrize("meanwhile", [(), ("two",)])
+async def test_posting_a_deleted_conversation_lets_its_file_back_in(lab, meanwhile):
     found = await lab.say("a.chat", "one")
     await lab.api.ok("DELETE", f"/conversations/{found['id']}")
-    await lab.api.post("/conversations", found)
+    await lab.say("a.chat", *meanwhile)
+    await lab.api.post("/conversations", {"id": found["id"]})
     assert (await lab.say("a.chat"))["id"] == found["id"]
-    assert await lab.bodies("a.chat") == ["one"]
+    assert await lab.bodies("a.chat") == [*meanwhile, "one"]
 
 
 @pytest.mark.parametrize(
@@ -262,3 +264,39 @@ async def test_a_jupyter_ai_without_our_hooks_is_reported_and_chats_are_still_ke
     reason = (await lab.api.get("/status"))["capture"]["adapters"]["jupyter-ai"]["reason"]
     assert "hooks have changed" in reason
     assert sum(reason in record.message for record in caplog.records) == 1
+
+
+async def test_a_fork_has_none_of_the_changes_made_after_its_file_was_copied(lab):
+    await lab.say("a.chat", "one", "two", "three")
+    first, second, third = await lab.messages("a.chat")
+    await lab.api.ok("DELETE", f"/conversations/{third['conversation_id']}/messages/{third['id']}")
+    shutil.copy(lab.root / "a.chat", lab.root / "b.chat")
+    async with lab.open("a.chat") as panel:
+        await panel.edit(first["id"], body="edited in a", edited=True)
+        await panel.edit(second["id"], body="", deleted=True)
+    fork = await lab.say("b.chat")
+    assert [(m["body"], m["edited"]) for m in await lab.messages("b.chat")] == [
+        ("one", False),
+        ("two", False),
+    ]
+    route = f"/conversations/{fork['id']}/messages/{first['id']}/revisions"
+    assert await lab.api.get(route) == {"revisions": []}
+    async with lab.open("b.chat") as panel:
+        await panel.edit(first["id"], body="edited in b", edited=True)
+    await lab.at("b.chat")
+    assert [r["body"] for r in (await lab.api.get(route))["revisions"]] == ["one"]
+
+
+async def test_a_copy_never_takes_the_conversation_of_an_original_that_is_being_rewritten(lab):
+    original = await lab.say("a.chat", "one")
+    shutil.copy(lab.root / "a.chat", lab.root / "b.chat")
+    (lab.root / "a.chat").write_bytes(b"")
+    assert (await lab.say("b.chat"))["forked_from"]["conversation_id"] == original["id"]
+    assert await lab.shown("a.chat") == ["one"]
+
+
+async def test_unrelated_files_with_the_same_short_message_ids_stay_apart(lab):
+    for name in "ab":
+        document = {"messages": [{"id": "m1", "body": name}], "metadata": {"id": name}}
+        (lab.root / f"{name}.chat").write_text(json.dumps(document))
+        assert (await lab.say(f"{name}.chat"))["forked_from"] is None

@@ -61,6 +61,13 @@ def test_a_long_history_is_trimmed_from_the_start(rig):
         assert rig.remembered(chat) == [recent, "Recent."]
 
 
+def test_a_tool_result_that_is_over_the_budget_leaves_the_memory(rig):
+    flood = Reply(tool=("bash", {"command": "seq 100000"}))
+    with rig.chat() as chat:
+        _, prompt = rig.say(chat, flood, Reply("Counted."))
+        assert rig.remembered(chat) == [prompt, "Counted."]
+
+
 def test_the_model_remembers_while_the_database_is_locked(rig):
     with rig.chat() as chat:
         _, first = rig.say(chat, Reply("One."))
@@ -86,6 +93,7 @@ def test_a_conversation_from_elsewhere_is_continued_with_its_history(rig):
     rig.server.request("POST", f"{route}/messages", {"messages": said})
     with rig.chat(rig.server.request("POST", f"{route}/restore", {})["path"]) as chat:
         chat.send("An aside.", to=None)
+        chat.send("A notice.", to=None, sender={"username": "hidden::jupyter_ai_system"})
         assert rig.remembered(chat) == ["Q", "A"]
-    assert wait_for(lambda: rig.server.request("GET", route)["message_count"] == 5, "five messages")
+    assert wait_for(lambda: rig.server.request("GET", route)["message_count"] == 6, "six messages")
     assert rig.server.messages(chat.path)[-1]["author"]["id"] == JUPYTERNAUT

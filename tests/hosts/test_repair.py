@@ -146,3 +146,18 @@ def test_a_long_chat_survives_being_killed_during_replies():
     needs("jupyter_ai_jupyternaut")
     output = run(sys.executable, PROJECT / "examples" / "kill_during_reply.py", "--rounds", "3")
     assert "All 3 rounds recovered" in output
+
+
+async def test_an_emptied_file_that_is_renamed_is_still_repaired(lab):
+    await lab.say("a.chat", "one")
+    damage(lab.root / "a.chat", "emptied")
+    await lab.api.ok("PATCH", "api/contents/a.chat", {"path": "b.chat"})
+    assert await lab.shown("b.chat") == ["one"]
+
+
+async def test_messages_that_only_the_file_has_keep_their_place(lab):
+    await lab.api.ok("DELETE", f"/conversations/{(await lab.say('a.chat', 'old'))['id']}")
+    await lab.say("a.chat", "new")
+    (lab.root / "a.chat").write_text((lab.root / "a.chat").read_text()[:-5])
+    assert await lab.shown("a.chat") == ["old", "new"]
+    assert await lab.bodies("a.chat") == ["new"]

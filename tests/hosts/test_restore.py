@@ -95,3 +95,22 @@ async def test_restoring_needs_the_right_to_write_files(lab):
     await lab.api.post("/conversations", {"id": "c"})
     assert (await lab.api("POST", "/conversations/c/restore")).code == 403
     assert list(lab.root.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["a\0.chat", "a" * 300 + ".chat", ".a.chat", ".h/a.chat", "../a.chat"],
+    ids=lambda p: ascii(p)[:12],
+)
+async def test_a_stored_path_that_cannot_be_used_gives_way_to_the_title(lab, path):
+    await lab.api.post("/conversations", {"id": "c", "title": "Title", "path": path})
+    assert await restore(lab) == "Title.chat"
+
+
+@pytest.mark.parametrize("config", [{"ChatResume": {"repair_files": False}}])
+async def test_a_damaged_file_that_was_not_repaired_is_no_answer(lab):
+    found = await lab.say("a.chat", "one")
+    (lab.root / "a.chat").write_text("{")
+    async with lab.open("a.chat"):
+        assert await lab.shown(await restore(lab, found["id"])) == ["one"]
+    assert (lab.root / "a.chat").read_text() == "{"

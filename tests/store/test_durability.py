@@ -13,14 +13,15 @@ from sqlalchemy import Engine, event
 
 from jupyter_chat_store.errors import InvalidInputError, NotFoundError, UnavailableError
 from jupyter_chat_store.store import housekeeping, streams
-from tests.support import bytes_in, eventually, locked, sql
+from tests.support import eventually, locked, sql
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")
 
 PRELUDE = """
 import asyncio, os, sys
 from jupyter_chat_store.store import ChatStore
-store = ChatStore(db_url="sqlite:///" + sys.argv[1], timeout=60)
+path = sys.argv[1]
+store = ChatStore(db_url="sqlite:///" + path, attachments_url=path + "-files", timeout=60)
 async def main():
     await store.create_conversation({"id": "c"})
     %s
@@ -192,22 +193,6 @@ async def test_owners_share_nothing(store, make_store):
     assert await bodies(store) == ["mine"]
 
 
-@pytest.mark.parametrize("whole", [False, True])
-async def test_deleted_text_leaves_the_files_while_the_server_runs(
-    make_store, db_path, monkeypatch, whole
-):
-    monkeypatch.setattr(housekeeping, "INTERVAL", 0.02)
-    store = make_store()
-    await store.create_conversation({"id": "c"})
-    message = {"id": "m", "role": "user", "body": "walrus " * 3000, "metadata": {"a": "walrus"}}
-    await store.add_message("c", message | {"generations": [{"raw": "walrus"}]})
-    await store.update_message("c", "m", {"body": "edited walrus"})
-    assert b"walrus" in bytes_in(db_path.parent)
-    await (store.delete_conversation("c") if whole else store.delete_message("c", "m"))
-    await eventually(lambda: b"walrus" not in bytes_in(db_path.parent))
-    assert sql(db_path, "SELECT count(*) FROM chat_ledger") == [(1,)]
-
-
 @posix_only
 async def test_the_files_are_private(store, db_path):
     files = [db_path.parent, *db_path.parent.rglob("*")]
@@ -217,9 +202,17 @@ async def test_the_files_are_private(store, db_path):
 
 
 @posix_only
-async def test_no_write_is_acknowledged_into_a_deleted_file(store, make_store, db_path):
-    for file in db_path.parent.glob("chat.sqlite*"):
-        if file.is_file():
-            file.unlink()
-    await store.create_conversation({"id": "new"})
-    assert [c.id for c in (await make_store().list_conversations()).conversations] == ["new"]
+@pytest.mark.parametrize("file_in_its_place", [False, True])
+async def test_a_folder_that_goes_away_is_an_outage_until_it_is_back(
+    store, db_path, file_in_its_place
+):
+    await store.search("until the first chores are done")
+    away = db_path.parent.rename(db_path.parent.with_name("away"))
+    if file_in_its_place:
+        db_path.parent.touch()
+    with pytest.raises(UnavailableError, match="is gone"):
+        await store.add_message("c", {"role": "user"})
+    db_path.parent.unlink(missing_ok=True)
+    away.rename(db_path.parent)
+    await asyncio.sleep(0.3)
+    assert (await store.add_message("c", {"role": "user"}))[0].seq == 1

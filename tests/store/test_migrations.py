@@ -12,6 +12,7 @@ from sqlalchemy.schema import CreateTable
 
 from jupyter_chat_store.errors import UnavailableError
 from jupyter_chat_store.store import migrate, schema, sqlite
+from jupyter_chat_store.store.search import fts5
 from tests.support import sql
 
 NEXT = """
@@ -44,7 +45,10 @@ def next_release(tmp_path, monkeypatch, make_store):
 def test_the_migrations_make_the_schema_that_the_code_uses(store, db_path):
     engine = create_engine(f"sqlite:///{db_path}")
     with engine.connect() as connection:
-        options = {"version_table": migrate.VERSION_TABLE}
+        options = {
+            "version_table": migrate.VERSION_TABLE,
+            "include_name": lambda name, *_: not (name or "").startswith(fts5.NAME),
+        }
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []
     engine.dispose()

@@ -1,0 +1,119 @@
+"""What can be asked of the store, and the pages and reports that answer."""
+
+from datetime import UTC, date, datetime, time, tzinfo
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from .errors import InvalidInputError
+from .records import MAX_COUNT, Conversation, Count, Id, Message, Role, Usage
+
+Limit = Annotated[int, Meta(ge=1, le=MAX_COUNT)]
+Moment = Annotated[str, Meta(description="An RFC 3339 time, or a date for its first moment.")]
+
+
+class MessageQuery(Struct, kw_only=True):
+    """Which messages to read. By default, the newest."""
+
+    limit: Limit = 50
+    before: Count | None = None
+    after: Count | None = None
+    changed_since: Count | None = None
+    include_deleted: bool = False
+
+
+class MessagePage(Struct):
+    """Some of a conversation's messages. `has_more` looks on in the direction of the query."""
+
+    messages: list[Message]
+    has_more: bool
+
+
+class ConversationQuery(Struct, kw_only=True):
+    """Which conversations to list."""
+
+    limit: Limit = 50
+    cursor: str | None = None
+    tag: str | None = None
+    source: str | None = None
+    host_id: str | None = None
+    path: str | None = None
+    pinned: bool | None = None
+    archived: bool = False
+
+
+class ConversationPage(Struct):
+    """Conversations, the most recently active first."""
+
+    conversations: list[Conversation]
+    next_cursor: str | None
+
+
+class SearchQuery(Struct, kw_only=True):
+    """What to look for. `until` is the first moment that is left out."""
+
+    q: str = ""
+    conversation_id: Id | None = None
+    role: Role | None = None
+    model: str | None = None
+    tag: str | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    limit: Limit = 20
+    cursor: str | None = None
+
+
+class SearchResult(Struct, kw_only=True):
+    """A message that matches or, with a null `message_id`, a title."""
+
+    conversation_id: str
+    message_id: str | None
+    seq: int | None
+    title: str | None
+    role: Role | None
+    created_at: datetime
+    snippet: str
+    matches: Annotated[
+        list[tuple[int, int]], Meta(description="Each match's start and end, in code points.")
+    ]
+
+
+class SearchPage(Struct):
+    """Matches, the best first."""
+
+    results: list[SearchResult]
+    next_cursor: str | None
+
+
+class UsageQuery(Struct, kw_only=True):
+    """How to group model calls. `tz` says where a day begins."""
+
+    by: Literal["model", "provider", "day", "conversation"] = "model"
+    since: Moment | None = None
+    until: Moment | None = None
+    tz: str = "UTC"
+
+
+class UsageRow(Usage, kw_only=True, frozen=True):
+    """The usage and feedback of one model, provider, day or conversation, which `key` names."""
+
+    key: str | None = None
+    thumbs_up: int = 0
+    thumbs_down: int = 0
+
+
+class UsageReport(Struct):
+    rows: list[UsageRow]
+    total: UsageRow
+
+
+def moment(text: str, field: str, zone: tzinfo = UTC) -> datetime:
+    try:
+        if len(text) == len("2026-01-31"):
+            return datetime.combine(msgspec.convert(text, date), time(), zone)
+        return msgspec.convert(text, Annotated[datetime, Meta(tz=True)])  # type: ignore[no-any-return]
+    except msgspec.ValidationError:
+        raise InvalidInputError(
+            f"Invalid `{field}`: expected a date, or a time such as 2026-01-31T09:00:00Z."
+        ) from None

@@ -1,0 +1,79 @@
+"""Copies of a conversation up to one of its messages, which outlive it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlalchemy import select
+
+from ..errors import ConflictError, NotFoundError
+from ..records import MAX_COUNT, Conversation, Fork, ForkedFrom
+from . import attachments, conversations, rows
+from .conversations import CHAT_METADATA, Draft
+from .rows import Row
+from .schema import revisions
+from .transaction import Transaction, within
+
+
+def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, bool]:
+    """The fork, and whether this call made it."""
+    source = conversations.get(tx, source_id)
+    if stored := conversations.find(tx, request.id):
+        origin = stored.forked_from
+        if (
+            origin
+            and origin.conversation_id == source_id
+            and request.through in (None, origin.message_id)
+        ):
+            return stored, False
+        raise ConflictError(f"The `id` {request.id!r} belongs to another conversation.", "id_taken")
+    last = MAX_COUNT
+    if request.through:
+        through = rows.find(tx, source_id, request.through)
+        if through is None or through.message.deleted:
+            raise NotFoundError(
+                f"`through` names no message of this conversation: {request.through!r}.",
+                "message_not_found",
+            )
+        last = through.message.seq
+    shared = [row for row in rows.up_to(tx, source_id, last) if not row.message.deleted]
+    with conversations.editing(tx, source_id) as original:
+        own_title = source.title if original.title_seq is None else None
+    new = Conversation(
+        id=request.id,
+        title=request.title or own_title,
+        tags=source.tags,
+        # An agent's session has heard what came after the fork.
+        metadata={key: value for key, value in source.metadata.items() if key != CHAT_METADATA},
+        source=source.source,
+        expires_at=source.expires_at,
+        forked_from=ForkedFrom(
+            conversation_id=source_id, message_id=shared[-1].message.id if shared else None
+        ),
+    )
+    with conversations.editing(tx, conversations.insert(tx, new, imported=True).id) as draft:
+        copy_messages(draft, source, shared)
+        for loose in attachments.all_in(tx, source_id):
+            if loose.message_id is None:
+                attachments.put(tx, draft.id, loose)
+    return draft.record, True
+
+
+def copy_messages(draft: Draft, source: Conversation, shared: Iterable[Row]) -> None:
+    """With their generations, attachments and revisions. Feedback would count twice, and stays."""
+    tx, r = draft.tx, revisions.c
+    # Revisions are ordered by version, so the copy goes on from the source's.
+    draft.record.version = max(draft.record.version, source.version)
+    earlier = select(r.seq, r.version, r.record).where(within(revisions))
+    by_seq = defaultdict(list)
+    for revision in tx.run(earlier, source.id):
+        by_seq[revision.seq].append({"version": revision.version, "record": revision.record})
+    for row in shared:
+        copy = row.but(feedback=None)
+        copy.message.attachments = [
+            attachments.put(tx, draft.id, a) for a in row.message.attachments
+        ]
+        if copy.message.status == "streaming":  # Only the source is still being written.
+            copy.message.status = "interrupted"
+        seq = rows.save(draft, copy).seq
+        for columns in by_seq[row.message.seq]:
+            tx.insert(revisions, conversation_id=draft.id, seq=seq, **columns)

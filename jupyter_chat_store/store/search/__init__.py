@@ -1,0 +1,1 @@
+"""Full-text search. Words are split here, not by the database, to suit code and any script."""

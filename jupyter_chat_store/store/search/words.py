@@ -1,0 +1,86 @@
+"""Splits text, and queries, into the words that the index holds.
+
+Case and accents are dropped. Scripts that are written without spaces have a word for each
+character, and a run of them is looked for as a phrase.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar and Khmer
+    "\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9d"  # kana
+    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff\uac00-\ud7a3"  # Han and Hangul
+    "\u2600-\u27bf\U0001f000-\U0001faff"  # emoji
+)
+_VOICING = "\u3099\u309a\uff9e\uff9f"
+# Latin, Greek and Cyrillic accents, and the vowel points of Hebrew and Arabic.
+_ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670"
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # whose vowel signs are not `\w`
+_JAMO_SYLLABLE = "[\u1100-\u115f][\u1160-\u11ff]*"
+_WORD = re.compile(
+    f"[{_UNSPACED}][{_VOICING}]?|{_JAMO_SYLLABLE}|(?:[^\\W_{_UNSPACED}]|[{_ACCENTS}{_INDIC}])+"
+)
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+_ACCENT = re.compile(f"[{_ACCENTS}]")
+_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i"})
+_HUMP = re.compile(
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
+)
+_QUERY_PART = re.compile(r'["“”„]([^"“”„]*)(["“”„]?)|([^\s"“”„]+)')
+_LONGEST_WORD = 64
+# Keeps a phrase from matching across the parts of two different words. No query can hold it.
+_GAP = "\u00b7"
+
+
+@dataclass(frozen=True)
+class Term:
+    """Words that must stand together. With `is_prefix`, the last may go on."""
+
+    words: tuple[str, ...]
+    is_prefix: bool = False
+
+
+def fold(word: str) -> str:
+    if not word.isascii():
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", word)).casefold()
+        word = unicodedata.normalize("NFC", _ACCENT.sub("", bare)).translate(_STROKES)
+    return word.lower()[:_LONGEST_WORD]
+
+
+def spans(text: str) -> Iterator[re.Match[str]]:
+    return (_ASCII_WORD if text.isascii() else _WORD).finditer(text)
+
+
+def parts_of(word: str) -> list[str]:
+    """`DataFrame` as `Data` and `Frame`, or nothing for a plain word."""
+    if len(word) > _LONGEST_WORD or (word.isalpha() and word[1:].islower()):
+        return []
+    parts = _HUMP.split(word)
+    return parts if len(parts) > 1 else []
+
+
+def to_index(text: str) -> tuple[str, str]:
+    """The words of `text`, and the parts of its compound words, alone and in pairs."""
+    words, parts = [], []
+    for found in spans(text):
+        words.append(fold(found[0]))
+        if pieces := [fold(part) for part in parts_of(found[0])]:
+            pairs = [a + b for a, b in pairwise(pieces)] if len(pieces) > 2 else []
+            parts += [*pieces, _GAP, *(token for pair in pairs for token in (pair, _GAP))]
+    return " ".join(words), " ".join(parts)
+
+
+def parse_query(query: str) -> list[Term]:
+    """Never fails: what is neither a word nor a quote is ignored."""
+    terms = []
+    for phrase, closing, bare in _QUERY_PART.findall(query):
+        if words := tuple(filter(None, (fold(found[0]) for found in spans(phrase or bare)))):
+            terms.append((words, not closing))
+    last = len(terms) - 1
+    return list(
+        dict.fromkeys(Term(w, is_open and n == last) for n, (w, is_open) in enumerate(terms))
+    )

@@ -1,0 +1,79 @@
+"""The store's traits. A value that can't be right stops the extension from loading."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from jupyter_core.paths import jupyter_data_dir
+from sqlalchemy import URL
+from traitlets import Dict, Float, List, TraitError, Unicode, default, validate
+from traitlets.config import LoggingConfigurable
+
+from ..providers.pricing import Price
+
+_CENTURY = 36_500
+
+
+class StoreSettings(LoggingConfigurable):
+    db_url = Unicode(
+        help="""The database's SQLAlchemy URL. The default is the environment variable
+        JUPYTER_CHAT_STORE_DB_URL, else chat_store/chat.sqlite in Jupyter's data directory."""
+    ).tag(config=True)
+    attachments_url = Unicode(
+        help="The folder for attachments. The default is chat_store/attachments there."
+    ).tag(config=True)
+    owner = Unicode("local", help="The account whose history this server keeps.").tag(config=True)
+    timeout = Float(5.0, min=0, help="Seconds to wait for a locked database.").tag(config=True)
+    retention_days = Float(
+        None,
+        allow_none=True,
+        max=_CENTURY,
+        help="Delete a conversation this long after its last message, unless it is pinned.",
+    ).tag(config=True)
+    max_retention_days = Float(
+        None,
+        allow_none=True,
+        max=_CENTURY,
+        help="The same, but for pinned conversations too, and whatever their `expires_at`.",
+    ).tag(config=True)
+    prices = Dict(
+        help="""US dollars for a million tokens, by model, `provider/model` or glob. Each has
+        `input` and `output`, and may have `cached_input` and `cache_write`."""
+    ).tag(config=True)
+    redact_patterns = List(Unicode(), help="Regular expressions to mask in all stored text.").tag(
+        config=True
+    )
+
+    @default("db_url")
+    def _default_db_url(self) -> str:
+        file = Path(jupyter_data_dir(), "chat_store", "chat.sqlite")
+        fallback = URL.create("sqlite", database=str(file)).render_as_string()
+        return os.environ.get("JUPYTER_CHAT_STORE_DB_URL") or fallback
+
+    @default("attachments_url")
+    def _default_attachments_url(self) -> str:
+        return str(Path(jupyter_data_dir(), "chat_store", "attachments"))
+
+    @validate("retention_days", "max_retention_days")
+    def _check_days(self, proposal: Any) -> Any:
+        if proposal.value is not None and not proposal.value > 0:
+            name = proposal.trait.name
+            raise TraitError(f"`ChatStore.{name}` must be above 0. To keep everything, unset it.")
+        return proposal.value
+
+    def parsed_prices(self) -> dict[str, Price]:
+        parsed = {}
+        for model, price in self.prices.items():
+            try:
+                parsed[model] = msgspec.convert(price, Price)
+            except msgspec.ValidationError as error:
+                raise TraitError(f"`ChatStore.prices[{model!r}]` is wrong: {error}.") from None
+        return parsed
+
+    def parsed_patterns(self) -> list[re.Pattern[str]]:
+        try:
+            return [re.compile(pattern) for pattern in self.redact_patterns]
+        except re.error as error:
+            raise TraitError(f"`ChatStore.redact_patterns` has a bad pattern: {error}.") from None

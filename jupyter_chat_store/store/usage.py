@@ -1,0 +1,80 @@
+"""Reports from the ledger, where each model call stands once."""
+
+from collections import Counter, defaultdict
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+from sqlalchemy import BigInteger, Select, Table, func, literal_column, select, type_coerce
+
+from ..errors import InvalidInputError
+from ..queries import UsageQuery, UsageReport, UsageRow, moment
+from ..records import Usage
+from .schema import feedback, ledger
+from .transaction import Transaction, mine
+
+_SUMS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens", "cost_usd")
+# Every time zone's days begin on a quarter of an hour, so SQL needs to know of none.
+_SLOT = 900
+
+
+def report(tx: Transaction, query: UsageQuery) -> UsageReport:
+    zone, c = _zone(query.tz), ledger.c
+
+    def grouped(table: Table, *columns: Any) -> list[tuple[str | None, Any]]:
+        found = tx.run(_grouping(table, query, zone).add_columns(*columns))
+        return [(_day(row[0], zone) if query.by == "day" else row[0], row) for row in found]
+
+    used: defaultdict[str | None, Usage] = defaultdict(Usage)
+    for key, row in grouped(
+        ledger,
+        *(func.sum(c[name]).label(name) for name in _SUMS),
+        func.count().label("calls"),
+        (func.count() - func.count(c.input_tokens + c.output_tokens)).label("calls_without_usage"),
+        (func.count() - func.count(c.cost_usd)).label("calls_without_cost"),
+    ):
+        figures = {name: getattr(row, name) for name in Usage.__struct_fields__}
+        used[key] += Usage(**figures | {"cost_usd": row.cost_usd and round(row.cost_usd, 12)})
+    up: Counter[str | None] = Counter()
+    down: Counter[str | None] = Counter()
+    for key, (_, count, balance) in grouped(feedback, func.count(), func.sum(feedback.c.rating)):
+        up[key] += (count + balance) // 2
+        down[key] += (count - balance) // 2
+    keys = sorted({*used, *up}, key=lambda key: (key is None, key))
+    return UsageReport(
+        [_row(key, used[key], up[key], down[key]) for key in keys],
+        _row(None, sum(used.values(), Usage()), up.total(), down.total()),
+    )
+
+
+def _grouping(table: Table, query: UsageQuery, zone: tzinfo) -> Select[Any]:
+    time = table.c.created_at
+    if query.by == "day":
+        key: Any = type_coerce(time, BigInteger) // literal_column(str(_SLOT * 10**6), BigInteger)
+    else:
+        key = table.c["conversation_id" if query.by == "conversation" else query.by]
+    statement = select(key).where(mine(table)).group_by(key)
+    if query.since is not None:
+        statement = statement.where(time >= moment(query.since, "since", zone))
+    if query.until is not None:
+        statement = statement.where(time < moment(query.until, "until", zone))
+    return statement
+
+
+def _day(slot: int, zone: tzinfo) -> str | None:
+    try:
+        return datetime.fromtimestamp(slot * _SLOT, zone).date().isoformat()
+    except (OverflowError, ValueError, OSError):  # At the very edge of the calendar.
+        return None
+
+
+def _row(key: str | None, usage: Usage, up: int, down: int) -> UsageRow:
+    return UsageRow(key=key, thumbs_up=up, thumbs_down=down, **msgspec.structs.asdict(usage))
+
+
+def _zone(name: str) -> tzinfo:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise InvalidInputError("Invalid `tz`: expected a zone such as Europe/Oslo.") from None

@@ -1,0 +1,168 @@
+import json
+from urllib.parse import urlencode
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jupyter_chat_store.store.search import query
+
+MESSAGES = "/conversations/c/messages"
+BODIES = {
+    "pandas": "Load it with pd.read_csv into a DataFrame, or call getHTTPResponseCode().",
+    "accents": "Un CAFÉ à Århus, Straße und smørrebrød; re\u0301sume\u0301.",
+    "chinese": "请帮我分析这些数据的趋势",
+    "japanese": "このデータを分析してください",
+    "korean": "이 데이터를 분석해 주세요",
+    "hindi": "यह किताब अच्छी है",
+    "operators": "This is NOT near, OR is it? 🐧",
+    "order": "penguins eat krill",
+    "odd": "a\0b nul and \ud800half",
+}
+QUERIES = {
+    "pandas": [
+        "pd.read_csv",
+        "read_csv",
+        "frame",
+        "dataframe",
+        "DATAFRAME",
+        "DataFr",
+        "responsecode",
+        "http load",
+    ],
+    "accents": ["cafe", "Café arhus", "strasse", "smorrebrod", "résumé"],
+    "chinese": ["数据", "分析 数据"],
+    "japanese": ["データ", "ﾃﾞｰﾀ"],
+    "korean": ["데이터", "분석"],
+    "hindi": ["किताब"],
+    "operators": ["NOT", "not OR NEAR", "near(or)", "🐧"],
+    "order": [
+        '"penguins eat"',
+        "krill penguins",
+        "peng",
+        '"eat kri',
+        "“eat krill”",
+        "krill*",
+        "-krill:",
+    ],
+    "odd": ["a\0b", "half"],
+    None: [
+        '"eat penguins"',
+        "peng krill",
+        '"peng"',
+        "krill NOT",
+        "据数",
+        "テータ",
+        "",
+        '"',
+        "*",
+        "^()",
+    ],
+}
+
+
+async def search(api, q, **more):
+    return await api.get(f"/search?{urlencode({'q': q, **more})}")
+
+
+async def found(api, q, **more):
+    return [result["message_id"] for result in (await search(api, q, **more))["results"]]
+
+
+async def say(api, **bodies):
+    batch = [{"id": id_, "role": "user", "body": body} for id_, body in bodies.items()]
+    await api.post(MESSAGES, {"messages": batch})
+
+
+async def test_what_people_type_finds_what_they_mean(api):
+    await say(api, **BODIES)
+    for expected, queries in QUERIES.items():
+        for q in queries:
+            results = (await search(api, q))["results"]
+            assert [result["message_id"] for result in results] == [expected] * bool(expected), q
+            assert all(result["matches"] for result in results), q
+
+
+async def test_a_snippet_is_plain_text_with_offsets_in_code_points(api):
+    await say(api, m="far " * 99 + "😀 <b>Café</b>\nin a DataFrame 数据 " + "away " * 99)
+    (result,) = (await search(api, "cafe frame 数据"))["results"]
+    assert [result["snippet"][start:end] for start, end in result["matches"]] == [
+        "Café",
+        "Frame",
+        "数据",
+    ]
+    assert "<b>Café</b> in" in result["snippet"]
+    assert (len(result["snippet"]) < 170, result["seq"], result["title"][:3]) == (True, 1, "far")
+
+
+async def test_titles_and_tool_calls_are_searched_and_the_best_comes_first(api):
+    call = {"name": "run_query", "arguments": {"sql": "select\nwalrus"}, "result": ["tusk"]}
+    await api.post(MESSAGES, {"id": "tool", "role": "assistant", "tool_calls": [call]})
+    await say(api, best="seal seal seal", passing="a seal among many other words of no interest")
+    await api.ok("PATCH", "/conversations/c", {"title": "Arctic notes"})
+    assert await found(api, "run_query walrus tusk") == ["tool"]
+    assert await found(api, "seal") == ["best", "passing"]
+    assert await found(api, "arctic") == [None]
+    await api.ok("PATCH", "/conversations/c", {"title": "Polar notes"})
+    assert (await found(api, "arctic"), await found(api, "polar")) == ([], [None])
+
+
+async def test_it_sees_what_is_finished_and_nothing_that_is_gone(api):
+    await api.post(MESSAGES, {"id": "m", "role": "assistant", "status": "streaming", "body": "one"})
+    assert await found(api, "one") == []
+    await api.ok("PATCH", f"{MESSAGES}/m", {"status": "complete"})
+    assert await found(api, "one") == ["m"]
+    await api.ok("PATCH", f"{MESSAGES}/m", {"body": "two"})
+    assert (await found(api, "one"), await found(api, "two")) == ([], ["m"])
+    await api.ok("DELETE", f"{MESSAGES}/m")
+    assert await found(api, "two") == []
+
+
+async def test_filters(api):
+    await api.post("/conversations", {"id": "other", "tags": ["t"]})
+    old = {"id": "old", "role": "user", "body": "x", "created_at": "2020-01-01T12:00:00Z"}
+    reply = {"id": "reply", "role": "assistant", "body": "x", "generations": [{"model": "m"}]}
+    await api.post("/conversations/other/messages", old)
+    await api.post(MESSAGES, reply)
+    for only_old in ({"conversation_id": "other"}, {"tag": "t"}, {"until": "2020-01-02"}):
+        assert await found(api, "x", **only_old) == ["old"]
+    for only_reply in ({"role": "assistant"}, {"model": "m"}, {"since": "2020-01-01T12:00:01Z"}):
+        assert await found(api, "x", **only_reply) == ["reply"]
+
+
+@pytest.mark.parametrize("limit", [7, 25, 1000])
+async def test_paging_reaches_every_match_of_a_common_word(api, monkeypatch, limit):
+    monkeypatch.setattr(query, "WINDOW", 50)
+    await say(api, **{f"m{n}": "common " * (1 + n % 5) for n in range(450)})
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = await search(api, "common", limit=limit, cursor=cursor)
+        seen += [result["message_id"] for result in page["results"]]
+        cursor = page["next_cursor"]
+        await api.post(MESSAGES, {"role": "user", "body": "common"})
+    assert sorted(seen) == sorted(f"m{n}" for n in range(450))
+
+
+async def test_inline_images_weigh_on_neither_the_list_nor_search(api, monkeypatch):
+    body = f"![plot](data:image/png;base64,{'QUJD' * 500_000}) of penguins"
+    for n in range(5):
+        await api.post("/conversations", {"id": f"c{n}"})
+        await api.post(f"/conversations/c{n}/messages", {"role": "user", "body": body})
+    assert await found(api, "QUJD") == []
+    monkeypatch.delattr(query.rows, "decode")  # No snippet may need its whole message.
+    results = await search(api, "penguins")
+    assert [r["snippet"] for r in results["results"]] == ["![plot](data:…) of penguins"] * 5
+    assert len(json.dumps([results, await api.get("/conversations")])) < 10_000
+
+
+def test_any_text_is_a_valid_query_and_finds_itself(store, jp_asyncio_loop):
+    run = jp_asyncio_loop.run_until_complete
+
+    @given(st.text(st.characters() | st.sampled_from('"*^:()-+ aB1_'), max_size=30))
+    def check(text):
+        message, _ = run(store.add_message("c", {"role": "user", "body": text}))
+        results = run(store.search(text, limit=1000)).results
+        if any(character.isascii() and character.isalnum() for character in text):
+            assert message.id in [result.message_id for result in results]
+
+    check()
