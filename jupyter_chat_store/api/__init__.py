@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import attachments, conversations, messages, reports, status
+from . import attachments, conversations, messages, notebooks, reports, status
 from .base import PREFIX, ApiHandler, UnknownRouteHandler
 from .events import ChangeEvents
 from .limits import ChatStoreLimits
@@ -30,6 +30,7 @@ ROUTES: dict[str, type[ApiHandler]] = {
     _C + "/attachments": attachments.AttachmentsHandler,
     _A: attachments.AttachmentHandler,
     _A + "/content": attachments.ContentHandler,
+    "/notebook": notebooks.NotebookHandler,
     "/search": reports.SearchHandler,
     "/usage": reports.UsageHandler,
 }
