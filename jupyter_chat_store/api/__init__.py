@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import attachments, conversations, messages, notebooks, reports, status
+from . import attachments, conversations, messages, notebooks, reports, status, transfer
 from .base import PREFIX, ApiHandler, UnknownRouteHandler
 from .events import ChangeEvents
 from .limits import ChatStoreLimits
@@ -31,6 +31,8 @@ ROUTES: dict[str, type[ApiHandler]] = {
     _A: attachments.AttachmentHandler,
     _A + "/content": attachments.ContentHandler,
     "/notebook": notebooks.NotebookHandler,
+    _C + "/export": transfer.ExportHandler,
+    "/import": transfer.ImportHandler,
     "/search": reports.SearchHandler,
     "/usage": reports.UsageHandler,
 }

@@ -17,6 +17,9 @@ class ChatStoreLimits(Configurable):
     )
 
     max_attachment_bytes = Int(256 * 2**20, min=1, help="The size of an upload.").tag(config=True)
+    max_import_bytes = Int(4 * 2**30, min=1, help="The size of an import, unpacked.").tag(
+        config=True
+    )
     max_query_length = Int(1000, min=1, help="The characters in a search.").tag(config=True)
 
     def describe(self, name: str) -> str:

@@ -4,14 +4,17 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from ..errors import InvalidInputError
 from ..ids import fit_id
 from ..jsonsafe import json_safe
+from ..providers.payload import Payload
+from ..providers.redaction import redact
 from ..records import Author, JsonObject, Message, Role, ToolCall, now
+from ..store import CHAT_METADATA
+from .transcript import FindFile, Transcript, conversation_from, digest, rest_of, time_of
 
 SOURCE = "jupyter-chat"
 SUFFIX = ".chat"
@@ -105,7 +108,7 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
         ],
         edited=bool(entry.get("edited")),
         deleted=bool(entry.get("deleted")),
-        created_at=_time(entry.get("time")),
+        created_at=time_of(entry.get("time")) or now(),
     )
 
 
@@ -178,8 +181,25 @@ def _typed(value: Any, kind: type, fallback: Any) -> Any:
     return value if isinstance(value, kind) else fallback
 
 
-def _time(seconds: Any) -> datetime:
-    try:
-        return datetime.fromtimestamp(seconds, UTC)
-    except (TypeError, ValueError, OverflowError, OSError):
-        return now()
+def matches(entry: Payload) -> bool:
+    is_shaped = "users" in entry or any(
+        "sender" in message for message in entry.items("messages")[:1]
+    )
+    return isinstance(entry.get("messages"), list) and is_shaped
+
+
+def read(entry: Payload, find_file: FindFile) -> Transcript:
+    if not all("id" in message for message in entry.items("messages")):
+        raise InvalidInputError("One of its `messages` has no `id`.")
+    messages = to_messages(entry.value)
+    host_id = entry.text("metadata.id") or digest(entry.get("messages.0.id"))
+    own = redact(rest_of(entry.object("metadata"), "id"))
+    conversation = conversation_from(
+        SOURCE,
+        host_id,
+        created_at=messages[0].created_at if messages else None,
+        metadata={CHAT_METADATA: own} if own else None,
+    )
+    for message in messages:
+        message.metadata = redact(message.metadata)
+    return Transcript(conversation, messages)

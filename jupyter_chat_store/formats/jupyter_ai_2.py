@@ -3,7 +3,9 @@
 from datetime import UTC, datetime
 
 from ..ids import fit_id
+from ..providers.payload import Payload
 from ..records import Author, JsonObject, Message
+from .transcript import FindFile, Transcript, conversation_from
 
 SOURCE = "jupyter-ai-2"
 KEY = "jupyter_ai_2"
@@ -43,3 +45,23 @@ def to_entry(message: Message, persona: JsonObject) -> JsonObject:
         # The panel shows `prompt`, which is the body without its selection.
         entry |= {"prompt": message.body, "selection": None}
     return {"type": "human", "client": _UNKNOWN_CLIENT} | entry
+
+
+def is_message(item: Payload) -> bool:
+    return "body" in item and item.text("type") in ("human", "agent", "agent-stream")
+
+
+def matches(entry: Payload) -> bool:
+    return is_message(Payload(entry.get("messages.0")))
+
+
+def read(entry: Payload, find_file: FindFile) -> Transcript:
+    # A message with no prompt is the greeting, and a chunk is a leftover of a lost connection.
+    said = [m.value for m in entry.items("messages") if m.get("reply_to") != "" and "body" in m]
+    messages = [to_message(item) for item in said]
+    for message, item in zip(messages, said, strict=True):
+        message.status = "interrupted" if item.get("complete") is False else "complete"
+        if item.get("metadata"):
+            message.metadata["generation_info"] = item["metadata"]
+    first = messages[0] if messages else Message(role="user")
+    return Transcript(conversation_from(SOURCE, first.id, created_at=first.created_at), messages)

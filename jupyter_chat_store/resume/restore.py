@@ -60,9 +60,9 @@ async def restore(
 async def _free_path(
     contents: Any, last: str | None, title: str | None, taken: Mapping[str, object]
 ) -> str:
-    wanted = PurePosixPath(last or _file_name(title))
+    wanted = PurePosixPath(last or file_stem(title) + chat_file.SUFFIX)
     if not contents.allow_hidden and any(part.startswith(".") for part in wanted.parts):
-        wanted = PurePosixPath(_file_name(title))
+        wanted = PurePosixPath(file_stem(title) + chat_file.SUFFIX)
     if wanted.parent.name and not await ensure_async(contents.dir_exists(str(wanted.parent))):
         wanted = PurePosixPath(wanted.name)
     for number in count(1):
@@ -72,8 +72,8 @@ async def _free_path(
     return path
 
 
-def _file_name(title: str | None) -> str:
+def file_stem(title: str | None) -> str:
     words = " ".join(re.findall(r"\w[\w-]*", title or ""))[:_LONGEST_NAME].strip()
     if not words or _RESERVED_ON_WINDOWS.fullmatch(words):
         words = f"{words} chat".strip()
-    return words + chat_file.SUFFIX
+    return words

@@ -32,6 +32,7 @@ from ..records import (
 )
 from ..validation import parse, patched
 from . import attachments, conversations, forks, messages, rows, uploads, usage
+from .archive import Archive
 from .blobs import Upload
 from .conversations import Draft
 from .database import Database
@@ -55,18 +56,22 @@ class ChatStore(StoreSettings):
     why: bad input, an unknown or deleted id, a conflict, or a database that is unavailable.
     """
 
-    def __init__(self, root: str = ".", url: str = "", **kwargs: Any) -> None:
-        """Conversations' paths are under the folder `root`, and the routes under `url`."""
+    def __init__(self, root: str = ".", url: str = "", expires: bool = True, **kwargs: Any) -> None:
+        """Conversations' paths are under the folder `root`, and the routes under `url`.
+
+        Without `expires`, it doesn't delete expired conversations in the background.
+        """
         super().__init__(**kwargs)
         self.root = str(Path(root).expanduser().resolve())
         self._observers: list[Callable[[Change | Rating], None]] = []
         masker = Masker(self.parsed_patterns())
         scope = Scope(self.owner, new_id(), url, self.attachments_url, self.parsed_prices(), masker)
         self._database = Database(self.db_url, scope, self.timeout, self.log, self._committed)
-        retention = Retention(self.retention_days, self.max_retention_days)
+        retention = Retention(self.retention_days, self.max_retention_days) if expires else None
         self._housekeeper = Housekeeper(self._database, retention, self.log)
         self._loop: asyncio.AbstractEventLoop | None = None
         self._closed = False
+        self.archive = Archive(self._read, self._write)
         self.live_chats = LiveChats(self.root, self._read, self._write)
 
     async def start(self) -> None:

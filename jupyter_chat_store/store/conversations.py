@@ -43,12 +43,14 @@ class Draft:
     title_seq: int | None
     retained_from: datetime
     imported: bool
+    is_changed: bool = False
 
     @property
     def id(self) -> str:
         return self.record.id
 
     def next_version(self) -> int:
+        self.is_changed = True
         self.record.version += 1
         self.record.updated_at = self.tx.now
         return self.record.version
@@ -58,9 +60,8 @@ class Draft:
 def editing(tx: Transaction, conversation_id: str) -> Iterator[Draft]:
     row = _row(tx, _LOCK, conversation_id)
     draft = Draft(tx, decode(row.record), *row[1:])
-    version = draft.record.version
     yield draft
-    if draft.record.version != version:
+    if draft.is_changed:
         draft.record = tx.scope.masker.mask(draft.record)
         tx.run(
             _UPDATE,

@@ -29,7 +29,9 @@ _FILES_PER_COMMIT = 200
 
 
 class Housekeeper:
-    def __init__(self, database: Database, retention: Retention, log: logging.Logger) -> None:
+    def __init__(
+        self, database: Database, retention: Retention | None, log: logging.Logger
+    ) -> None:
         self._database = database
         self._retention = retention
         self._log = log
@@ -113,7 +115,9 @@ class Housekeeper:
     async def _expire(self) -> None:
         # A long backlog of these must not keep what is deleted meanwhile in the files.
         deadline = time.monotonic() + max(INTERVAL, 1)
-        while await self._database.read(self._retention.next_expired):
+        if self._retention is None:
+            return
+        while await self._database.read(partial(self._retention.expired, limit=1)):
             await self._database.write(self._retention.delete_next)
             if time.monotonic() > deadline:
                 break

@@ -6,6 +6,7 @@ import msgspec
 from sqlalchemy import select
 
 from ..errors import ConflictError, GoneError, InvalidInputError, NotFoundError
+from ..ids import fit_id, is_distinctive, new_id
 from ..providers.generations import from_generation_info, summarized
 from ..providers.pricing import priced
 from ..queries import MessageQuery
@@ -23,8 +24,7 @@ def add(draft: Draft, message: Message) -> tuple[Message, bool]:
     request_hash = _request_hash(message)
     stored = rows.find(draft.tx, draft.id, message.id)
     if stored is None:
-        message.generations = [_completed(draft.tx, call) for call in message.generations]
-        derive_generation(draft.tx, message)
+        complete(draft.tx, message)
         message.attachments = attachments.assign(
             draft.tx, draft.id, message.id, message.attachments
         )
@@ -35,6 +35,17 @@ def add(draft: Draft, message: Message) -> tuple[Message, bool]:
             f"The `id` {message.id!r} belongs to a message with other content.", "id_taken"
         )
     return stored.message, False
+
+
+def complete(tx: Transaction, message: Message, **derived: object) -> None:
+    """Fill in a new message's generations: their summaries and costs."""
+    message.generations = [_completed(tx, call) for call in message.generations]
+    derive_generation(tx, message, **derived)
+
+
+def shared_call_id(message: Message) -> str:
+    """An id for a derived generation that every copy of a file arrives at, to count it once."""
+    return fit_id(f"{message.id}:generation") if is_distinctive(message.id) else new_id()
 
 
 def derive_generation(tx: Transaction, message: Message, **fields: object) -> None:

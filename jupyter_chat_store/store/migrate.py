@@ -24,13 +24,13 @@ _OLDEST_WRITER = select(store_info.c.oldest_writer)
 def upgrade(backend: SQLite) -> None:
     """Run the migrations that the database lacks, in one transaction and after a backup."""
     with backend.reading() as connection:
-        if not _is_behind(_revision(connection)):
+        if not is_behind(revision_of(connection)):
             check_release(connection)
             return
     with backend.migrating() as connection:
         # Another process may have done it while this one waited for the lock.
-        revision = _revision(connection)
-        if _is_behind(revision):
+        revision = revision_of(connection)
+        if is_behind(revision):
             if revision is not None:
                 backend.back_up(revision)
             _run_alembic(connection)
@@ -52,13 +52,13 @@ def _is_newer(release: str) -> bool:
     return Version(release) > Version(__version__)
 
 
-def _revision(connection: Connection) -> str | None:
+def revision_of(connection: Connection) -> str | None:
     if not inspect(connection).has_table(VERSION_TABLE):
         return None
     return connection.scalar(select(table(VERSION_TABLE, column("version_num"))))
 
 
-def _is_behind(revision: str | None) -> bool:
+def is_behind(revision: str | None) -> bool:
     """Revisions count up, and begin their file's name: a usual start needn't import Alembic."""
     newest = max(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
     return revision is None or revision < newest

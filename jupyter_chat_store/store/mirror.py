@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from ..ids import fit_id, is_distinctive, new_id
+from ..ids import is_distinctive
 from ..jsonsafe import json_safe
 from ..providers.pricing import priced
 from ..providers.redaction import mask_secrets, redact
@@ -18,7 +18,7 @@ from ..records import Generation, JsonObject, Message, Status, ToolCall
 from . import chat_files, conversations, markers, rows
 from .chat_files import ChatFile
 from .conversations import Draft
-from .messages import derive_generation
+from .messages import derive_generation, shared_call_id
 from .rows import Row
 from .transaction import Transaction
 
@@ -202,9 +202,7 @@ def _redacted(seen: Seen) -> Message:
 
 
 def _derive(tx: Transaction, message: Message) -> None:
-    """Under an id that every copy of the file arrives at, so that the call counts once."""
-    shared = is_distinctive(message.id)
-    derive_generation(tx, message, id=fit_id(f"{message.id}:generation") if shared else new_id())
+    derive_generation(tx, message, id=shared_call_id(message))
 
 
 def _hashes(message: Message) -> list[str]:

@@ -15,7 +15,7 @@ class Retention:
     days: float | None
     max_days: float | None
 
-    def next_expired(self, tx: Transaction) -> str | None:
+    def expired(self, tx: Transaction, limit: int | None = None) -> list[str]:
         c = table.c
         rules = [c.expires_at <= tx.now]
         if self.days is not None:
@@ -23,10 +23,10 @@ class Retention:
             rules.append(old & ~c.pinned & c.expires_at.is_(None))
         if self.max_days is not None:
             rules.append(c.retained_from < tx.now - timedelta(self.max_days))
-        found = (tx.run(select(c.id).where(mine(table), rule).limit(1)).scalar() for rule in rules)
-        return next(filter(None, found), None)
+        found = (tx.run(select(c.id).where(mine(table), rule).limit(limit)) for rule in rules)
+        return list(dict.fromkeys(id_ for ids in found for id_ in ids.scalars()))[:limit]
 
     def delete_next(self, tx: Transaction) -> None:
         """One in each commit, so that other writes wait for no more than that."""
-        if expired := self.next_expired(tx):
-            conversations.delete(tx, expired)
+        for conversation_id in self.expired(tx, limit=1):
+            conversations.delete(tx, conversation_id)

@@ -57,7 +57,7 @@ def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
     return [_row(tx, found) for found in tx.run(statement, conversation_id)]
 
 
-def save(draft: Draft, row: Row, old: Row | None = None) -> Message:
+def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool = False) -> Message:
     """Append `row` to the conversation, or put it in the place of `old`."""
     tx = draft.tx
     message = tx.scope.masker.mask(row.message)
@@ -69,8 +69,8 @@ def save(draft: Draft, row: Row, old: Row | None = None) -> Message:
         draft.last_seq = message.seq = draft.last_seq + 1
     streaming = message.status == "streaming"
     message.conversation_id = draft.id
-    message.version = draft.next_version()
-    message.updated_at = tx.now
+    if not keeps_stamps:
+        message.version, message.updated_at = draft.next_version(), tx.now
     message.next_index = row.deltas if streaming else None
     message.usage = Usage.of(message.generations)
     model = model_of(message)

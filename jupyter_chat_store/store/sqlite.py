@@ -93,9 +93,11 @@ class SQLite:
             connection.commit()
 
     def back_up(self, revision: str) -> None:
-        """Copy the database, with what is still in its log, to a private file beside it."""
-        target = self.sibling(f"backup-{revision}")
-        partial = self.sibling(f"backup-{revision}.partial")
+        self.copy_to(self.sibling(f"backup-{revision}"))
+
+    def copy_to(self, target: Path) -> None:
+        """Copy the database, with what is still in its log, to a private file."""
+        partial = target.with_name(f"{target.name}.partial")
         partial.unlink(missing_ok=True)
         partial.touch(mode=0o600)
         with closing(self._connect()) as source, closing(sqlite3.connect(partial)) as copy:

@@ -61,6 +61,13 @@ BAD_REQUESTS = [
     ("GET", f"/search?q={'x' * 1001}", None, "max_query_length"),
     ("GET", "/search?q=x&cursor=x", None, "cursor"),
     ("GET", "/search?q=x&since=yesterday", None, "since"),
+    ("GET", f"{C}/export?format=pdf", None, "format"),
+    ("POST", "/import", b"", "No conversation"),
+    ("POST", "/import", b'{"a": 1}', "not a conversation"),
+    ("POST", "/import", b"Dear diary", "not JSON at line 1"),
+    ("POST", "/import", b"\x89PNG\r\n\x1a\n\xff", "not text"),
+    ("POST", "/import", b"[" * 100_000, "nested too deeply"),
+    ("POST", "/import", b"PK\x03\x04 cut short", "archive is damaged"),
     ("GET", "/usage?by=colour", None, "by"),
     ("GET", "/usage?tz=../etc/passwd", None, "tz"),
     ("GET", "/usage?tz=Europe", None, "tz"),
@@ -149,7 +156,7 @@ async def test_the_openapi_document_is_valid_and_describes_the_answers(api):
     await api.post(f"{C}/attachments?id=a&message_id=m", b"{}")
     assert list(document["paths"]) == list(ROUTES)
     for path, verbs in zip(PATHS, document["paths"].values(), strict=True):
-        if "get" in verbs and not path.endswith("/content"):
+        if "get" in verbs and not path.endswith(("/content", "/export")):
             schema = verbs["get"]["responses"]["200"]["content"]["application/json"]["schema"]
             jsonschema.validate(
                 await api.get(path), schema | {"components": document["components"]}

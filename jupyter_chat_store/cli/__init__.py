@@ -1,0 +1,67 @@
+"""`jupyter chat-store`. It opens the store itself, so it needs no running server."""
+
+import argparse
+import asyncio
+import inspect
+import os
+import sys
+from collections.abc import Sequence
+
+from traitlets import TraitError
+
+from .._version import __version__
+from ..errors import ChatStoreError
+from . import admin, files, reading
+from .command import Run
+from .output import plain
+
+COMMANDS = [*reading.COMMANDS, *files.COMMANDS, *admin.COMMANDS]
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="jupyter chat-store",
+        description="Read and look after the store of AI conversations.",
+        epilog="Each command also takes Jupyter's traits, such as --ChatStore.db_url=URL.",
+    )
+    top.add_argument("--version", action="version", version=__version__)
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        summary = command.run.__doc__
+        one = commands.add_parser(command.name, help=summary, description=summary)
+        for names, options in command.arguments:
+            one.add_argument(*names, **options)
+        one.add_argument("--json", action="store_true", help="print JSON, for scripts")
+        one.add_argument("--config", metavar="FILE", help="read this config file, not Jupyter's")
+        one.set_defaults(command=command)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    top = parser()
+    traits = [
+        word
+        for word in argv or sys.argv[1:]
+        if word[:2] == "--" and word[2:3].isupper() and "=" in word
+    ]
+    args = top.parse_args([word for word in argv or sys.argv[1:] if word not in traits])
+    try:
+        run = Run(args, traits)
+        if inspect.iscoroutinefunction(args.command.run):
+            return asyncio.run(_with_store(run))
+        return int(args.command.run(run) or 0)
+    except BrokenPipeError:  # As when it is piped into `head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (ChatStoreError, TraitError, OSError) as error:
+        print(f"{top.prog}: {plain(error)}", file=sys.stderr)
+        return 1
+
+
+async def _with_store(run: Run) -> int:
+    try:
+        return int(await run.args.command.run(run) or 0)
+    finally:
+        await run.store.close()

@@ -1,0 +1,70 @@
+"""What a command is, and what it is given: its arguments, Jupyter's config and the store."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jupyter_core.paths import jupyter_config_path
+from traitlets.config import Application
+
+from ..errors import ChatStoreError, InvalidInputError
+from ..store import ChatStore
+
+# As in a server, the later ones win.
+_CONFIG_FILES = (
+    "jupyter",
+    "jupyter_chat_store",
+    "jupyter_notebook",
+    "jupyter_lab",
+    "jupyter_server",
+)
+
+Argument = tuple[tuple[str, ...], dict[str, Any]]
+
+
+class Command(NamedTuple):
+    name: str
+    run: Callable[["Run"], Any]
+    """Its docstring is its help, and what it returns the exit status."""
+    arguments: list[Argument]
+
+
+def argument(*names: str, **options: Any) -> Argument:
+    return names, options
+
+
+def flag(name: str, help: str) -> Argument:
+    return argument(name, action="store_true", help=help)
+
+
+class Run:
+    def __init__(self, args: argparse.Namespace, traits: list[str]) -> None:
+        self.args = args
+        # Errors reach the user as one line, so the store's log of them is left out.
+        self._log = logging.Logger("chat-store")
+        self._log.addHandler(logging.NullHandler())
+        app = Application(raise_config_file_errors=True)
+        if args.config and not Path(args.config).is_file():
+            raise InvalidInputError(f"There is no config file {args.config}.")
+        try:
+            app.parse_command_line(traits)
+            for name in [args.config] if args.config else [f"{n}_config" for n in _CONFIG_FILES]:
+                app.load_config_file(name, path=None if args.config else jupyter_config_path())
+        except Exception as error:
+            raise InvalidInputError(f"Jupyter's config can't be read: {error!r}") from None
+        self.config, self.config_files = app.config, app.loaded_config_files
+
+    @cached_property
+    def store(self) -> ChatStore:
+        root = getattr(self.args, "root", None) or self.config.ServerApp.get("root_dir", ".")
+        return ChatStore(root, expires=False, config=self.config, log=self._log)
+
+    def confirm(self, question: str) -> None:
+        if not self.args.yes:
+            print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise ChatStoreError("Nothing was deleted. To delete without asking, pass --yes.")

@@ -1,0 +1,149 @@
+"""The commands that take conversations from files, and give them back."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from tornado.web import HTTPError
+
+from ..errors import ChatStoreError, InvalidInputError, UnavailableError
+from ..resume.restore import restore as restore_file
+from ..transfer import FORMATS, ImportReport, export_all, export_one, import_path
+from ..transfer.reading import Skipped
+from .command import Command, Run, argument, flag
+from .output import harmless, plain, print_json, progress_bar
+
+
+async def import_(run: Run) -> int:
+    """Import files, archives or folders of chats."""
+    from ..api import ChatStoreLimits
+
+    limits, total = ChatStoreLimits(config=run.config), ImportReport()
+    for path in run.args.paths:
+        try:
+            with progress_bar("Importing") as progress:
+                report = await import_path(
+                    run.store,
+                    path,
+                    name=path.name,
+                    max_bytes=limits.max_import_bytes,
+                    limit=limits.describe("max_import_bytes"),
+                    with_branches=run.args.branches,
+                    progress=progress,
+                )
+        except (ChatStoreError, OSError) as error:
+            if len(run.args.paths) == 1 or isinstance(error, UnavailableError):
+                raise
+            report = ImportReport(skipped=[Skipped(str(path), str(error))])
+        for name in ImportReport.__struct_fields__:
+            setattr(total, name, getattr(total, name) + getattr(report, name))
+    if run.args.json:
+        print_json(total)
+    else:
+        counts = (total.imported, total.updated, total.unchanged, len(total.skipped))
+        print("{:,} imported, {:,} updated, {:,} unchanged, {:,} skipped.".format(*counts))
+        for skipped in total.skipped:
+            print(f"Skipped {plain(skipped.name)}: {plain(skipped.reason)}")
+        if total.branches and not run.args.branches:
+            print(
+                f"Hidden branches left out: {total.branches:,}. --branches imports them as forks."
+            )
+    return int(not (total.imported or total.updated or total.unchanged) and bool(total.skipped))
+
+
+async def export(run: Run) -> None:
+    """Write one conversation as a file, or the whole store as a zip."""
+    args = run.args
+    by_suffix = {kind.suffix: name for name, kind in FORMATS.items()}
+    if args.id is None:
+        if args.output is None or args.format not in (None, "json"):
+            raise InvalidInputError(
+                "Name a conversation, or give --output FILE.zip for the whole store."
+            )
+        with _new_file(args.output) as out, progress_bar("Exporting") as progress:
+            count = await export_all(run.store, out, progress)
+    else:
+        kind = args.format or by_suffix.get(
+            args.output.suffix.lower() if args.output else "", "json"
+        )
+        with _new_file(args.output) if args.output else _standard_output() as out:
+            await export_one(run.store, args.id, kind, out)
+        count = 1
+    if args.output and args.json:
+        print_json({"path": str(args.output), "conversations": count})
+    elif args.output:
+        print(f"Wrote {plain(args.output)}, with {count:,} conversation{'s' * (count != 1)}.")
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
+    """Private, never over another file, and gone again if it can't be finished."""
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        try:
+            yield file
+        except BaseException:
+            file.close()
+            path.unlink()
+            raise
+
+
+@contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    if sys.stdout.isatty():
+        yield (held := io.BytesIO())
+        print(harmless(held.getvalue().decode()), end="")
+    else:
+        yield sys.stdout.buffer
+
+
+async def restore(run: Run) -> None:
+    """Give a conversation a .chat file, unless it still has one."""
+    from jupyter_server.services.contents.filemanager import AsyncFileContentsManager
+
+    store = run.store
+    last_root = (await store.get_conversation(run.args.id)).root
+    if run.args.root is None and last_root and os.path.isdir(last_root):  # noqa: ASYNC240, PTH112
+        await store.close()
+        run.args.root = last_root
+        del run.store
+    contents = AsyncFileContentsManager(root_dir=run.store.root)
+    try:
+        path = Path(run.store.root, await restore_file(run.store, contents, run.args.id, {}))
+    except HTTPError as error:
+        raise ChatStoreError(str(error.log_message)) from None
+    print_json({"path": str(path)}) if run.args.json else print(plain(path))
+
+
+COMMANDS = [
+    Command(
+        "import",
+        import_,
+        [
+            argument("paths", nargs="+", type=Path, metavar="PATH"),
+            flag("--branches", "import hidden branches too, as forks"),
+        ],
+    ),
+    Command(
+        "export",
+        export,
+        [
+            argument("id", nargs="?", help="without it, the whole store with its attachments"),
+            argument(
+                "--format", choices=FORMATS, help="by default, by the output's suffix, or json"
+            ),
+            argument("-o", "--output", type=Path, metavar="FILE", help="a new file to write"),
+        ],
+    ),
+    Command(
+        "restore",
+        restore,
+        [
+            argument("id"),
+            argument("--root", help="Jupyter's root; by default where it was, or here"),
+        ],
+    ),
+]

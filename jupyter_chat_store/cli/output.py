@@ -1,0 +1,83 @@
+"""Printing. Stored text is shown as text, and never acts on a terminal or a spreadsheet."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+import msgspec
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDTH_IN_A_PIPE = 200
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def plain(value: object) -> str:
+    """On one line. An unknown figure is a dash."""
+    if isinstance(value, datetime):
+        return (
+            f"{value.astimezone():%Y-%m-%d %H:%M}" if 1 < value.year < 9999 else str(value.date())
+        )
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:,.4f}"
+    return "-" if value is None else harmless(" ".join(str(value).split()))
+
+
+def console() -> Console:
+    width = None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
+    return Console(markup=False, highlight=False, emoji=False, width=width)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(msgspec.to_builtins(value), indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], if_empty: str) -> None:
+    """An id is never wrapped, so that it can be copied."""
+    found = list(rows)
+    if not found:
+        print(if_empty)
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, heading in enumerate(headings):
+        is_figure = any(isinstance(row[number], int | float) for row in found)
+        table.add_column(
+            heading,
+            justify="right" if is_figure else "left",
+            no_wrap=heading == "ID",
+            overflow="fold",
+        )
+    for row in found:
+        table.add_row(*(cell if isinstance(cell, Text) else Text(plain(cell)) for cell in row))
+    console().print(table)
+
+
+def print_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(headings)
+    for row in rows:
+        writer.writerow(_cell(value) if isinstance(value, str) else value for value in row)
+
+
+def _cell(text: str) -> str:
+    """A spreadsheet would run a cell that begins with one of these."""
+    return re.sub(r"^(?=[=+\-@])", "'", plain(text))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    errors = Console(stderr=True)
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,65 @@
+"""Our own export, which loses nothing.
+
+A conversation is one JSON object. Its attachments' bytes are in its `files`, in base64, or else
+beside it in an archive under their hashes. An archive has the usage ledger too.
+"""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import IO
+
+import msgspec
+
+from ..errors import InvalidInputError
+from ..providers.payload import Payload
+from ..records import Attachment
+from ..store import Bundle, LedgerEntry
+from .transcript import FindFile, Reading, Transcript
+
+NAME = "jupyter-chat-store"
+VERSION = 1
+
+_HEAD = {"format": NAME, "format_version": VERSION}
+_CHUNK = 3 * 2**18  # Base64 can be joined only at multiples of three bytes.
+
+
+def matches(entry: Payload) -> bool:
+    return entry.text("format") == NAME
+
+
+def read(entry: Payload, find_file: FindFile) -> Reading:
+    if not 1 <= (entry.count("format_version") or 0) <= VERSION:
+        raise InvalidInputError("Its `format_version` needs a newer release of jupyter-chat-store.")
+    if "ledger" in entry:
+        return msgspec.convert(entry.get("ledger"), list[LedgerEntry])
+    bundle = msgspec.convert(entry.value, Bundle)
+    bundle.notes = bundle.notes or {}
+    transcript = Transcript(bundle.conversation, bundle.messages, exact=bundle)
+    for record in bundle.attachments:
+        if isinstance(inline := entry.object("files").get(record.sha256), str):
+            transcript.files.append((record, partial(io.BytesIO, base64.b64decode(inline))))
+        elif found := find_file(record.sha256):
+            transcript.files.append((record, found[1]))
+    return transcript
+
+
+def encode(bundle: Bundle) -> bytes:
+    """Without the attachments' bytes."""
+    return msgspec.json.encode(_HEAD | msgspec.structs.asdict(bundle))
+
+
+def encode_ledger(entries: Sequence[LedgerEntry]) -> bytes:
+    return msgspec.json.encode(_HEAD | {"ledger": entries})
+
+
+def write(bundle: Bundle, out: IO[bytes], open_file: Callable[[Attachment], IO[bytes]]) -> None:
+    out.write(encode(bundle)[:-1] + b',"files":{')
+    for number, record in enumerate({a.sha256: a for a in bundle.attachments}.values()):
+        out.write(b"," * bool(number) + f'"{record.sha256}":"'.encode())
+        with open_file(record) as file:
+            while chunk := file.read(_CHUNK):
+                out.write(base64.b64encode(chunk))
+        out.write(b'"')
+    out.write(b"}}\n")

@@ -1,0 +1,115 @@
+"""Lists of OpenAI-style messages, from chat completions or the Responses API.
+
+They have no ids, so a conversation is known by its content.
+"""
+
+from typing import Any
+
+from ..errors import InvalidInputError
+from ..providers.payload import Payload
+from ..providers.shapes.openai_chat import tool_call
+from ..records import Author, Message
+from .transcript import FindFile, Transcript, conversation_from, digest, rest_of
+
+SOURCE = "openai"
+
+_ROLES = {"developer": "system", "function": "tool"} | {
+    r: r for r in ("system", "user", "assistant", "tool")
+}
+_ITEM_ROLES = {
+    "function_call": "assistant",
+    "function_call_output": "tool",
+    "reasoning": "assistant",
+}
+_USED = (
+    "role",
+    "content",
+    "name",
+    "tool_calls",
+    "function_call",
+    "tool_call_id",
+    "arguments",
+    "output",
+)
+
+
+def is_message(item: Payload) -> bool:
+    return "role" in item or item.text("type") in _ITEM_ROLES
+
+
+def matches(entry: Payload) -> bool:
+    return any(map(is_message, entry.items("messages")[:5]))
+
+
+def read(entry: Payload, find_file: FindFile) -> Transcript:
+    host_id = digest(entry.get("messages"))
+    metadata = rest_of(entry.value, "messages", "title")
+    transcript = Transcript(
+        conversation_from(SOURCE, host_id, title=entry.text("title"), metadata=metadata)
+    )
+    for number, item in enumerate(entry.items("messages"), 1):
+        kind = item.text("type") or ""
+        role: Any = _ROLES.get(item.text("role") or "") or _ITEM_ROLES.get(kind)
+        if role is None and (not kind or "role" in item):
+            raise InvalidInputError(f"Its message {number} has no `role` that is known.")
+        message = Message(
+            id=f"{host_id}-{number}", role=role or "assistant", metadata=rest_of(item.value, *_USED)
+        )
+        add_content(
+            transcript, message, item.get("content") or item.get("output") or item.get("refusal")
+        )
+        if kind == "reasoning":
+            summary = "\n\n".join(part.text("text") or "" for part in item.items("summary"))
+            message.body, message.reasoning = "", message.body or summary
+        _add_tools(message, item, transcript.messages[-1:])
+        transcript.messages.append(message)
+    return transcript
+
+
+def add_content(transcript: Transcript, message: Message, content: Any) -> None:
+    """Text goes in the body and inline files become attachments. Other parts are kept whole."""
+    texts = []
+    for part in map(
+        Payload, content if isinstance(content, list) else [content] * (content is not None)
+    ):
+        data = part.text(
+            "image_url.url",
+            "image_url",
+            "input_audio.data",
+            "file.file_data",
+            "file_data",
+            "base64",
+        )
+        audio = part.text("input_audio.format")
+        name = part.text("file.filename", "filename", "type") or "attachment"
+        if isinstance(part.value, str) or isinstance(part.get("text"), str):
+            texts.append(part.value if isinstance(part.value, str) else part.get("text"))
+        elif not (
+            data
+            and transcript.attach_inline(
+                message, name, data, part.text("mime_type") or (audio and f"audio/{audio}")
+            )
+        ):
+            message.references.append(
+                part.value if isinstance(part.value, dict) else {"value": part.value}
+            )
+    message.body = "\n\n".join(texts)
+
+
+def _add_tools(message: Message, item: Payload, previous: list[Message]) -> None:
+    if item.get("type") == "function_call":
+        message.tool_calls = [
+            tool_call(item.text("call_id"), item.text("name"), item.get("arguments"))
+        ]
+    elif name := item.text("name"):
+        message.author = Author(name=name)
+    for call in item.items("tool_calls"):
+        message.tool_calls.append(
+            tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
+        )
+    if name := item.text("function_call.name"):
+        message.tool_calls.append(tool_call(message.id, name, item.get("function_call.arguments")))
+    if message.role == "tool":
+        # The old `function` role answers the call just before it.
+        asked = [call.id for earlier in previous for call in earlier.tool_calls]
+        message.tool_call_id = item.text("tool_call_id", "call_id") or next(iter(asked), None)

@@ -1,0 +1,38 @@
+"""The part of the store that import, export and pruning use. It is not public."""
+
+from collections.abc import Mapping, Sequence
+
+from . import bundles, migrate
+from .blobs import Upload
+from .bundles import Arrival, Bundle, LedgerEntry
+from .live_chats import Runner
+from .retention import Retention
+
+
+class Archive:
+    def __init__(self, read: Runner, write: Runner) -> None:
+        self._read, self._write = read, write
+
+    async def revision(self) -> str | None:
+        return await self._read(lambda tx: migrate.revision_of(tx.connection))
+
+    async def ids(self) -> Sequence[str]:
+        return await self._read(bundles.all_ids)
+
+    async def expired(self, retention: Retention) -> list[str]:
+        return await self._read(retention.expired)
+
+    async def dump(self, conversation_id: str) -> Bundle:
+        return await self._read(lambda tx: bundles.dump(tx, conversation_id))
+
+    async def missing_files(self, bundle: Bundle) -> set[str]:
+        return await self._read(lambda tx: bundles.missing_files(tx, bundle))
+
+    async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> tuple[str, Arrival]:
+        return await self._write(lambda tx: bundles.load(tx, bundle, files))
+
+    async def ledger_after(self, generation_id: str, limit: int) -> list[LedgerEntry]:
+        return await self._read(lambda tx: bundles.ledger_after(tx, generation_id, limit))
+
+    async def load_ledger(self, entries: Sequence[LedgerEntry]) -> None:
+        await self._write(lambda tx: bundles.load_ledger(tx, entries))

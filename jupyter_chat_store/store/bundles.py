@@ -1,0 +1,208 @@
+"""A whole conversation on its way into or out of the store."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import select
+
+from ..errors import InvalidInputError
+from ..ids import is_distinctive, new_id
+from ..records import Amount, Attachment, Conversation, Count, Id, Message, Revision, Time, Tokens
+from . import attachments, conversations, markers, messages, rows, uploads
+from .blobs import Upload
+from .conversations import Draft
+from .rows import Row
+from .schema import conversations as table
+from .schema import ledger, revisions
+from .schema import messages as messages_table
+from .transaction import Transaction, encode, mine, within
+
+Arrival = Literal["imported", "updated", "unchanged"]
+
+_GIVEN = (
+    *("title", "tags", "pinned", "archived", "metadata", "source", "host_id", "path", "root"),
+    *("forked_from", "created_at", "expires_at"),
+)
+
+
+class Notes(Struct, omit_defaults=True):
+    """What the store knows of a message beyond its record."""
+
+    revisions: list[Revision] = []
+    deltas: Count = 0
+    request_hash: str | None = None
+    host_hash: str | None = None
+
+
+class Bundle(Struct, kw_only=True):
+    conversation: Conversation
+    messages: list[Message]
+    attachments: list[Attachment] = []
+    notes: dict[str, Notes] | None = None
+    """Only in the store's own bundles, whose records are taken as they are, versions and all."""
+    title_seq: Count | None = None
+
+
+class LedgerEntry(Struct):
+    generation_id: Id
+    conversation_id: Id
+    message_id: Id
+    created_at: Time
+    provider: str | None
+    model: str | None
+    input_tokens: Tokens | None
+    output_tokens: Tokens | None
+    cached_input_tokens: Tokens | None
+    cache_write_tokens: Tokens | None
+    reasoning_tokens: Tokens | None
+    cost_usd: Amount | None
+
+
+def all_ids(tx: Transaction) -> Sequence[str]:
+    return tx.run(select(table.c.id).where(mine(table)).order_by(table.c.id)).scalars().all()
+
+
+def dump(tx: Transaction, conversation_id: str) -> Bundle:
+    with conversations.editing(tx, conversation_id) as draft:
+        found = rows.up_to(tx, conversation_id, draft.last_seq)
+    notes = {
+        row.message.seq: Notes([], row.deltas, row.request_hash, row.host_hash) for row in found
+    }
+    earlier = select(revisions.c.seq, revisions.c.record).where(within(revisions))
+    for revision in tx.run(earlier.order_by(revisions.c.version), conversation_id):
+        notes[revision.seq].revisions.append(msgspec.json.decode(revision.record, type=Revision))
+    return Bundle(
+        conversation=draft.record,
+        messages=[row.message for row in found],
+        attachments=attachments.all_in(tx, conversation_id),
+        notes={row.message.id: notes[row.message.seq] for row in found},
+        title_seq=draft.title_seq,
+    )
+
+
+def counterpart(tx: Transaction, bundle: Bundle) -> str | None:
+    """The stored conversation that this one has been imported or captured as before."""
+    new, c, m = bundle.conversation, table.c, messages_table.c
+    if bundle.notes is not None:
+        return new.id if conversations.find(tx, new.id) else None
+    same_source = select(c.record).where(mine(table), c.source == new.source)
+    found = tx.run(same_source.where(c.host_id == new.host_id)).all()
+    first = bundle.messages[0].id if bundle.messages else ""
+    if not found and new.forked_from is None and is_distinctive(first):
+        having = select(m.conversation_id).where(mine(messages_table), m.id == first)
+        found = tx.run(same_source.where(c.id.in_(having))).all()
+
+    def likeness(record: Conversation) -> tuple[bool, bool]:
+        has_last = bundle.messages and rows.find(tx, record.id, bundle.messages[-1].id)
+        return bool(has_last), record.forked_from is None
+
+    return (
+        max((conversations.decode(row.record) for row in found), key=likeness).id if found else None
+    )
+
+
+def missing_files(tx: Transaction, bundle: Bundle) -> set[str]:
+    """The ids of the bundle's attachments whose bytes `load` will need."""
+    stored = counterpart(tx, bundle)
+    had = {record.id for record in attachments.all_in(tx, stored)} if stored else set()
+    return {record.id for record in bundle.attachments} - had
+
+
+def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> tuple[str, Arrival]:
+    """Add what the store lacks of the bundle. `files` has its attachments' bytes, by their ids."""
+    stored = counterpart(tx, bundle)
+    if stored is None:
+        new = bundle.conversation
+        markers.clear(tx, new.id)
+        new_record = Conversation(**{name: getattr(new, name) for name in _GIVEN})
+        new_record.id = new_id() if conversations.find(tx, new.id) else new.id
+        conversation_id = conversations.insert(tx, new_record, imported=True).id
+    else:
+        markers.clear(tx, conversation_id := stored)
+    with conversations.editing(tx, conversation_id) as draft:
+        version = draft.record.version
+        if stored is None and bundle.notes is not None:
+            _copy(draft, bundle, bundle.notes, files)
+        else:
+            _merge(draft, bundle, files)
+    changed: Arrival = "unchanged" if draft.record.version == version else "updated"
+    return draft.id, "imported" if stored is None else changed
+
+
+def ledger_after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:
+    later = select(*(ledger.c[name] for name in LedgerEntry.__struct_fields__)).where(
+        mine(ledger), ledger.c.generation_id > generation_id
+    )
+    return [
+        LedgerEntry(**row._asdict())
+        for row in tx.run(later.order_by(ledger.c.generation_id).limit(limit))
+    ]
+
+
+def load_ledger(tx: Transaction, entries: Sequence[LedgerEntry]) -> None:
+    ids = ledger.c.generation_id
+    among = select(ids).where(mine(ledger), ids.in_([entry.generation_id for entry in entries]))
+    had = set(tx.run(among).scalars())
+    for entry in {e.generation_id: e for e in entries if e.generation_id not in had}.values():
+        tx.insert(ledger, **msgspec.structs.asdict(entry))
+
+
+def _merge(draft: Draft, bundle: Bundle, files: Mapping[str, Upload]) -> None:
+    tx = draft.tx
+    for message in bundle.messages:
+        if rows.find(tx, draft.id, message.id) is None:
+            message = replace(message, attachments=[])
+            if bundle.notes is None:
+                messages.complete(tx, message, id=messages.shared_call_id(message))
+            rows.save(draft, rows.tombstone(message) if message.deleted else Row(message))
+    for record in bundle.attachments:
+        owner = rows.find(tx, draft.id, record.message_id or "")
+        is_wanted = record.message_id is None or (owner and not owner.message.deleted)
+        if record.id in files and is_wanted:
+            uploads.add(draft, record, files[record.id])
+
+
+def _copy(
+    draft: Draft, bundle: Bundle, notes: dict[str, Notes], files: Mapping[str, Upload]
+) -> None:
+    tx, given = draft.tx, bundle.conversation
+    versions = [message.version for message in bundle.messages]
+    in_order = [message.seq for message in bundle.messages] == list(range(1, len(versions) + 1))
+    is_unique = len({m.id for m in bundle.messages}) == len(set(versions)) == len(versions)
+    if not (
+        in_order
+        and is_unique
+        and 0 <= min(versions, default=0) <= max(versions, default=0) <= given.version < 2**53
+    ):
+        raise InvalidInputError("Its messages' `id`, `seq` and `version` don't fit together.")
+    records = {}
+    for record in bundle.attachments:
+        upload = files.get(record.id)
+        if upload is None or (upload.sha256, upload.size) != (record.sha256, record.size):
+            raise InvalidInputError(
+                f"The bytes of its attachment {record.id} are missing or wrong."
+            )
+        records[record.id] = attachments.put(tx, draft.id, record)
+    for message in bundle.messages:
+        note = notes.get(message.id, Notes())
+        message = replace(
+            message, attachments=[records[a.id] for a in message.attachments if a.id in records]
+        )
+        row = Row(message, note.deltas, note.request_hash, note.host_hash)
+        rows.save(draft, row, keeps_stamps=True)
+        for revision in {
+            r.version: r for r in note.revisions if 0 <= r.version <= given.version
+        }.values():
+            record_json = encode(replace(revision, body=tx.scope.masker.mask(revision.body)))
+            columns = {"seq": message.seq, "version": revision.version, "record": record_json}
+            tx.insert(revisions, conversation_id=draft.id, **columns)
+    for attachment_id in records:
+        attachments.blobs(tx).keep(files[attachment_id])
+    draft.title_seq, draft.is_changed = bundle.title_seq, True
+    stamps = {
+        name: getattr(given, name) for name in ("title", "version", "updated_at", "last_message_at")
+    }
+    draft.record = replace(draft.record, **stamps)

@@ -1,0 +1,111 @@
+"""Writes a conversation in one of several formats, or the whole store as an archive."""
+
+import asyncio
+import shutil
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Literal, NamedTuple
+
+import msgspec
+
+from ..errors import NotFoundError
+from ..formats import chat_file, markdown, native
+from ..records import Attachment, Conversation, Message
+from ..resume.context import ContextQuery, build_context
+from ..store import CHAT_METADATA, Bundle, ChatStore
+
+ExportFormat = Literal["json", "markdown", "ipynb", "chat", "openai"]
+
+_LEDGER_PER_LINE = 500
+
+
+def _chat(conversation: Conversation, messages: list[Message]) -> str:
+    own = conversation.metadata.get(CHAT_METADATA)
+    metadata = (own if isinstance(own, dict) else {}) | {
+        "id": conversation.host_id or conversation.id
+    }
+    return chat_file.dump(chat_file.to_document(messages, metadata))
+
+
+def _openai(conversation: Conversation, messages: list[Message]) -> str:
+    return (
+        msgspec.json.encode({"messages": build_context(messages, ContextQuery())}).decode() + "\n"
+    )
+
+
+class Format(NamedTuple):
+    suffix: str
+    mime_type: str
+    render: Callable[[Conversation, list[Message]], str] | None = None
+    """From the live messages alone. Without it, the format is our own."""
+
+
+FORMATS: dict[ExportFormat, Format] = {
+    "json": Format(".json", "application/json"),
+    "markdown": Format(".md", "text/markdown; charset=utf-8", markdown.to_markdown),
+    "ipynb": Format(".ipynb", "application/x-ipynb+json", markdown.to_notebook),
+    "chat": Format(".chat", "application/json", _chat),
+    "openai": Format(".jsonl", "application/jsonl", _openai),
+}
+
+
+async def export_one(
+    store: ChatStore, conversation_id: str, kind: ExportFormat, out: IO[bytes]
+) -> Conversation:
+    bundle, render = await store.archive.dump(conversation_id), FORMATS[kind].render
+    open_file = _opener(store)
+
+    def write() -> None:
+        if render is None:
+            native.write(bundle, out, open_file)
+        else:
+            out.write(
+                render(bundle.conversation, [m for m in bundle.messages if not m.deleted]).encode()
+            )
+
+    await asyncio.to_thread(write)
+    return bundle.conversation
+
+
+async def export_all(store: ChatStore, out: IO[bytes], progress: Callable[[int, int], None]) -> int:
+    """Write a zip that imports as an equal store. Gives its number of conversations."""
+    ids, open_file, written = await store.archive.ids(), _opener(store), set[str]()
+
+    def write(archive: zipfile.ZipFile, number: int, bundle: Bundle) -> None:
+        archive.writestr(f"conversations/{number:07}.json", native.encode(bundle))
+        for record in bundle.attachments:
+            if record.sha256 not in written:
+                written.add(record.sha256)
+                name = f"attachments/{record.sha256}"
+                with open_file(record) as file, archive.open(name, "w", force_zip64=True) as member:
+                    shutil.copyfileobj(file, member)
+
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, conversation_id in enumerate(ids, 1):
+            with suppress(NotFoundError):  # It was deleted meanwhile.
+                await asyncio.to_thread(
+                    write, archive, number, await store.archive.dump(conversation_id)
+                )
+            progress(number, len(ids))
+        with archive.open("ledger.jsonl", "w", force_zip64=True) as member:
+            entries = await store.archive.ledger_after("", _LEDGER_PER_LINE)
+            member.write(native.encode_ledger(entries) + b"\n")
+            while entries and (
+                entries := await store.archive.ledger_after(
+                    entries[-1].generation_id, _LEDGER_PER_LINE
+                )
+            ):
+                member.write(native.encode_ledger(entries) + b"\n")
+    return len(ids)
+
+
+def _opener(store: ChatStore) -> Callable[[Attachment], IO[bytes]]:
+    """For use on another thread."""
+    loop = asyncio.get_running_loop()
+
+    def open_file(record: Attachment) -> IO[bytes]:
+        opening = store.open_attachment(record.conversation_id or "", record.id)
+        return asyncio.run_coroutine_threadsafe(opening, loop).result()[1]
+
+    return open_file

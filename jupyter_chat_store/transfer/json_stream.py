@@ -1,0 +1,143 @@
+"""Splits a file of JSON into its conversations, holding one at a time.
+
+It takes an array of them, an object with that array under `conversations`, one on each line, or
+just one. The standard library's decoder does the parsing: unlike the streaming parsers, it takes
+NaN and half a surrogate pair, and can go on after a bad line.
+"""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+_CHUNK = 2**20
+LARGEST_VALUE = 256 * 2**20
+_SPACE = re.compile(r"[\s\ufeff]*")
+_LONGEST_TOKEN = 16
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    reason: str
+
+
+END_OF_LIST = object()
+
+
+def values(stream: IO[bytes]) -> Iterator[Any]:
+    """Each value, `END_OF_LIST` after those of an array, and `Unreadable` for what isn't JSON."""
+    start = stream.read(_CHUNK)
+    stream.seek(0)
+    encoding = json.detect_encoding(start[:4])
+    lines = [line for line in start.decode(encoding, "ignore").split("\n") if line.strip()]
+    # In an indented file, the first line is a bracket, or the next begins with a key or a space.
+    is_lines = (
+        len(lines) > 1
+        and len(lines[0].strip()) > 1
+        and any(n[0] in "{[" and len(n) > 1 for n in lines[1:4])
+    )
+    text = io.TextIOWrapper(stream, encoding)
+    try:
+        if is_lines and not lines[0].rstrip().endswith((",", "[")):
+            for number, line in enumerate(iter(lambda: text.readline(LARGEST_VALUE), "")):
+                yield from _values_in(_Text(io.StringIO(line.rstrip()), number))
+        else:
+            yield from _values_in(_Text(text, 0))
+    except UnicodeError:
+        yield Unreadable("It is not text in UTF-8 or UTF-16.")
+
+
+def _values_in(text: "_Text") -> Iterator[Any]:
+    try:
+        while first := text.peek():
+            yield from text.array() if first == "[" else text.outer_value()
+    except UnicodeError:
+        raise
+    except json.JSONDecodeError as error:
+        yield Unreadable(
+            f"It is not JSON at line {text.line(error.pos)}: {error.msg.removesuffix(' at')}."
+        )
+    except RecursionError:
+        yield Unreadable("It is nested too deeply.")
+    except ValueError as error:
+        yield Unreadable(f"It can't be read: {error}.")
+
+
+class _Text:
+    def __init__(self, stream: IO[str], lines_before: int) -> None:
+        self._stream = stream
+        self._buffer, self._at, self._lines_dropped = "", 0, lines_before
+
+    def line(self, position: int) -> int:
+        return self._lines_dropped + self._buffer.count("\n", 0, position) + 1
+
+    def peek(self) -> str:
+        """The next character that isn't space, or nothing at the end."""
+        while True:
+            self._at = _SPACE.match(self._buffer, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._buffer) or not self._read_more():
+                return self._buffer[self._at : self._at + 1]
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _decode(self._buffer, self._at)
+            except json.JSONDecodeError as error:
+                is_cut = (
+                    error.msg.startswith("Unterminated")
+                    or len(self._buffer) - error.pos < _LONGEST_TOKEN
+                )
+                if not (is_cut and self._read_more()):
+                    raise
+            else:
+                if len(self._buffer) - end >= _LONGEST_TOKEN or not self._read_more():
+                    self._at = end
+                    return value
+
+    def array(self) -> Iterator[Any]:
+        for _ in self._items("]"):
+            yield self.value()
+        yield END_OF_LIST
+
+    def outer_value(self) -> Iterator[Any]:
+        if self.peek() != "{":
+            yield self.value()
+            return
+        fields, is_wrapper = {}, False
+        for _ in self._items("}"):
+            key = str(self.value())
+            self._expect(":")
+            if key == "conversations" and self.peek() == "[":
+                is_wrapper = True
+                yield from self.array()
+            else:
+                fields[key] = self.value()
+        if not is_wrapper:
+            yield fields
+
+    def _items(self, closing: str) -> Iterator[None]:
+        self._at += 1
+        while self.peek() != closing:
+            yield
+            if self.peek() != closing:
+                self._expect(",")
+        self._at += 1
+
+    def _expect(self, character: str) -> None:
+        if self.peek() != character:
+            raise json.JSONDecodeError(f"Expecting '{character}'", self._buffer, self._at)
+        self._at += 1
+
+    def _read_more(self) -> bool:
+        held = len(self._buffer) - self._at
+        if held > LARGEST_VALUE:
+            raise ValueError(f"one conversation is over {LARGEST_VALUE // 2**20} MiB")
+        more = self._stream.read(max(_CHUNK, held))
+        if more:
+            self._lines_dropped += self._buffer.count("\n", 0, self._at)
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)

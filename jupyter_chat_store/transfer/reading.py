@@ -1,0 +1,87 @@
+"""From the files of an import to checked transcripts, one at a time. All of it blocks."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+
+from ..errors import InvalidInputError
+from ..formats import is_loose_message, reader_of
+from ..formats.transcript import Reading
+from ..jsonsafe import json_safe
+from ..providers.payload import Payload
+from .json_stream import END_OF_LIST, Unreadable, values
+from .sources import ARCHIVE_ERRORS, Member, Source
+
+_UNKNOWN = "It is not a conversation in any format that is known."
+
+
+class Skipped(msgspec.Struct):
+    """Something that was not imported, and why."""
+
+    name: str
+    reason: str
+
+
+def readings(
+    source: Source, progress: Callable[[int, int], None]
+) -> Iterator[tuple[str, Reading | Skipped]]:
+    """Each with a name to report it under."""
+    total, done = sum(member.size for member in source.texts), 0
+    for member in source.texts:
+        # An export has other JSON beside its conversations, and a folder may have any.
+        must_hold_some = member.is_asked_for or _is_named_as_conversations(member)
+        try:
+            with member.open() as stream:
+                for number, entry in enumerate(_entries(values(stream)), 1):
+                    name = _name(member, entry, number)
+                    reading = _read(name, entry, source)
+                    must_hold_some |= reading is not None and not isinstance(entry, Unreadable)
+                    if must_hold_some:
+                        yield name, Skipped(name, _UNKNOWN) if reading is None else reading
+                    if not stream.closed:
+                        progress(done + stream.tell(), total)
+        except (*ARCHIVE_ERRORS, OSError) as error:
+            yield str(member.path), Skipped(str(member.path), f"It can't be read: {error}.")
+        done += member.size
+        progress(done, total)
+
+
+def _entries(found: Iterator[Any]) -> Iterator[Any]:
+    """Messages that stand loose, in an array or one on each line, make one conversation."""
+    loose: list[Any] = []
+    for value in found:
+        if value is END_OF_LIST:
+            if loose:
+                yield {"messages": loose}
+            loose = []
+        elif is_loose_message(Payload(value)) or (loose and "type" in Payload(value)):
+            loose.append(value)
+        else:
+            yield {"messages": value} if isinstance(value, list) else value
+    if loose:
+        yield {"messages": loose}
+
+
+def _read(name: str, entry: Any, source: Source) -> Reading | Skipped | None:
+    if isinstance(entry, Unreadable):
+        return Skipped(name, entry.reason)
+    payload = Payload(json_safe(entry))
+    reader = reader_of(payload)
+    try:
+        return reader.read(payload, source.find_file) if reader else None
+    except (InvalidInputError, msgspec.ValidationError) as error:
+        return Skipped(name, str(error))
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError) as error:
+        return Skipped(name, f"A field is missing or has the wrong type: {error!r:.200}.")
+
+
+def _name(member: Member, entry: Any, number: int) -> str:
+    title = Payload(entry).text("title", "name", "conversation.title")
+    name = f"{member.path}, entry {number}" + (f" ({title[:80]})" if title else "")
+    return str(json_safe(str(member.path) if isinstance(entry, Unreadable) else name))
+
+
+def _is_named_as_conversations(member: Member) -> bool:
+    name = member.path.name.lower()
+    return name.endswith(".chat") or name.startswith("conversations")

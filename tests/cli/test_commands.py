@@ -1,0 +1,178 @@
+import csv
+import io
+import json
+import os
+import re
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from jupyter_chat_store.cli import COMMANDS, main
+from local_server import STORE, LocalServer
+from tests.support import DATA, PROJECT, run, sql
+from tests.transfer.samples import PNG, chatgpt, node, zipped
+
+HOSTILE = "=1+1 [bold]\x1b]0;owned\x07\x9b penguins"
+
+
+@pytest.fixture
+def cli(jp_environ, jp_config_dir, db_path, tmp_path, capsys, monkeypatch):
+    """Runs a command, with the store named in Jupyter's config as for a server."""
+    places = {"db_url": f"sqlite:///{db_path}", "attachments_url": str(db_path.parent / "files")}
+    (jp_config_dir / "jupyter_server_config.json").write_text(
+        json.dumps(
+            {
+                "ChatStore": places,
+                "ServerApp": {"jpserver_extensions": {"jupyter_chat_store": True}},
+            }
+        )
+    )
+    monkeypatch.chdir(tmp_path)
+
+    def command(*words, status=0, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with ThreadPoolExecutor(1) as own_loop:
+            assert own_loop.submit(main, list(words)).result() == status, capsys.readouterr()
+        out, err = capsys.readouterr()
+        if status:
+            assert len(err.splitlines()) == 1
+            return out + err
+        return json.loads(out) if "--json" in words else out
+
+    Path("export.zip").write_bytes(
+        zipped({"conversations.json": [chatgpt()], "file_0123456789.png": PNG})
+    )
+    assert "1 imported" in command("import", "export.zip")
+    return command
+
+
+def test_reading(cli):
+    assert re.search(r"gpt-1 +2025-10-\d+ \S+ +5 +Penguins", cli("list"))
+    assert cli("list", "--archived") == "There are no conversations.\n"
+    shown = cli("show", "gpt-1")
+    assert all(
+        part in shown
+        for part in ("[attached file_0123456789.png]", "[called python]", "gpt-5", "Three.")
+    )
+    assert [m["body"] for m in cli("show", "gpt-1", "--last", "1", "--json")["messages"]] == [
+        "Three."
+    ]
+    assert re.search(r"gpt-1 +2 +How many", cli("search", "how", "man"))
+    assert cli("search", "how", "--role", "tool", "--json") == []
+    assert re.search(r"gpt-5 +1 +- +- +-", cli("usage"))
+    assert cli("usage", "--by", "day", "--json")["rows"][0]["key"] == "2025-10-09"
+
+
+def test_stored_text_acts_on_no_terminal_or_spreadsheet(cli):
+    said = node("answer", "assistant", HOSTILE, metadata={"model_slug": HOSTILE})
+    Path("a.json").write_text(json.dumps(chatgpt("x", said=said) | {"title": HOSTILE}))
+    cli("import", "a.json")
+    for words in (["list"], ["show", "x"], ["search", "owned"], ["usage"], ["delete", "x", "-y"]):
+        printed = cli(*words)
+        assert "[bold]" in printed
+        assert not re.search("[\x1b\x07\x9b]", printed)
+    rows = list(csv.DictReader(io.StringIO(cli("usage", "--csv"))))
+    assert [(row["model"][:5], row["input_tokens"]) for row in rows] == [
+        ("'=1+1", ""),
+        ("gpt-5", ""),
+    ]
+
+
+def test_a_folder_of_chats_is_imported_and_one_restored(cli):
+    Path("work/deep").mkdir(parents=True)
+    shutil.copy(DATA / "attachment-edit-delete.chat", "work/deep/a.chat")
+    Path("work/bad.chat").write_text("{")
+    report = cli("import", "work", "missing.json", "--json")
+    assert (report["imported"], [s["name"] for s in report["skipped"]]) == (
+        1,
+        ["bad.chat", "missing.json"],
+    )
+    path = Path(cli("restore", "gpt-1", "--root", "work").strip())
+    assert (path, json.loads(path.read_text())["metadata"]) == (
+        Path.cwd() / "work/Penguins.chat",
+        {"id": "gpt-1"},
+    )
+    assert cli("restore", "gpt-1", "--json") == {"path": str(path)}
+
+
+def test_export_and_backup_each_give_a_store_that_works(cli):
+    cli("export", "gpt-1", "-o", "a.md")
+    assert Path("a.md").read_text(encoding="utf-8").startswith("# Penguins")
+    assert "exists" in cli("export", "gpt-1", "-o", "a.md", status=1)
+    cli("export", "none", "-o", "none.md", status=1)
+    assert not Path("none.md").exists()
+    cli("export", "-o", "all.zip")
+    cli("backup", "copy")
+    assert "not an empty folder" in cli("backup", "copy", status=1)
+    original = cli("export", "gpt-1")
+    cli("delete", "gpt-1", "--yes")
+    copy = (
+        "--ChatStore.db_url=sqlite:///copy/chat.sqlite",
+        "--ChatStore.attachments_url=copy/attachments",
+    )
+    assert cli("export", "gpt-1", *copy) == original
+    cli("import", "all.zip")
+    assert cli("export", "gpt-1") == original
+
+
+def test_nothing_is_deleted_without_a_yes(cli):
+    at_once = "--ChatStore.retention_days=0.000000001"
+    assert "Nothing was deleted" in cli("delete", "gpt-1", status=1)
+    assert "no conversation" in cli("delete", "gpt-1", "none", "-y", status=1)
+    assert cli("prune", "--older-than", "1") == "Nothing has expired.\n"
+    assert cli("prune", "--dry-run", at_once, "--json") == {"would_delete": ["gpt-1"]}
+    cli("prune", at_once, typed="n\n", status=1)
+    assert len(cli("list", at_once, "--json")) == 1
+    assert "Deleted 1 conversation." in cli("prune", at_once, typed="y\n")
+    assert cli("list", "--json") == []
+
+
+def test_doctor_names_each_fault_and_its_remedy(cli, db_path):
+    assert "jupyter_server_config.json" in json.dumps(cli("doctor", "--json"))
+    shutil.rmtree(db_path.parent / "files")
+    assert "1 missing" in cli("doctor", status=1)
+    sql(db_path, "UPDATE chat_store_revision SET version_num = '0000'")
+    assert "db upgrade" in cli("doctor", status=1)
+    Path("notes.txt").write_text("Notes. " * 200)
+    assert "not a database" in cli("doctor", "--ChatStore.db_url=sqlite:///notes.txt", status=1)
+    cli("doctor", new := "--ChatStore.db_url=sqlite:///new.sqlite")
+    assert not Path("new.sqlite").exists()
+    assert cli("db", "upgrade", new, "--json") == {"revision": "0001"}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["list", "--limit", "0"], "`limit`"),
+        (["usage", "--since", "yesterday"], "`since`"),
+        (["export"], "--output"),
+        (["import", "missing.json"], "missing.json"),
+        (["list", "--config", "missing.py"], "missing.py"),
+        (["list", "--ChatStore.db_url=sqlite:///."], "folder"),
+        (["list", "--ChatStore.timeout=soon"], "soon"),
+    ],
+)
+def test_a_failure_is_one_line_that_names_its_cause(cli, words, cause):
+    assert cause in cli(*words, status=1)
+
+
+def test_the_docs_list_exactly_the_commands_there_are():
+    text = (PROJECT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| `(\w+)", text, re.M) == [command.name for command in COMMANDS]
+
+
+@pytest.mark.slow
+def test_it_works_beside_a_running_server(tmp_path):
+    with LocalServer(tmp_path, "http://127.0.0.1:9") as server:
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        environment = os.environ | server.environment | {"PATH": path}
+
+        def jupyter(*words):
+            return run(sys.executable, "-m", "jupyter", "chat-store", *words, env=environment)
+
+        jupyter("import", DATA / "attachment-edit-delete.chat")
+        assert server.request("GET", f"{STORE}/search?q=colony")["results"]
+        assert re.search(r"adapter jupyterlab-chat +on", jupyter("doctor"))
