@@ -1,7 +1,22 @@
 """The route by which a kernel finds its notebook's conversation."""
 
-from .base import ApiHandler
+from msgspec import Struct
+
+from ..records import Conversation, Id
+from ..validation import parse
+from .base import ApiHandler, Operation
+
+
+class Kernel(Struct):
+    """A kernel that runs one of this server's notebooks."""
+
+    kernel_id: Id
 
 
 class NotebookHandler(ApiHandler):
-    pass
+    @Operation({200: Conversation, 201: Conversation}, body=Kernel)
+    async def post(self) -> None:
+        """Get the conversation of a kernel's notebook, which is made if there is none."""
+        kernel = parse(await self.body(), Kernel)
+        conversation, created = await self.hosts.notebooks.conversation(kernel.kernel_id)
+        self.answer(conversation, created=created)

@@ -10,10 +10,12 @@ from ..resume import ChatResume
 from ..resume.restore import path_here, restore
 from .adapter import Adapter, AdapterState, Server
 from .file_repair import FileRepair
+from .files import Files
 from .jupyter_ai import JupyterAI
 from .jupyter_ai_2 import JupyterAI2
 from .jupyterlab_chat import JupyterLabChat
 from .memory import Memory
+from .notebooks import Notebooks
 
 __all__ = ["AdapterState", "Hosts"]
 
@@ -24,6 +26,8 @@ class Hosts:
     def __init__(self, app: Any, capture: ChatCapture, resume: ChatResume) -> None:
         self.capture = capture
         self._server = server = Server(app, capture, resume)
+        self._files = Files(server)
+        self.notebooks = Notebooks(server, self._files)
         chats = JupyterLabChat(server)
         self._personas, self._version_2 = JupyterAI(server, chats), JupyterAI2(server)
         self._repair = FileRepair(server, chats)
@@ -37,13 +41,13 @@ class Hosts:
 
     def start(self) -> None:
         """Call once every extension has loaded."""
-        for adapter in (*self._capturing, *self._resuming):
+        for adapter in (self._files, *self._capturing, *self._resuming):
             adapter.start()
         if off := [f"{a.name} ({a.state.reason})" for a in self._capturing if not a.is_on]:
             self.capture.log.info("Chat capture is off for %s.", " and ".join(off))
 
     def stop(self) -> None:
-        for adapter in (*self._resuming, *reversed(self._capturing)):
+        for adapter in (*self._resuming, *reversed(self._capturing), self._files):
             adapter.stop()
 
     def capture_states(self) -> dict[str, AdapterState]:
@@ -70,6 +74,7 @@ class Hosts:
             with suppress(TimeoutError):
                 await asyncio.wait_for(capture.caught_up(None), self._server.resume.timeout)
             conversation = await capture.store.get_conversation(conversation_id)
+            conversation = await self.notebooks.restorable(conversation)
             if path := path_here(conversation, capture.store.root):
                 await self._repair.repair(path)
-            return await restore(capture.store, contents, conversation_id, capture.open_chats())
+            return await restore(capture.store, contents, conversation.id, capture.open_chats())

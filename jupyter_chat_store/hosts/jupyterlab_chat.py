@@ -1,9 +1,7 @@
-"""jupyterlab-chat: which chats are open, what is said in them, and where their files go."""
+"""jupyterlab-chat: which chats are open, and what is said in them."""
 
 import asyncio
 from typing import Any
-
-from jupyter_server.services.contents.manager import ContentsManager
 
 from ..capture import LiveChat
 from ..records import Message
@@ -26,7 +24,6 @@ class JupyterLabChat(Adapter):
         self.require("chat_manager" in self.settings, missing)
         self._manager = self.settings["chat_manager"]
         self.on_event(ROOM_EVENT, self._on_room)
-        self.on_event(ContentsManager.event_schema_id, self._on_file)
         self.undo.callback(self._close_all)
         for model in list(self.settings["chats_by_id"].values()):
             self._open(model)
@@ -42,15 +39,6 @@ class JupyterLabChat(Adapter):
         for key, (host, _) in list(self._chats.items()):
             if not host.is_registered() and not host.in_use():
                 self._close(key)
-
-    def _on_file(self, event: Event) -> None:
-        path = event["path"].strip("/")
-        if event["action"] == "rename":
-            self.capture.file_renamed(event["source_path"].strip("/"), path)
-        elif event["action"] == "delete":
-            self.capture.file_deleted(path)
-        elif event["action"] in ("save", "copy"):
-            self.capture.file_written(path)
 
     def _open(self, model: Any) -> None:
         if id(model) in self._chats:

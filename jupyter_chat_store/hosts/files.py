@@ -1,0 +1,40 @@
+"""The contents manager: where the files of chats and notebooks go."""
+
+from collections import deque
+from pathlib import PurePosixPath
+
+from jupyter_server.services.contents.manager import ContentsManager
+
+from .adapter import Adapter, Event, Server
+
+
+class Files(Adapter):
+    name = "files"
+
+    def __init__(self, server: Server) -> None:
+        super().__init__(server)
+        self._renames: deque[tuple[str, str]] = deque(maxlen=1000)
+
+    def attach(self) -> None:
+        self.on_event(ContentsManager.event_schema_id, self._on_file)
+
+    def followed(self, path: str) -> str:
+        """Where the file that was last at `path` has been renamed to."""
+        place = origin = PurePosixPath(path)
+        for old, new in self._renames:
+            if origin.is_relative_to(old):
+                place = new / origin.relative_to(old)
+            elif place.is_relative_to(old):
+                place = new / place.relative_to(old)
+        return str(place)
+
+    def _on_file(self, event: Event) -> None:
+        path = event["path"].strip("/")
+        if event["action"] == "rename":
+            old = event["source_path"].strip("/")
+            self._renames.append((old, path))
+            self.capture.file_renamed(old, path)
+        elif event["action"] == "delete":
+            self.capture.file_deleted(path)
+        elif event["action"] in ("save", "copy"):
+            self.capture.file_written(path)
