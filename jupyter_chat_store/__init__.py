@@ -7,6 +7,7 @@ from typing import Any
 
 from ._version import __version__
 from .errors import ChatStoreError
+from .kernel import connect
 from .providers.calls import record_generation
 from .records import Conversation, Generation, Message
 
@@ -16,6 +17,7 @@ __all__ = [
     "Generation",
     "Message",
     "__version__",
+    "connect",
     "history",
     "record_generation",
 ]
@@ -32,6 +34,19 @@ async def history(persona: Any) -> list[dict[str, Any]]:
         raise ChatStoreError("The server extension jupyter_chat_store is not enabled.")
     messages: list[dict[str, Any]] = await hosts.memory.history(persona)
     return messages
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext jupyter_chat_store` records the notebook's LangChain and LiteLLM calls."""
+    from .kernel import recording
+
+    recording.start(shell)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    from .kernel import recording
+
+    recording.stop()
 
 
 def _jupyter_server_extension_points() -> list[dict[str, Any]]:

@@ -34,10 +34,17 @@ class Recorder(Protocol):
 
 
 current_recorder: ContextVar[Recorder | None] = ContextVar("chat_store_recorder", default=None)
+_default_recorder: Recorder | None = None
+
+
+def set_default_recorder(recorder: Recorder | None) -> None:
+    """Say who hears the calls of threads, which inherit no context. Only a kernel has one."""
+    global _default_recorder
+    _default_recorder = recorder
 
 
 def active_recorder() -> Recorder | None:
-    recorder = current_recorder.get()
+    recorder = current_recorder.get() or _default_recorder
     return recorder and recorder.current()
 
 
@@ -45,9 +52,16 @@ class Call:
     """One request to a model, however many libraries it passed through."""
 
     def __init__(
-        self, recorder: Recorder, source: Source, provider: str | None, model: str | None
+        self,
+        recorder: Recorder | None,
+        source: Source,
+        provider: str | None,
+        model: str | None,
+        prompt: object = None,
     ) -> None:
         self.recorder = recorder
+        self.library_id: object = None
+        """What LangChain or LiteLLM calls it, which its response carries too."""
         self.ending: Ending | None = None
         self.text = ""
         self.tool_calls: list[ToolCall] = []
@@ -66,7 +80,12 @@ class Call:
         self._started = time.monotonic()
         self.duration_ms: float | None = None
         self.first_token_ms: float | None = None
-        recorder.call_started(self)
+        self.prompt = prompt
+        """What was sent, in the library's form. It is there only during `call_started`."""
+        if recorder:
+            recorder.call_started(self)
+        # A long turn would otherwise hold its whole history once for each call.
+        self.prompt = None
 
     @property
     def is_open(self) -> bool:
@@ -89,8 +108,11 @@ class Call:
         """Take the payload, the text and the tool calls from a client library's response."""
         self.raw = payload_of(response)
         if source_of(response) == "langchain":
+            self.library_id = getattr(response, "id", None)
             self.text, self.tool_calls = langchain.content(response)
         elif shape := shape_of(Payload(self.raw)):
+            hidden = Payload(getattr(response, "_hidden_params", None))
+            self.library_id = self.library_id or hidden.text("litellm_call_id")
             self.text, self.tool_calls = shape.content(Payload(self.raw))
 
     def finish(self, error: BaseException | None = None) -> None:
@@ -100,7 +122,11 @@ class Call:
             self.ending, self.error = "failed", _describe(error)
         else:
             self.ending = "cancelled"
-        self.recorder.call_changed()
+        self.changed()
+
+    def changed(self) -> None:
+        if self.recorder:
+            self.recorder.call_changed()
 
     def generation(self) -> Generation:
         """All that is known of the call so far. It is worked out again only if that has changed."""

@@ -28,14 +28,17 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
     def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
         for message in messages[0]:
             self.on_tool_end(message)
-        self.on_llm_start(serialized, [message.content for message in messages[0]], **run)
+        self._start(messages[0], messages[0][-1].content if messages[0] else None, **run)
 
-    def on_llm_start(self, serialized: Any, prompts: Any, *, run_id: UUID, **run: Any) -> None:
+    def on_llm_start(self, serialized: Any, prompts: Any, **run: Any) -> None:
+        self._start(prompts, prompts[-1] if prompts else None, **run)
+
+    def _start(self, prompt: object, last_text: object, *, run_id: UUID, **run: Any) -> None:
         if recorder := active_recorder():
             metadata = run.get("metadata") or {}
             names = name_model(metadata.get("ls_provider"), metadata.get("ls_model_name"))
-            call = self._calls[run_id] = Call(recorder, "langchain", *names)
-            nesting.enter(call, prompts[-1] if prompts else None)
+            call = self._calls[run_id] = Call(recorder, "langchain", *names, prompt)
+            nesting.enter(call, last_text)
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, **run: Any) -> None:
         call = self._calls.get(run_id)
@@ -51,6 +54,7 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
             return
         best = next((choice for choices in response.generations for choice in choices), None)
         message = getattr(best, "message", None)
+        call.library_id = getattr(message, "id", None)
         call.raw = json_safe(
             {
                 "generation_info": getattr(best, "generation_info", None),

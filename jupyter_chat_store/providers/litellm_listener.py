@@ -40,7 +40,8 @@ class Logger(CustomLogger):  # type: ignore[misc]
             for message in sent:
                 if message.get("tool_call_id"):
                     recorder.tool_returned(message["tool_call_id"], message.get("content"))
-            call = Call(recorder, "litellm", kwargs.get("custom_llm_provider"), model)
+            call = Call(recorder, "litellm", kwargs.get("custom_llm_provider"), model, messages)
+            call.library_id = key
             self._calls[key] = call
         keys = (kwargs.get("api_key"), kwargs.get("litellm_params", {}).get("api_key"))
         call.secrets += [secret for secret in keys if isinstance(secret, str)]
@@ -51,7 +52,7 @@ class Logger(CustomLogger):  # type: ignore[misc]
             call.usage_is_estimate = _usage_is_estimate(kwargs, response_obj)
             call.inner_raw = response_without_content(payload_of(response_obj))
             call.awaits_inner = False
-            call.recorder.call_changed()
+            call.changed()
         elif call := self._calls.pop(key, None):
             _time(call, kwargs, times["end_time"])
             call.usage_is_estimate = _usage_is_estimate(kwargs, response_obj)

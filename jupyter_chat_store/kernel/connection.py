@@ -1,0 +1,218 @@
+"""HTTP to one server: its address, retries and errors.
+
+Every request that the client makes carries its own ids or is idempotent, so any may be repeated.
+"""
+
+import secrets
+import ssl
+import time
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import httpx2
+import msgspec
+
+from .. import errors
+from ..errors import ChatStoreError, InvalidInputError, UnavailableError
+from ..ids import ID_RULE, is_id
+from ..jsonsafe import json_safe, safe_text
+from ..queries import MessagePage
+from ..records import Message
+from .decoding import decode
+
+T = TypeVar("T")
+
+PREFIX = "/api/chat-store/v1"
+# Well under the server's limit, which an admin may have lowered.
+PAGE = 100
+
+_PASSING = (429, 502, 503, 504)
+_DELETED = ("DELETE", 404)
+_ERRORS = {
+    kind.status: kind
+    for kind in (
+        InvalidInputError,
+        errors.NotFoundError,
+        errors.ConflictError,
+        errors.GoneError,
+        errors.TooLargeError,
+        UnavailableError,
+    )
+}
+
+
+def is_local(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme == "http+unix" or parts.hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def segment(id_: object) -> str:
+    """An id, or a record's, as part of a route. Anything else could name another route."""
+    id_ = getattr(id_, "id", id_)
+    if not isinstance(id_, str) or not is_id(id_):
+        raise InvalidInputError(f"Invalid id {id_!r:.200}: expected {ID_RULE}.")
+    return id_
+
+
+class Connection:
+    def __init__(
+        self,
+        url: str,
+        token: str | None,
+        *,
+        timeout: float = 60,
+        verify: bool | ssl.SSLContext = True,
+        attempts: int = 4,
+    ) -> None:
+        try:
+            parts = urlsplit(url)
+            host, path = parts.netloc.rpartition("@")[2], parts.path.rstrip("/")
+            socket = unquote(host) if parts.scheme == "http+unix" else None
+            self.url = f"{parts.scheme}://{host}{path}"
+            self._base = f"http://localhost{path}" if socket else self.url
+            base = httpx2.URL(self._base)
+        except (ValueError, httpx2.InvalidURL):
+            base = httpx2.URL()
+        if base.scheme not in ("http", "https") or not base.host:
+            raise InvalidInputError("Invalid `url`: expected one such as http://localhost:8888/.")
+        token = (token or parse_qs(parts.query).get("token", [""])[0]).strip()
+        if not (token.isascii() and token.isprintable()):
+            raise InvalidInputError("Invalid `token`: expected printable ASCII.")
+        # A server without a login still wants its XSRF cookie echoed.
+        xsrf = secrets.token_hex(16)
+        anonymous = {"Cookie": f"_xsrf={xsrf}", "X-XSRFToken": xsrf}
+        self._attempts = attempts
+        self._http = httpx2.Client(
+            headers={"Authorization": f"token {token}"} if token else anonymous,
+            timeout=timeout,
+            verify=verify,
+            transport=httpx2.HTTPTransport(uds=socket) if socket else None,
+            # A proxy can't reach this machine, and must not see the token.
+            trust_env=not is_local(url),
+        )
+        self.close = weakref.finalize(self, self._http.close)
+        # The last calls of a kernel are sent as it exits.
+        self.close.atexit = False
+
+    def call(self, kind: type[T], method: str, route: str, body: object = None, **query: Any) -> T:
+        return self.read(kind, self.request(method, route, body, query=query))
+
+    def read(self, kind: type[T], response: httpx2.Response) -> T:
+        try:
+            return decode(response.json(), kind)
+        except ValueError:
+            raise self._no_store() from None
+
+    def pages(self, kind: type[T], route: str, key: str, **query: Any) -> Iterator[T]:
+        """Every item of a route that pages by cursor, or the first `limit`."""
+        left, cursor = query.pop("limit", None), None
+        while left != 0:
+            size = min(left, PAGE) if isinstance(left, int) else left or PAGE
+            page = self.call(dict[str, Any], "GET", route, limit=size, cursor=cursor, **query)
+            yield from (decode(item, kind) for item in page[key])
+            left = left and left - len(page[key])
+            if not (cursor := page["next_cursor"]):
+                return
+
+    def messages(
+        self, conversation_id: str, last: int | None = None, **query: Any
+    ) -> list[Message]:
+        route = f"/conversations/{conversation_id}/messages"
+        found: list[Message] = []
+        while last is None or len(found) != last:
+            size = PAGE if last is None else min(last - len(found), PAGE)
+            page = self.call(MessagePage, "GET", route, limit=size, **query)
+            if query.get("changed_since") is None:
+                found[:0] = page.messages
+            else:
+                found += page.messages
+            if not page.has_more:
+                break
+            if query.get("changed_since") is None:
+                query["before"] = found[0].seq
+            else:
+                query["changed_since"] = found[-1].version
+        return found
+
+    def request(
+        self,
+        method: str,
+        route: str,
+        body: object = None,
+        *,
+        query: Mapping[str, Any] | None = None,
+        upload: Path | bytes | None = None,
+        content_type: str = "application/json",
+        prefix: str = PREFIX,
+        patient: bool = False,
+    ) -> httpx2.Response:
+        """`patient` waits for the answer however long it takes."""
+        if self._http.is_closed:
+            raise InvalidInputError("This client has been closed: call connect() again.")
+        content = upload if body is None else msgspec.json.encode(json_safe(body))
+        params = {k: _parameter(v) for k, v in (query or {}).items() if v is not None}
+        timeout = httpx2.Timeout(self._http.timeout.connect)
+        timeout.read = None if patient else timeout.read
+        for attempt in range(self._attempts):
+            time.sleep(attempt and 0.05 * 3**attempt)
+            try:
+                with ExitStack() as files:
+                    response = self._http.request(
+                        method,
+                        self._base + prefix + route,
+                        params=params,
+                        content=files.enter_context(content.open("rb"))
+                        if isinstance(content, Path)
+                        else content,
+                        headers={"Content-Type": content_type},
+                        timeout=timeout,
+                    )
+            except httpx2.RequestError as cause:
+                error: ChatStoreError = UnavailableError(
+                    f"The server at {self.url} did not answer ({type(cause).__name__}: {cause}).",
+                    "server_unreachable",
+                )
+                continue
+            # The attempt whose answer was lost may have done the deleting.
+            if response.is_success or (attempt and (method, response.status_code) == _DELETED):
+                return response
+            error = self._error(response)
+            if response.status_code not in _PASSING:
+                break
+        raise error
+
+    def _error(self, response: httpx2.Response) -> ChatStoreError:
+        status = response.status_code
+        try:
+            answer = response.json()
+            message, reason = answer["message"], answer["reason"]
+        except (ValueError, KeyError, TypeError):
+            message = reason = None
+        if status == 404 and not reason:
+            return self._no_store()
+        message = message or f"The server at {self.url} answered {status}."
+        if status in (302, 401, 403):
+            message += " Pass a token that it accepts: connect(url, token=...)."
+        error = _ERRORS.get(status, ChatStoreError)(message, reason or "http_error")
+        error.status = status
+        return error
+
+    def _no_store(self) -> ChatStoreError:
+        return errors.NotFoundError(
+            f"There is no chat store at {self.url}. Pass the server's base URL, without /lab, "
+            "and check that `jupyter server extension list` shows jupyter_chat_store.",
+            "store_not_found",
+        )
+
+
+def _parameter(value: Any) -> Any:
+    if isinstance(value, datetime):
+        value = value.astimezone()
+    if isinstance(value, date):
+        return value.isoformat()
+    return safe_text(value) if isinstance(value, str) else value

@@ -1,0 +1,46 @@
+"""Messages and usage as pandas DataFrames."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from msgspec.structs import asdict
+
+from ..queries import UsageReport, UsageRow
+from ..records import Generation, Message, Usage
+
+_OF_MESSAGE = ("seq", "id", "created_at", "role", "body", "status")
+_OF_CALL = ("provider", "model", "finish_reason")
+_FIGURES = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens", "cost_usd")
+
+
+class Report(UsageReport):
+    """Usage, grouped `by` model, provider, day or conversation."""
+
+    by: str = "key"
+
+    def to_dataframe(self) -> Any:
+        """A row for each group, indexed by it."""
+        frame = _frame(map(asdict, self.rows), UsageRow.__struct_fields__)
+        return frame.set_index("key").rename_axis(self.by)
+
+
+def messages_frame(messages: Iterable[Message]) -> Any:
+    columns = (*_OF_MESSAGE, *_OF_CALL, *Usage.__struct_fields__, "cell_id", "metadata")
+    rows = (
+        asdict(message.generations[-1] if message.generations else Generation())
+        | asdict(message)
+        | asdict(message.usage)
+        | {"cell_id": message.cell and message.cell.id}
+        for message in messages
+    )
+    return _frame(rows, columns).set_index("seq")
+
+
+def _frame(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> Any:
+    try:
+        import pandas
+    except ImportError:
+        raise ImportError("to_dataframe() needs pandas: pip install pandas") from None
+    # Nullable types, so that an unknown count is neither 0 nor the cause of a float column.
+    types = dict.fromkeys(_FIGURES, "Int64") | {"cost_usd": "Float64"}
+    return pandas.DataFrame(list(rows), columns=list(columns)).astype(types)

@@ -1,0 +1,98 @@
+"""Puts a stream's chunks together into the response that they stand for."""
+
+from typing import Any
+
+from ..errors import InvalidInputError
+from ..records import JsonObject, Source
+from . import langchain
+from .calls import Call, payload_of, source_of
+from .payload import Payload
+from .shapes.openai_chat import tool_call
+
+
+class Assembly:
+    """Takes the chunks of OpenAI (chat or Responses), Anthropic, LiteLLM or LangChain."""
+
+    def __init__(self) -> None:
+        self._source: Source | None = None
+        self._sum: Any = None
+        self._response: JsonObject = {}
+        self._library_id: str | None = None
+        self._text: list[str] = []
+        self._tools: dict[object, dict[str, str]] = {}
+
+    def add(self, chunk: Any) -> str:
+        """Gives the text that the chunk adds."""
+        source = source_of(chunk)
+        if source == "langchain":
+            self._sum = chunk if self._sum is None else self._sum + chunk
+            text = langchain.content(chunk)[0]
+        elif "choices" in (event := Payload(payload_of(chunk))):
+            hidden = Payload(getattr(chunk, "_hidden_params", None))
+            self._library_id = self._library_id or hidden.text("litellm_call_id")
+            text = self._add_chat_chunk(event)
+        elif event.text("type"):
+            text = self._add_event(event)
+        else:
+            raise InvalidInputError(
+                "Expected text, or a chunk from OpenAI, Anthropic, LiteLLM or LangChain, "
+                f"not {type(chunk).__name__}."
+            )
+        self._source = source
+        self._text.append(text)
+        return text
+
+    def call(self) -> Call | None:
+        """What is known so far, unless there has been no chunk."""
+        if self._source is None:
+            return None
+        call = Call(None, self._source, None, None)
+        call.library_id = self._library_id
+        call.read(self._response if self._sum is None else self._sum)
+        call.text = "".join(self._text)
+        call.tool_calls = call.tool_calls or [
+            tool_call(tool["id"], tool["name"], tool["arguments"] or {})
+            for tool in self._tools.values()
+        ]
+        return call
+
+    def _add_chat_chunk(self, chunk: Payload) -> str:
+        choices = self._response.get("choices", [])
+        self._response |= _given(chunk.value) | {"choices": choices}
+        choice = next((c for c in chunk.items("choices") if not c.get("index")), Payload({}))
+        if reason := choice.text("finish_reason"):
+            self._response["choices"] = [{"index": 0, "finish_reason": reason}]
+        for tool in choice.items("delta.tool_calls"):
+            pieces = tool.text("id"), tool.text("function.name"), tool.text("function.arguments")
+            self._add_tool(tool.get("index"), *pieces)
+        return choice.text("delta.content") or ""
+
+    def _add_event(self, event: Payload) -> str:
+        index = event.get("index")
+        match event.text("type"):
+            case "response.output_text.delta":
+                return event.text("delta") or ""
+            case "message_start":
+                self._response = {"stop_reason": None} | event.object("message")
+            case "message_delta":
+                usage = Payload(self._response).object("usage") | _given(event.object("usage"))
+                self._response |= event.object("delta") | {"usage": usage}
+            case "content_block_start" if event.get("content_block.type") == "tool_use":
+                block = Payload(event.object("content_block"))
+                self._add_tool(index, block.text("id"), block.text("name"), None)
+            case "content_block_delta":
+                if index in self._tools:
+                    self._add_tool(index, None, None, event.text("delta.partial_json"))
+                return event.text("delta.text") or ""
+            case _:
+                self._response = event.object("response") or self._response
+        return ""
+
+    def _add_tool(self, index: object, id_: str | None, name: str | None, more: str | None) -> None:
+        tool = self._tools.setdefault(index, {"id": "", "name": "", "arguments": ""})
+        tool["id"], tool["name"] = id_ or tool["id"], name or tool["name"]
+        tool["arguments"] += more or ""
+
+
+def _given(fields: JsonObject) -> JsonObject:
+    return {name: value for name, value in fields.items() if value is not None}
