@@ -40,8 +40,8 @@ class Notebooks:
         path = conversation.path
         if conversation.source != SOURCE or not path or path.endswith(chat_file.SUFFIX):
             return conversation
-        # The same fork until more is said, so that restoring is safe to repeat.
-        state = f"{conversation.id} {conversation.message_count} {conversation.last_message_at}"
+        # The same fork until something changes, so that restoring is safe to repeat.
+        state = f"{conversation.id} {conversation.version}"
         fork, _ = await self._capture.store.fork(conversation.id, Fork(id=fit_id(state)))
         return fork
 

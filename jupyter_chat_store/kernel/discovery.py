@@ -62,7 +62,7 @@ def token_for(url: str) -> str | None:
 def _listed() -> list[dict[str, Any]]:
     servers = []
     for file in Path(jupyter_runtime_dir()).glob("jpserver-*.json"):
-        with suppress(OSError, ValueError, KeyError, TypeError):
+        with suppress(OSError, ValueError, KeyError, AttributeError):
             server = json.loads(file.read_bytes())
             if server.get("hostname") in ("0.0.0.0", "::") and not server.get("sock"):
                 scheme, host = urlsplit(server["url"]).scheme, _EVERY_ADDRESS[server["hostname"]]

@@ -17,7 +17,6 @@ class Assembly:
         self._source: Source | None = None
         self._sum: Any = None
         self._response: JsonObject = {}
-        self._library_id: str | None = None
         self._text: list[str] = []
         self._tools: dict[object, dict[str, str]] = {}
 
@@ -28,8 +27,6 @@ class Assembly:
             self._sum = chunk if self._sum is None else self._sum + chunk
             text = langchain.content(chunk)[0]
         elif "choices" in (event := Payload(payload_of(chunk))):
-            hidden = Payload(getattr(chunk, "_hidden_params", None))
-            self._library_id = self._library_id or hidden.text("litellm_call_id")
             text = self._add_chat_chunk(event)
         elif event.text("type"):
             text = self._add_event(event)
@@ -47,7 +44,7 @@ class Assembly:
         if self._source is None:
             return None
         call = Call(None, self._source, None, None)
-        call.library_id = self._library_id
+        call.library_id = self._response.get("id") if self._source == "litellm" else None
         call.read(self._response if self._sum is None else self._sum)
         call.text = "".join(self._text)
         call.tool_calls = call.tool_calls or [

@@ -56,6 +56,9 @@ class Logger(CustomLogger):  # type: ignore[misc]
         elif call := self._calls.pop(key, None):
             _time(call, kwargs, times["end_time"])
             call.usage_is_estimate = _usage_is_estimate(kwargs, response_obj)
+            if kwargs.get("stream"):
+                # Its chunks carry only the provider's id.
+                call.library_id = getattr(response_obj, "id", None)
             call.read(response_obj)
             call.finish()
 

@@ -30,7 +30,8 @@ _ROLES: dict[object, Role] = {
 def prompt_of(prompt: object) -> list[Message]:
     """From a text, or a list of texts, OpenAI-style messages or LangChain's."""
     items = prompt if isinstance(prompt, list | tuple) else [prompt]
-    return [message_of(item) for item in items if item]
+    # The Responses API also takes items that say nothing, such as encrypted reasoning.
+    return [m for m in map(message_of, items) if m.body or m.role != "user" or m.metadata]
 
 
 def message_of(item: Any) -> Message:
