@@ -14,7 +14,7 @@ LONGEST_CALL = 1800.0
 MAX_WAITING = 10_000
 _RETRY_INTERVAL = 1.0
 # Repeating one of these would only hold up the calls behind it.
-_HOPELESS = (400, 404, 409, 410, 413, 500)
+_HOPELESS = (400, 401, 403, 404, 409, 410, 413, 500)
 
 
 class Outbox:

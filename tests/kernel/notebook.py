@@ -67,5 +67,5 @@ class Notebook:
     def run(self, code, cell="cell"):
         self.send(code, cell)
         found = self.outputs()
-        assert "error" not in found, found["error"]
+        assert "error" not in found, found.get("stderr", "") + found["error"]
         return found

@@ -238,11 +238,11 @@ def test_a_chain_remembers_through_its_history_and_is_recorded_once(notebook, mo
     notebook.run("""
 from langchain_core.runnables.history import RunnableWithMessageHistory
 chain = RunnableWithMessageHistory(
-    ChatLiteLLM(model=GPT), lambda id: store.create(id=id).langchain_history()
+    ChatAnthropic(model=CLAUDE), lambda id: store.create(id=id).langchain_history()
 )
 for text in "AB":
     chain.invoke(text, {"configurable": {"session_id": "chain"}})
-assert len(store.get("chain").messages()) == 4
+assert len(kept := store.get("chain").messages()) == 4, [m.body for m in kept]
 """)
     assert [m["content"] for m in model.requests[-1]["messages"]] == ["A", "Re: A", "B"]
     assert said(recorded(notebook)) == ["A", "Re: A", "B", "Re: B"]
