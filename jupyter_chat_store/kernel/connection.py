@@ -30,6 +30,7 @@ T = TypeVar("T")
 PREFIX = "/api/chat-store/v1"
 # Well under the server's limit, which an admin may have lowered.
 PAGE = 100
+BACKOFF = 0.05
 
 _PASSING = (429, 502, 503, 504)
 _DELETED = ("DELETE", 404)
@@ -159,7 +160,7 @@ class Connection:
         timeout = httpx2.Timeout(self._http.timeout.connect)
         timeout.read = None if patient else timeout.read
         for attempt in range(self._attempts):
-            time.sleep(attempt and 0.05 * 3**attempt)
+            time.sleep(attempt and BACKOFF * 3**attempt)
             try:
                 with ExitStack() as files:
                     response = self._http.request(

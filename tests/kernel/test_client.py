@@ -14,6 +14,11 @@ from local_server import free_port
 from tests.support import DATA, needs, run
 
 
+@pytest.fixture(autouse=True)
+def retry_at_once(monkeypatch):
+    monkeypatch.setattr("jupyter_chat_store.kernel.connection.BACKOFF", 0)
+
+
 def bodies(messages):
     return [message.body for message in messages]
 
