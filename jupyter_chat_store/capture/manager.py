@@ -28,13 +28,13 @@ _MAX_FILE_EVENTS = 1000
 
 
 class ChatCapture(LoggingConfigurable):
-    enabled = Bool(True, help="Record the chats that are opened in this server.").tag(config=True)
+    enabled = Bool(True, help="Record open chats, and notebooks that ask for it.").tag(config=True)
     write_back = Bool(
         True,
         help="Give live messages `metadata.generation_info` too, and so their `.chat` files.",
     ).tag(config=True)
     exclude = List(
-        Unicode(), help="Globs of the chats and attached files that are never recorded."
+        Unicode(), help="Globs of the chats, notebooks and attached files that are never recorded."
     ).tag(config=True)
     snapshot_attachments = Bool(
         True, help="Keep attached files and cells as they were when sent, up to 10 MiB each."

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import inspect
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,8 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal may not have every character.
     top = parser()
     traits = [
         word

@@ -49,7 +49,7 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
     )
     for number, item in enumerate(entry.items("messages"), 1):
         kind = item.text("type") or ""
-        role: Any = _ROLES.get(item.text("role") or "") or _ITEM_ROLES.get(kind)
+        role: Any = _ROLES.get((item.text("role") or "").strip().lower()) or _ITEM_ROLES.get(kind)
         if role is None and (not kind or "role" in item):
             raise InvalidInputError(f"Its message {number} has no `role` that is known.")
         message = Message(

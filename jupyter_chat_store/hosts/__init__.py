@@ -74,7 +74,6 @@ class Hosts:
             with suppress(TimeoutError):
                 await asyncio.wait_for(capture.caught_up(None), self._server.resume.timeout)
             conversation = await capture.store.get_conversation(conversation_id)
-            conversation = await self.notebooks.restorable(conversation)
             if path := path_here(conversation, capture.store.root):
                 await self._repair.repair(path)
             return await restore(capture.store, contents, conversation.id, capture.open_chats())

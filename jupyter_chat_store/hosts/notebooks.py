@@ -6,9 +6,7 @@ from jupyter_core.utils import ensure_async
 
 from ..capture.exclusion import is_excluded
 from ..errors import ConflictError, NotFoundError
-from ..formats import chat_file
-from ..ids import fit_id
-from ..records import Conversation, Fork
+from ..records import Conversation
 from .adapter import Server
 from .files import Files
 
@@ -34,16 +32,6 @@ class Notebooks:
             if found:
                 return min(found, key=lambda c: c.created_at), False
             return await store.create_conversation(Conversation(source=SOURCE, path=path))
-
-    async def restorable(self, conversation: Conversation) -> Conversation:
-        """A conversation has one file, so a notebook's stays put and a fork becomes the chat."""
-        path = conversation.path
-        if conversation.source != SOURCE or not path or path.endswith(chat_file.SUFFIX):
-            return conversation
-        # The same fork until something changes, so that restoring is safe to repeat.
-        state = f"{conversation.id} {conversation.version}"
-        fork, _ = await self._capture.store.fork(conversation.id, Fork(id=fit_id(state)))
-        return fork
 
     async def _path(self, kernel_id: str) -> str:
         sessions = await ensure_async(self._settings["session_manager"].list_sessions())

@@ -10,6 +10,7 @@ from typing import Any
 from jupyter_core.utils import ensure_async
 
 from ..formats import chat_file
+from ..ids import fit_id
 from ..records import Conversation
 from ..store import ChatStore, location_of
 from .rendering import render
@@ -32,7 +33,7 @@ async def restore(
     store: ChatStore, contents: Any, conversation_id: str, open_chats: Mapping[str, str | None]
 ) -> str:
     """The path of the conversation's file. `open_chats` has the conversation at each open path."""
-    conversation = await store.get_conversation(conversation_id)
+    conversation = await _restorable(store, await store.get_conversation(conversation_id))
     last = path_here(conversation, store.root)
     state = await asyncio.to_thread(
         chat_file.state_of, location_of(conversation), conversation.host_id
@@ -40,7 +41,7 @@ async def restore(
     if last and state == "present":
         return last
     # An open chat goes on saving to its path, under its id, even after its file was deleted.
-    own = next((path for path, id_ in open_chats.items() if id_ == conversation_id), None)
+    own = next((path for path, id_ in open_chats.items() if id_ == conversation.id), None)
     if own and await ensure_async(contents.exists(own)):
         return own
     path = own or await _free_path(contents, last, conversation.title, open_chats)
@@ -55,6 +56,17 @@ async def restore(
         await store.live_chats.unlink(path)
         raise
     return path
+
+
+async def _restorable(store: ChatStore, conversation: Conversation) -> Conversation:
+    """A conversation has one file, so a notebook's stays put and a fork becomes the chat."""
+    path = conversation.path
+    if conversation.source != "kernel" or not path or path.endswith(chat_file.SUFFIX):
+        return conversation
+    # The same fork until something changes, so that restoring is safe to repeat.
+    state = f"{conversation.id} {conversation.version}"
+    fork, _ = await store.fork(conversation.id, {"id": fit_id(state)})
+    return fork
 
 
 async def _free_path(

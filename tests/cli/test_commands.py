@@ -159,6 +159,13 @@ def test_a_failure_is_one_line_that_names_its_cause(cli, words, cause):
     assert cause in cli(*words, status=1)
 
 
+def test_a_terminal_that_has_only_ascii_still_shows_a_conversation(cli):
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "How many? ?" in run(
+        sys.executable, "-m", "jupyter_chat_store.cli", "show", "gpt-1", env=environment
+    )
+
+
 def test_the_docs_list_exactly_the_commands_there_are():
     text = (PROJECT / "docs" / "command-line.md").read_text(encoding="utf-8")
     assert re.findall(r"^\| `(\w+)", text, re.M) == [command.name for command in COMMANDS]

@@ -80,7 +80,7 @@ def claude():
 
 
 OPENAI = [
-    {"role": "developer", "content": "Be brief."},
+    {"role": "Developer", "content": "Be brief."},
     {
         "role": "user",
         "content": [
