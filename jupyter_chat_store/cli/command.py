@@ -56,6 +56,12 @@ class Run:
                 app.load_config_file(name, path=None if args.config else jupyter_config_path())
         except Exception as error:
             raise InvalidInputError(f"Jupyter's config can't be read: {error!r}") from None
+        if args.config and Path(args.config).resolve() not in (
+            Path(f).resolve() for f in app.loaded_config_files
+        ):
+            raise InvalidInputError(
+                f"{args.config} was not read: a config file ends in .py or .json."
+            )
         self.config, self.config_files = app.config, app.loaded_config_files
 
     @cached_property

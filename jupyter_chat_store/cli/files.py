@@ -65,7 +65,11 @@ async def export(run: Run) -> None:
                 "Name a conversation, or give --output FILE.zip for the whole store."
             )
         with _new_file(args.output) as out, progress_bar("Exporting") as progress:
-            count = await export_all(run.store, out, progress)
+            count, lost = await export_all(run.store, out, progress)
+        if lost:
+            raise ChatStoreError(
+                f"{args.output} has all but {len(lost):,} attachments. Run `doctor` to learn why."
+            )
     else:
         kind = args.format or by_suffix.get(
             args.output.suffix.lower() if args.output else "", "json"

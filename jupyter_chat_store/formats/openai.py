@@ -50,11 +50,12 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
     for number, item in enumerate(entry.items("messages"), 1):
         kind = item.text("type") or ""
         role: Any = _ROLES.get((item.text("role") or "").strip().lower()) or _ITEM_ROLES.get(kind)
-        if role is None and (not kind or "role" in item):
+        if role is None and kind and "role" not in item:
+            transcript.messages.append(_other_item(transcript, f"{host_id}-{number}", item))
+            continue
+        if role is None:
             raise InvalidInputError(f"Its message {number} has no `role` that is known.")
-        message = Message(
-            id=f"{host_id}-{number}", role=role or "assistant", metadata=rest_of(item.value, *_USED)
-        )
+        message = Message(id=f"{host_id}-{number}", role=role, metadata=rest_of(item.value, *_USED))
         add_content(
             transcript, message, item.get("content") or item.get("output") or item.get("refusal")
         )
@@ -64,6 +65,20 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
         _add_tools(message, item, transcript.messages[-1:])
         transcript.messages.append(message)
     return transcript
+
+
+def _other_item(transcript: Transcript, message_id: str, item: Payload) -> Message:
+    """The Responses API has an item for each kind of tool. Each is kept whole."""
+    kind, call_id = item.text("type") or "", item.text("call_id", "id")
+    message = Message(id=message_id, role="assistant", metadata=item.value)
+    if kind.endswith("_output"):
+        message.role, message.tool_call_id = "tool", call_id
+        add_content(transcript, message, item.get("output"))
+    elif kind.endswith("_call"):
+        arguments = item.get("arguments") or item.get("input") or item.get("action")
+        message.tool_calls = [tool_call(call_id, item.text("name") or kind, arguments)]
+        message.tool_calls[0].result = item.get("output")
+    return message
 
 
 def add_content(transcript: Transcript, message: Message, content: Any) -> None:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import IO, Any
 
 from ..ids import fit_id
-from ..records import Attachment, Conversation, ForkedFrom, Message
+from ..records import Attachment, Conversation, Message
 from ..store import Bundle, LedgerEntry
 
 Opener = Callable[[], IO[bytes]]
@@ -103,16 +103,8 @@ def with_branches(
         return list(reversed(path))
 
     def branch(other: str) -> Transcript:
-        found = read(path_to(other))
-        shared = [message.id for message in found.messages if message.id in shown]
-        record = found.conversation
-        record.forked_from = ForkedFrom(
-            conversation_id=record.id, message_id=shared[-1] if shared else None
-        )
-        record.id = record.host_id = fit_id(f"{record.id}:{other}")
-        return found
+        return read(path_to(other))
 
-    visible = read(path_to(leaf))
-    shown, inner = {message.id for message in visible.messages}, {leaf, *parents.values()}
+    visible, inner = read(path_to(leaf)), {leaf, *parents.values()}
     visible.branches = [partial(branch, node) for node in parents if node not in inner]
     return visible

@@ -28,7 +28,7 @@ class Archive:
     async def missing_files(self, bundle: Bundle) -> set[str]:
         return await self._read(lambda tx: bundles.missing_files(tx, bundle))
 
-    async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> tuple[str, Arrival]:
+    async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> Arrival:
         return await self._write(lambda tx: bundles.load(tx, bundle, files))
 
     async def ledger_after(self, generation_id: str, limit: int) -> list[LedgerEntry]:

@@ -88,17 +88,14 @@ def assign(
     """
     assigned: dict[str, Attachment] = {}
     for number, named in enumerate(wanted):
-        record = find(tx, conversation_id, named.id)
-        if record is None and named.conversation_id:
-            record = find(tx, named.conversation_id, named.id)
+        record = find(tx, named.conversation_id or conversation_id, named.id)
+        record = record or find(tx, conversation_id, named.id)
         if record is None:
             raise InvalidInputError(
                 f"Invalid `attachments[{number}]`: nothing with its `id` has been uploaded."
             )
-        if record.conversation_id == conversation_id and record.message_id not in (
-            None,
-            message_id,
-        ):
+        here = find(tx, conversation_id, record.id)
+        if here and (here.message_id not in (None, message_id) or here.sha256 != record.sha256):
             record.id = new_id()
         assigned[record.id] = put(tx, conversation_id, replace(record, message_id=message_id))
     for record in had:

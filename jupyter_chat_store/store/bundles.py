@@ -9,15 +9,14 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from ..errors import InvalidInputError
-from ..ids import is_distinctive, new_id
+from ..ids import new_id
 from ..records import Amount, Attachment, Conversation, Count, Id, Message, Revision, Time, Tokens
-from . import attachments, conversations, markers, messages, rows, uploads
+from . import attachments, conversations, kinship, markers, messages, rows, uploads
 from .blobs import Upload
 from .conversations import Draft
 from .rows import Row
 from .schema import conversations as table
 from .schema import ledger, revisions
-from .schema import messages as messages_table
 from .transaction import Transaction, encode, mine, within
 
 Arrival = Literal["imported", "updated", "unchanged"]
@@ -83,53 +82,33 @@ def dump(tx: Transaction, conversation_id: str) -> Bundle:
     )
 
 
-def counterpart(tx: Transaction, bundle: Bundle) -> str | None:
-    """The stored conversation that this one has been imported or captured as before."""
-    new, c, m = bundle.conversation, table.c, messages_table.c
-    if bundle.notes is not None:
-        return new.id if conversations.find(tx, new.id) else None
-    same_source = select(c.record).where(mine(table), c.source == new.source)
-    found = tx.run(same_source.where(c.host_id == new.host_id)).all()
-    first = bundle.messages[0].id if bundle.messages else ""
-    if not found and new.forked_from is None and is_distinctive(first):
-        having = select(m.conversation_id).where(mine(messages_table), m.id == first)
-        found = tx.run(same_source.where(c.id.in_(having))).all()
-
-    def likeness(record: Conversation) -> tuple[bool, bool]:
-        has_last = bundle.messages and rows.find(tx, record.id, bundle.messages[-1].id)
-        return bool(has_last), record.forked_from is None
-
-    return (
-        max((conversations.decode(row.record) for row in found), key=likeness).id if found else None
-    )
-
-
 def missing_files(tx: Transaction, bundle: Bundle) -> set[str]:
-    """The ids of the bundle's attachments whose bytes `load` will need."""
-    stored = counterpart(tx, bundle)
-    had = {record.id for record in attachments.all_in(tx, stored)} if stored else set()
-    return {record.id for record in bundle.attachments} - had
+    """The ids of the attachments that come with something new. One that was deleted stays so."""
+    record, is_stored = _place(tx, bundle)
+    return {
+        attachment.id
+        for attachment in bundle.attachments
+        if not is_stored
+        or (attachment.message_id and not rows.find(tx, record.id, attachment.message_id))
+    }
 
 
-def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> tuple[str, Arrival]:
+def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> Arrival:
     """Add what the store lacks of the bundle. `files` has its attachments' bytes, by their ids."""
-    stored = counterpart(tx, bundle)
-    if stored is None:
-        new = bundle.conversation
-        markers.clear(tx, new.id)
-        new_record = Conversation(**{name: getattr(new, name) for name in _GIVEN})
-        new_record.id = new_id() if conversations.find(tx, new.id) else new.id
-        conversation_id = conversations.insert(tx, new_record, imported=True).id
-    else:
-        markers.clear(tx, conversation_id := stored)
+    record, is_stored = _place(tx, bundle)
+    markers.clear(tx, conversation_id := record.id)
+    if not is_stored:
+        new = Conversation(**{name: getattr(record, name) for name in _GIVEN})
+        new.id = new_id() if conversations.find(tx, record.id) else record.id
+        conversation_id = conversations.insert(tx, new, imported=True).id
     with conversations.editing(tx, conversation_id) as draft:
         version = draft.record.version
-        if stored is None and bundle.notes is not None:
+        if not is_stored and bundle.notes is not None:
             _copy(draft, bundle, bundle.notes, files)
         else:
             _merge(draft, bundle, files)
     changed: Arrival = "unchanged" if draft.record.version == version else "updated"
-    return draft.id, "imported" if stored is None else changed
+    return changed if is_stored else "imported"
 
 
 def ledger_after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:
@@ -148,6 +127,12 @@ def load_ledger(tx: Transaction, entries: Sequence[LedgerEntry]) -> None:
     had = set(tx.run(among).scalars())
     for entry in {e.generation_id: e for e in entries if e.generation_id not in had}.values():
         tx.insert(ledger, **msgspec.structs.asdict(entry))
+
+
+def _place(tx: Transaction, bundle: Bundle) -> tuple[Conversation, bool]:
+    if bundle.notes is not None:
+        return kinship.place_exact(tx, bundle.conversation)
+    return kinship.place(tx, bundle.conversation, bundle.messages)
 
 
 def _merge(draft: Draft, bundle: Bundle, files: Mapping[str, Upload]) -> None:

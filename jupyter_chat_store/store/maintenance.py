@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, exc, func, select
+from sqlalchemy import URL, Connection, exc, func, select
 
 from ..errors import ConflictError, UnavailableError
 from . import attachments, migrate
@@ -96,7 +96,7 @@ def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int]
         source.copy_to(folder / "chat.sqlite")
     except sqlite3.Error as error:
         raise UnavailableError(f"The database at {source.path} can't be copied: {error}.") from None
-    copy = SQLite(f"sqlite:///{folder / 'chat.sqlite'}", settings.timeout)
+    copy = SQLite(URL.create("sqlite", database=str(folder / "chat.sqlite")), settings.timeout)
     with copy.reading() as connection:
         places = (settings.attachments_url, str(folder / "attachments"))
         pairs = dict(

@@ -25,7 +25,7 @@ _TEXT_FIELDS: dict[type, tuple[str, ...]] = {
     Author: ("name",),
     Feedback: ("comment",),
     Generation: ("raw",),
-    ToolCall: ("arguments", "result"),
+    ToolCall: ("name", "arguments", "result"),
 }
 _REMEMBERED_STREAMS = 256
 
@@ -51,7 +51,13 @@ class Masker:
         if isinstance(value, list):
             return [self.mask(item) for item in value]
         if isinstance(value, dict):
-            return {self.mask(key): self.mask(item) for key, item in value.items()}
+            masked: dict[str, Any] = {}
+            for key, item in value.items():
+                name = self.mask(key)
+                while name in masked:  # Two keys have become the same.
+                    name += "_"
+                masked[name] = self.mask(item)
+            return masked
         if names := _TEXT_FIELDS.get(type(value)):
             return replace(value, **{name: self.mask(getattr(value, name)) for name in names})
         return value

@@ -80,8 +80,8 @@ def update(draft: Draft, message_id: str, changes: object) -> Message:
     if new.attachments is not old.message.attachments:
         had = old.message.attachments
         new.attachments = attachments.assign(draft.tx, draft.id, new.id, new.attachments, had)
-    new.body = draft.tx.scope.masker.mask(new.body)
-    if new.body != old.message.body and old.message.status != "streaming":
+    mask = draft.tx.scope.masker.mask
+    if mask(new.body) != mask(old.message.body) and old.message.status != "streaming":
         rows.keep_revision(draft, old.message)
         new.edited = True
     return rows.save(draft, Row(new, old.deltas, old.request_hash, old.host_hash, old.stored), old)

@@ -138,7 +138,10 @@ def note_host_hashes(draft: Draft, by_id: dict[str, str]) -> None:
 
 def keep_revision(draft: Draft, old: Message) -> None:
     revision = Revision(
-        body=old.body, version=old.version, created_at=old.updated_at, replaced_at=draft.tx.now
+        body=draft.tx.scope.masker.mask(old.body),
+        version=old.version,
+        created_at=old.updated_at,
+        replaced_at=draft.tx.now,
     )
     draft.tx.insert(
         revisions,

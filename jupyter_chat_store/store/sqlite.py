@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, QueuePool, create_engine, make_url
+from sqlalchemy import URL, Connection, QueuePool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
 
 from ..errors import UnavailableError
@@ -21,7 +21,7 @@ _SMALLEST_DATABASE = 512
 class SQLite:
     """One database file. Making this object touches nothing; `prepare` does."""
 
-    def __init__(self, url: str, timeout: float) -> None:
+    def __init__(self, url: str | URL, timeout: float) -> None:
         self.path = _path_in(url)
         self._timeout = timeout
         self._inode: int | None = None
@@ -145,7 +145,7 @@ class SQLite:
         return connection
 
 
-def _path_in(url: str) -> Path:
+def _path_in(url: str | URL) -> Path:
     # The URL may hold a password, so no message repeats it.
     example = "such as sqlite:////home/me/chat.sqlite"
     try:

@@ -9,7 +9,7 @@ from typing import IO, Literal, NamedTuple
 
 import msgspec
 
-from ..errors import NotFoundError
+from ..errors import ChatStoreError, NotFoundError
 from ..formats import chat_file, markdown, native
 from ..records import Attachment, Conversation, Message
 from ..resume.context import ContextQuery, build_context
@@ -68,18 +68,32 @@ async def export_one(
     return bundle.conversation
 
 
-async def export_all(store: ChatStore, out: IO[bytes], progress: Callable[[int, int], None]) -> int:
-    """Write a zip that imports as an equal store. Gives its number of conversations."""
+async def export_all(
+    store: ChatStore, out: IO[bytes], progress: Callable[[int, int], None]
+) -> tuple[int, list[Attachment]]:
+    """Write a zip that imports as an equal store.
+
+    Gives its number of conversations, and the attachments whose bytes were missing.
+    """
     ids, open_file, written = await store.archive.ids(), _opener(store), set[str]()
+    lost: list[Attachment] = []
 
     def write(archive: zipfile.ZipFile, number: int, bundle: Bundle) -> None:
-        archive.writestr(f"conversations/{number:07}.json", native.encode(bundle))
         for record in bundle.attachments:
             if record.sha256 not in written:
-                written.add(record.sha256)
-                name = f"attachments/{record.sha256}"
-                with open_file(record) as file, archive.open(name, "w", force_zip64=True) as member:
+                try:
+                    file = open_file(record)
+                except ChatStoreError:
+                    lost.append(record)
+                    continue
+                with (
+                    file,
+                    archive.open(f"attachments/{record.sha256}", "w", force_zip64=True) as member,
+                ):
                     shutil.copyfileobj(file, member)
+                written.add(record.sha256)
+        bundle.attachments = [record for record in bundle.attachments if record.sha256 in written]
+        archive.writestr(f"conversations/{number:07}.json", native.encode(bundle))
 
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         for number, conversation_id in enumerate(ids, 1):
@@ -97,7 +111,7 @@ async def export_all(store: ChatStore, out: IO[bytes], progress: Callable[[int, 
                 )
             ):
                 member.write(native.encode_ledger(entries) + b"\n")
-    return len(ids)
+    return len(ids), lost
 
 
 def _opener(store: ChatStore) -> Callable[[Attachment], IO[bytes]]:

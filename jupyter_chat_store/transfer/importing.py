@@ -7,10 +7,8 @@ from pathlib import Path
 import msgspec
 
 from ..errors import ChatStoreError, InvalidInputError, UnavailableError
-from ..formats import chat_file
-from ..formats.transcript import Opener, Transcript, digest
+from ..formats.transcript import Opener, Transcript
 from ..jsonsafe import json_safe
-from ..records import ForkedFrom
 from ..store import Bundle, ChatStore, Upload
 from .reading import Skipped, readings
 from .sources import ARCHIVE_ERRORS, Source
@@ -63,7 +61,6 @@ class _Importer:
     def __init__(self, store: ChatStore, with_branches: bool) -> None:
         self.report = ImportReport()
         self._store, self._with_branches = store, with_branches
-        self._chats: dict[str | None, tuple[str, str]] = {}
 
     def skip(self, skipped: Skipped) -> None:
         if len(self.report.skipped) < _MOST_REASONS:
@@ -76,30 +73,17 @@ class _Importer:
         try:
             if not (transcript.messages or transcript.exact):
                 raise InvalidInputError("It has no messages.")
-            await self._add_with_branches(transcript)
+            await self._load(transcript)
+            for read_branch in transcript.branches if self._with_branches else ():
+                # The store sees that it parts from the one above, and makes it a fork.
+                if (branch := await asyncio.to_thread(read_branch)).messages:
+                    await self._load(branch)
         except UnavailableError:
             raise
         except (ChatStoreError, msgspec.ValidationError, *ARCHIVE_ERRORS, OSError) as error:
             self.skip(Skipped(label, str(error)))
 
-    async def _add_with_branches(self, transcript: Transcript) -> None:
-        record, last = transcript.conversation, transcript.messages[-1:]
-        is_chat = record.source == chat_file.SOURCE and not transcript.exact
-        original = self._chats.get(record.host_id) if is_chat else None
-        if original and original[1] != last[0].id:
-            # A copied file keeps its original's id.
-            record.forked_from = ForkedFrom(conversation_id=original[0])
-            record.id = record.host_id = digest(record.host_id, last[0].id)
-        stored_id = await self._load(transcript)
-        if is_chat:
-            self._chats.setdefault(record.host_id, (stored_id, last[0].id))
-        for read_branch in transcript.branches if self._with_branches else ():
-            branch = await asyncio.to_thread(read_branch)
-            if origin := branch.conversation.forked_from:
-                origin.conversation_id = stored_id
-            await self._load(branch)
-
-    async def _load(self, transcript: Transcript) -> str:
+    async def _load(self, transcript: Transcript) -> None:
         store, files = self._store, {}
         bundle = transcript.exact or await asyncio.to_thread(_checked, transcript)
         missing = await store.archive.missing_files(bundle) if transcript.files else set()
@@ -108,12 +92,11 @@ class _Importer:
                 if record.id in missing and record.id not in files:
                     files[record.id] = await store.begin_upload()
                     await asyncio.to_thread(_fill, files[record.id], opener)
-            stored_id, arrival = await store.archive.load(bundle, files)
+            arrival = await store.archive.load(bundle, files)
         finally:
             for upload in files.values():
                 await asyncio.to_thread(upload.discard)
         setattr(self.report, arrival, getattr(self.report, arrival) + 1)
-        return stored_id
 
 
 def _checked(transcript: Transcript) -> Bundle:

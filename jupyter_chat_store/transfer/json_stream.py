@@ -15,6 +15,7 @@ from typing import IO, Any
 _CHUNK = 2**20
 LARGEST_VALUE = 256 * 2**20
 _SPACE = re.compile(r"[\s\ufeff]*")
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
 _LONGEST_TOKEN = 16
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -32,22 +33,30 @@ def values(stream: IO[bytes]) -> Iterator[Any]:
     start = stream.read(_CHUNK)
     stream.seek(0)
     encoding = json.detect_encoding(start[:4])
-    lines = [line for line in start.decode(encoding, "ignore").split("\n") if line.strip()]
-    # In an indented file, the first line is a bracket, or the next begins with a key or a space.
-    is_lines = (
-        len(lines) > 1
-        and len(lines[0].strip()) > 1
-        and any(n[0] in "{[" and len(n) > 1 for n in lines[1:4])
-    )
-    text = io.TextIOWrapper(stream, encoding)
     try:
-        if is_lines and not lines[0].rstrip().endswith((",", "[")):
-            for number, line in enumerate(iter(lambda: text.readline(LARGEST_VALUE), "")):
+        if not _is_lines(start.decode(encoding, "ignore")):
+            yield from _values_in(_Text(io.TextIOWrapper(stream, encoding), 0))
+            return
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+        for number, line in enumerate(iter(lambda: text.readline(LARGEST_VALUE), "")):
+            if _BAD_BYTE.search(line):
+                yield Unreadable(f"Its line {number + 1} is not text in UTF-8.")
+            else:
                 yield from _values_in(_Text(io.StringIO(line.rstrip()), number))
-        else:
-            yield from _values_in(_Text(text, 0))
     except UnicodeError:
         yield Unreadable("It is not text in UTF-8 or UTF-16.")
+
+
+def _is_lines(start: str) -> bool:
+    """In one value over many lines, the first opens an array or the next are indented or keys."""
+    first, *rest = [line.rstrip() for line in start.lstrip("\ufeff").split("\n") if line.strip()][
+        :4
+    ] or [""]
+    begins_values = any(line[0] in "{[" and len(line) > 1 for line in rest)
+    opens_array = first.endswith("[") or (
+        first.endswith(",") and re.match(r'\[|.*"conversations"', first)
+    )
+    return begins_values and len(first) > 1 and not opens_array
 
 
 def _values_in(text: "_Text") -> Iterator[Any]:

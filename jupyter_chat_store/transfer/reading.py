@@ -37,7 +37,8 @@ def readings(
                     name = _name(member, entry, number)
                     reading = _read(name, entry, source)
                     must_hold_some |= reading is not None and not isinstance(entry, Unreadable)
-                    if must_hold_some:
+                    is_lines = member.path.suffix.lower() in (".jsonl", ".ndjson")
+                    if must_hold_some or (is_lines and reading is not None):
                         yield name, Skipped(name, _UNKNOWN) if reading is None else reading
                     if not stream.closed:
                         progress(done + stream.tell(), total)

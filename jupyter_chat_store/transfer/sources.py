@@ -4,6 +4,7 @@ Nothing is unpacked under a name from an archive.
 """
 
 import json
+import lzma
 import re
 import shutil
 import tempfile
@@ -20,12 +21,19 @@ from typing import IO
 from ..errors import InvalidInputError, TooLargeError
 from ..formats.transcript import Opener
 
-ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+ARCHIVE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    UnicodeError,
+    RuntimeError,
+)
 
 _TEXT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".chat")
 _IGNORED_FOLDERS = ("__MACOSX", ".ipynb_checkpoints", ".git", "node_modules")
 # What a person uploaded to ChatGPT, which may well be JSON or a zip itself.
-_MEDIA = re.compile(r"file[-_][A-Za-z0-9]{8}")
+_MEDIA = re.compile(r"file[-_](?=[a-z]*[0-9A-Z])[A-Za-z0-9]{16}")
 _ORIGINAL_NAMES = "conversation_asset_file_names.json"
 _DEEPEST = 2
 
@@ -97,7 +105,7 @@ class Source(ExitStack):
                     yield from self._unpack(inner, depth + 1)
                 else:
                     yield member
-        except (*ARCHIVE_ERRORS, ValueError) as error:
+        except (*ARCHIVE_ERRORS, ValueError, OSError) as error:
             raise InvalidInputError(
                 f"The archive is damaged: {error}.", "invalid_archive"
             ) from None

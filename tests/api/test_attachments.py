@@ -59,6 +59,17 @@ async def test_a_message_takes_what_was_uploaded_before_it(api):
     assert (await api.download(copy["url"])).body == DATA
 
 
+async def test_a_record_from_elsewhere_is_not_taken_for_one_here_with_its_id(api):
+    await api.post("/conversations", {"id": "other"})
+    await upload(api, "id=plot", b"here")
+    elsewhere = (await upload(api, "id=plot", b"there", to="/conversations/other")).json
+    (record,) = (await api.post(f"{C}/messages", {"role": "user", "attachments": [elsewhere]}))[
+        "attachments"
+    ]
+    assert (await api.download(record["url"])).body == b"there"
+    assert (await api.get(f"{C}/attachments/plot"))["size"] == 4
+
+
 async def test_range_and_etag(api):
     url = (await upload(api)).json["url"]
     for asked, part in (

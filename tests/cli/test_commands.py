@@ -43,7 +43,7 @@ def cli(jp_environ, jp_config_dir, db_path, tmp_path, capsys, monkeypatch):
         return json.loads(out) if "--json" in words else out
 
     Path("export.zip").write_bytes(
-        zipped({"conversations.json": [chatgpt()], "file_0123456789.png": PNG})
+        zipped({"conversations.json": [chatgpt()], "file_0123456789abcdef.png": PNG})
     )
     assert "1 imported" in command("import", "export.zip")
     return command
@@ -55,7 +55,7 @@ def test_reading(cli):
     shown = cli("show", "gpt-1")
     assert all(
         part in shown
-        for part in ("[attached file_0123456789.png]", "[called python]", "gpt-5", "Three.")
+        for part in ("[attached file_0123456789abcdef.png]", "[called python]", "gpt-5", "Three.")
     )
     assert [m["body"] for m in cli("show", "gpt-1", "--last", "1", "--json")["messages"]] == [
         "Three."
@@ -134,6 +134,12 @@ def test_doctor_names_each_fault_and_its_remedy(cli, db_path):
     assert "jupyter_server_config.json" in json.dumps(cli("doctor", "--json"))
     shutil.rmtree(db_path.parent / "files")
     assert "1 missing" in cli("doctor", status=1)
+    assert "lacks 1" in cli("backup", "why?" if os.name == "posix" else "why", status=1)
+    assert "all but 1" in cli("export", "-o", "rest.zip", status=1)
+    assert (
+        cli("import", "rest.zip", "--ChatStore.db_url=sqlite:///b.sqlite", "--json")["imported"]
+        == 1
+    )
     sql(db_path, "UPDATE chat_store_revision SET version_num = '0000'")
     assert "db upgrade" in cli("doctor", status=1)
     Path("notes.txt").write_text("Notes. " * 200)
@@ -150,6 +156,7 @@ def test_doctor_names_each_fault_and_its_remedy(cli, db_path):
         (["usage", "--since", "yesterday"], "`since`"),
         (["export"], "--output"),
         (["import", "missing.json"], "missing.json"),
+        (["list", "--config", "export.zip"], "was not read"),
         (["list", "--config", "missing.py"], "missing.py"),
         (["list", "--ChatStore.db_url=sqlite:///."], "folder"),
         (["list", "--ChatStore.timeout=soon"], "soon"),

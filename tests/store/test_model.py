@@ -204,5 +204,6 @@ class Machine(RuleBasedStateMachine):
         )
 
 
+@pytest.mark.slow
 def test_the_store_agrees_with_a_plain_model():
-    run_state_machine_as_test(Machine, settings=settings(max_examples=10, stateful_step_count=40))
+    run_state_machine_as_test(Machine, settings=settings(max_examples=20, stateful_step_count=40))

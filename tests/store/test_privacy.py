@@ -110,7 +110,7 @@ async def test_patterns_are_masked_in_all_stored_text(make_store, db_path):
         "generations": [{"raw": text}],
         "references": [{"a": text}],
     }
-    request |= {"tool_calls": [{"name": "f", "arguments": text, "result": text}]}
+    request |= {"tool_calls": [{"name": text, "arguments": text, "result": text}]}
     assert (await store.add_message("c", request))[0].body == "is [redacted]!"
     assert (await store.add_message("c", request))[1] is False
     assert not (await store.update_message("c", "m", {"body": text})).edited
@@ -124,6 +124,18 @@ async def test_patterns_are_masked_in_all_stored_text(make_store, db_path):
     await store.search("is")
     await store.close()
     assert not any(part in bytes_in(db_path.parent) for part in (b"ID-", b"-7777", b"id 4242"))
+
+
+async def test_a_new_pattern_loses_no_value_and_reaches_the_revisions_made_after_it(
+    store, make_store
+):
+    for id_ in "ab":
+        await store.add_message("c", {"id": id_, "role": "user", "body": "ID-1"})
+    masking = make_store(redact_patterns=[r"ID-\d"])
+    found = await masking.update_message("c", "a", {"metadata": {"ID-1": 1, "ID-2": 2}})
+    assert (found.edited, list(found.metadata.values())) == (False, [1, 2])
+    await masking.update_message("c", "b", {"body": "New"})
+    assert [revision.body for revision in await masking.list_revisions("c", "b")] == ["[redacted]"]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,10 @@ def node(parent, role, content, time=None, **more):
 
 
 def chatgpt(id_="gpt-1", **more_nodes):
-    picture = {"content_type": "image_asset_pointer", "asset_pointer": "sediment://file_0123456789"}
+    picture = {
+        "content_type": "image_asset_pointer",
+        "asset_pointer": "sediment://file_0123456789abcdef",
+    }
     hidden = {"is_visually_hidden_from_conversation": True}
     profile = {"content_type": "user_editable_context", "user_instructions": "Be brief."}
     slug = {"model_slug": "gpt-5", "finish_details": {"type": "max_tokens"}}

@@ -67,7 +67,7 @@ async def test_a_whole_store_comes_back_equal(store, make_store, db_path, tmp_pa
     await store.add_message("deleted", {"role": "assistant", "generations": [{"input_tokens": 7}]})
     await store.delete_conversation("deleted")
     with (tmp_path / "all.zip").open("wb") as out:
-        assert await export_all(store, out, lambda done, total: None) == 3
+        assert await export_all(store, out, lambda done, total: None) == (3, [])
     other = make_store(db_url=f"sqlite:///{tmp_path / 'other.sqlite'}")
     for arrival in ("imported", "unchanged"):
         report = await import_path(other, tmp_path / "all.zip", name="", max_bytes=10**9, limit="")
@@ -127,3 +127,12 @@ async def test_an_unknown_conversation_writes_nothing(store, tmp_path):
     with (tmp_path / "out").open("wb") as out, pytest.raises(Exception, match="no conversation"):
         await export_one(store, "none", "json", out)
     assert (tmp_path / "out").read_bytes() == b""
+
+
+async def test_another_conversation_with_the_same_id_is_left_alone(filled):
+    export = await exported(filled, "json")
+    await filled.ok("DELETE", "/conversations/c")
+    other = await filled.post("/conversations", {"id": "c"})
+    for arrival in ("imported", "unchanged"):
+        assert (await filled.post("/import", export))[arrival] == 1
+    assert await filled.get("/conversations/c") == other

@@ -53,12 +53,15 @@ async def test_chatgpt_gives_its_visible_branch_with_its_pictures(api, db_path):
     part = {
         "Export/conversations-000.JSON": [chatgpt()],
         "Export/user.json": {"email": "someone@example.com"},
-        "Export/conversation_asset_file_names.json": {"file_0123456789.dat": "a/plot.png"},
-        "Export/file-uploaded12-chat.json": OPENAI,
+        "Export/conversation_asset_file_names.json": {"file_0123456789abcdef.dat": "a/plot.png"},
+        "Export/file-Uploaded0123456789-chat.json": OPENAI,
         "__MACOSX/Export/._conversations-000.JSON": b"\0\5",
     }
     archive = zipped(
-        {"part-1.zip": zipped(part), "part-2.zip": zipped({"user-1/file_0123456789.dat": PNG})}
+        {
+            "part-1.zip": zipped(part),
+            "part-2.zip": zipped({"user-1/file_0123456789abcdef.dat": PNG}),
+        }
     )
     profile, asked, call, result, answer = await imported(api, archive)
     assert (profile["role"], profile["body"], profile["created_at"]) == (
@@ -146,11 +149,75 @@ async def test_jupyter_ai_2(api):
 async def test_chat_files_and_their_copies_stay_apart(api):
     copy = CHAT | {"messages": [*CHAT["messages"][:2], {"id": "own", "body": "Own", "sender": "u"}]}
     folder = zipped(
-        {"a.chat": CHAT, "b.CHAT": copy, "bad.chat": b"{", "package.json": {"name": "x"}}
+        {
+            "a.chat": CHAT,
+            "file_handling.CHAT": copy,
+            "bad.chat": b"{",
+            "package.json": {"name": "x"},
+        }
     )
     assert await counts(api, folder) == (2, 0, 0, 1)
     assert await counts(api, folder) == (0, 0, 2, 1)
-    assert sorted(map(len, await everything(api))) == [3, 7]
+    copy["messages"].append({"id": "more", "body": "More", "sender": "u"})
+    assert await counts(api, copy) == (0, 1, 0, 0)
+    assert sorted(map(len, await everything(api))) == [4, 7]
+
+
+async def test_a_thread_that_went_another_way_is_a_fork_and_never_spliced(api):
+    await imported(api, chatgpt())
+    for expected in ((1, 0, 0, 0), (0, 0, 1, 0)):
+        assert await counts(api, chatgpt() | {"current_node": "regretted"}) == expected
+    assert await counts(api, chatgpt(), "branches=true") == (0, 0, 2, 0)
+    assert sorted([m["body"] for m in messages][-1] for messages in await everything(api)) == [
+        "Three.",
+        "Two.",
+    ]
+
+
+async def test_conversations_that_only_begin_alike_stay_apart(api):
+    def beginning_alike(id_):
+        mapping = {
+            "a-long-and-random-id": node(None, "user", "Q"),
+            id_: node("a-long-and-random-id", "assistant", id_),
+        }
+        return {"id": id_, "mapping": mapping}
+
+    assert await counts(api, [beginning_alike("a"), beginning_alike("b")]) == (2, 0, 0, 0)
+    await api.post("/conversations/a/fork", {})
+    await api.ok("DELETE", "/conversations/a")
+    assert await counts(api, beginning_alike("a")) == (1, 0, 0, 0)
+
+
+async def test_a_deleted_attachment_stays_deleted(api):
+    (record,) = (await imported(api, OPENAI))[1]["attachments"]
+    await api.ok("DELETE", f"/conversations/{record['conversation_id']}/attachments/{record['id']}")
+    assert await counts(api, OPENAI) == (0, 0, 1, 0)
+
+
+async def test_other_tools_of_the_responses_api_are_not_taken_for_words(api):
+    mcp = {"type": "mcp_call", "id": "m", "name": "f", "arguments": "{}", "output": "out"}
+    custom = {"type": "custom_tool_call_output", "call_id": "c", "output": "done"}
+    _, call, result = await imported(api, [RESPONSES[0], mcp, custom])
+    assert (call["body"], call["tool_calls"]) == (
+        "",
+        [{"id": "m", "name": "f", "arguments": {}, "result": "out"}],
+    )
+    assert (result["role"], result["body"]) == ("tool", "done")
+
+
+async def test_a_bad_byte_costs_only_its_line_and_is_reported_from_a_folder_too(api):
+    line = json.dumps(chatgpt()).encode()
+    report = await api.post(
+        "/import", zipped({"a.jsonl": b'{"id": "cut",\n{"a": "\xe9"}\n' + line})
+    )
+    assert (report["imported"], len(report["skipped"])) == (1, 2)
+
+
+async def test_a_flipped_byte_in_an_archive_is_never_a_500(api):
+    archive = zipped({"é.json": [chatgpt()]})
+    for at in [*range(2, 60), *range(len(archive) - 75, len(archive))]:
+        damaged = archive[:at] + bytes([archive[at] ^ 0xFF]) + archive[at + 1 :]
+        assert (await api("POST", "/import", damaged)).code in (200, 400, 413), at
 
 
 async def test_importing_again_adds_only_what_is_new(api):
