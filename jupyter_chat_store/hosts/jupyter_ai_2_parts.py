@@ -34,6 +34,8 @@ def restore(
         entry = form.to_entry(message, persona)
         with suppress(KeyError, TypeError, ValueError):  # Its own fields were changed over REST.
             restored.append(_MODELS[entry["type"]](**entry))
+    for greeting in settings["chat_history"] if restored else ():
+        greeting.time = min(greeting.time, restored[0].time - 1)  # The panel sorts by time.
     settings["chat_history"].extend(restored)
     if with_memory:
         settings["llm_chat_memory"].add_messages(_memory(shown, settings["jai_chat_handlers"]))

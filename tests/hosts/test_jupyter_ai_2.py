@@ -105,7 +105,7 @@ def test_the_chat_and_the_memory_outlive_a_restart_until_they_are_cleared(rig):
     assert API_KEY.encode() not in bytes_in(rig.server.database.parent)
 
     with rig.server, rig.chat() as panel:
-        assert panel.history[1:] == before[1:]
+        assert sorted(panel.history, key=lambda message: message["time"])[1:] == before[1:]
         assert before[2]["metadata"]["finish_reason"] == "stop"
         panel.ask(third := rig.prompt(Reply("Three.")))
         assert sent_to_model(rig) == [first, "One.", third]
