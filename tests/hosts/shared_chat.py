@@ -70,6 +70,8 @@ class SharedChat:
         with self._changing():
             self.users["ada"] = {"username": "ada", "name": "Ada"}
             self.messages.append(Map(message))
+        # The host trips over a message that changes place before it has given it its own time.
+        self.until(lambda: not any(m.get("raw_time") for m in self.messages))
         return message["id"]
 
     def edit(self, message_id, **fields):
