@@ -144,7 +144,8 @@ class LocalServer:
         if self.process.poll() is not None:
             raise RuntimeError(f"The server stopped:\n{self.log.read_text()}")
         # Until the server has announced itself, what answers on its port is some other program.
-        if not (self.folder / "runtime" / f"jpserver-{self.process.pid}.json").exists():
+        runtime = Path(self.environment["JUPYTER_RUNTIME_DIR"])
+        if not (runtime / f"jpserver-{self.process.pid}.json").exists():
             return False
         try:
             return bool(self.request("GET", "api/status"))
