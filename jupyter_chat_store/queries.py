@@ -50,6 +50,17 @@ class ConversationPage(Struct):
     next_cursor: str | None
 
 
+class TagCount(Struct):
+    tag: str
+    conversations: int
+
+
+class Tags(Struct):
+    """Every tag in use, archived conversations included, in order of code points."""
+
+    tags: list[TagCount]
+
+
 class SearchQuery(Struct, kw_only=True):
     """What to look for. `until` is the first moment that is left out."""
 
@@ -87,9 +98,10 @@ class SearchPage(Struct):
 
 
 class UsageQuery(Struct, kw_only=True):
-    """How to group model calls. `tz` says where a day begins."""
+    """How to group model calls. `then_by` splits each group, and `tz` says where a day begins."""
 
     by: Literal["model", "provider", "day", "conversation"] = "model"
+    then_by: Literal["model", "provider"] | None = None
     since: Moment | None = None
     until: Moment | None = None
     tz: str = "UTC"
@@ -99,6 +111,7 @@ class UsageRow(Usage, kw_only=True, frozen=True):
     """The usage and feedback of one model, provider, day or conversation, which `key` names."""
 
     key: str | None = None
+    subkey: Annotated[str | None, Meta(description="The model or provider, with `then_by`.")] = None
     thumbs_up: int = 0
     thumbs_down: int = 0
 

@@ -33,6 +33,7 @@ ROUTES: dict[str, type[ApiHandler]] = {
     "/notebook": notebooks.NotebookHandler,
     _C + "/export": transfer.ExportHandler,
     "/import": transfer.ImportHandler,
+    "/tags": reports.TagsHandler,
     "/search": reports.SearchHandler,
     "/usage": reports.UsageHandler,
 }

@@ -1,10 +1,17 @@
-"""Routes that look across conversations: search and usage."""
+"""Routes that look across conversations: tags, search and usage."""
 
 from msgspec.structs import asdict
 
 from ..errors import InvalidInputError
-from ..queries import SearchPage, SearchQuery, UsageQuery, UsageReport
+from ..queries import SearchPage, SearchQuery, Tags, UsageQuery, UsageReport
 from .base import ApiHandler, Operation
+
+
+class TagsHandler(ApiHandler):
+    @Operation({200: Tags})
+    async def get(self) -> None:
+        """List the tags in use."""
+        self.answer(Tags(await self.store.list_tags()))
 
 
 class SearchHandler(ApiHandler):

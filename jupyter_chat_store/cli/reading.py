@@ -89,7 +89,7 @@ async def usage(run: Run) -> None:
     if run.args.json:
         print_json(report)
     elif run.args.csv:
-        names = [name for name in UsageRow.__struct_fields__ if name != "key"]
+        names = [name for name in UsageRow.__struct_fields__ if not name.endswith("key")]
         print_csv(
             [run.args.by, *names],
             ([getattr(row, n) for n in ("key", *names)] for row in report.rows),

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ..errors import NotFoundError
 from ..ids import new_id
-from ..queries import SearchResult
+from ..queries import SearchResult, Tags
 from ..records import Conversation, JsonObject, Role
 from . import discovery, recording
 from .chat import AsyncChat, Chat, named
@@ -101,6 +101,12 @@ class _Store(Generic[ChatT]):
         return [self._chat(self._connection, info) for info in found]
 
     @operation
+    def tags(self) -> dict[str, int]:
+        """Each tag in use, and how many conversations have it."""
+        found = self._connection.call(Tags, "GET", "/tags").tags
+        return {count.tag: count.conversations for count in found}
+
+    @operation
     def search(
         self,
         q: str,
@@ -134,14 +140,15 @@ class _Store(Generic[ChatT]):
         self,
         by: Literal["model", "provider", "day", "conversation"] = "model",
         *,
+        then_by: Literal["model", "provider"] | None = None,
         since: str | date | None = None,
         until: str | date | None = None,
         tz: str | None = None,
     ) -> Report:
         """Sums of tokens, cost and feedback."""
-        query = {"by": by, "since": since, "until": until, "tz": tz}
+        query = {"by": by, "then_by": then_by, "since": since, "until": until, "tz": tz}
         report = self._connection.call(Report, "GET", "/usage", **query)
-        report.by = by
+        report.by, report.then_by = by, then_by
         return report
 
     @operation

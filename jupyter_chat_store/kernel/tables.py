@@ -17,11 +17,14 @@ class Report(UsageReport):
     """Usage, grouped `by` model, provider, day or conversation."""
 
     by: str = "key"
+    then_by: str | None = None
 
     def to_dataframe(self) -> Any:
         """A row for each group, indexed by it."""
         frame = _frame(map(asdict, self.rows), UsageRow.__struct_fields__)
-        return frame.set_index("key").rename_axis(self.by)
+        if self.then_by:
+            return frame.set_index(["key", "subkey"]).rename_axis([self.by, self.then_by])
+        return frame.drop(columns="subkey").set_index("key").rename_axis(self.by)
 
 
 def messages_frame(messages: Iterable[Message]) -> Any:

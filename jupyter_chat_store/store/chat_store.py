@@ -17,6 +17,7 @@ from ..queries import (
     MessageQuery,
     SearchPage,
     SearchQuery,
+    TagCount,
     UsageQuery,
     UsageReport,
 )
@@ -115,6 +116,9 @@ class ChatStore(StoreSettings):
 
     async def list_conversations_json(self, query: ConversationQuery) -> bytes:
         return await self._read(lambda tx: conversations.page_json(tx, query, self.root))
+
+    async def list_tags(self) -> list[TagCount]:
+        return await self._read(conversations.tag_counts)
 
     async def update_conversation(self, conversation_id: str, changes: Fields) -> Conversation:
         """Replace the fields that `changes` names. An empty title brings back the default one."""

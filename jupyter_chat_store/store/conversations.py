@@ -9,11 +9,11 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import exists, select, tuple_
+from sqlalchemy import exists, func, select, tuple_
 
 from ..errors import InvalidInputError, NotFoundError
 from ..ids import is_id
-from ..queries import ConversationQuery
+from ..queries import ConversationQuery, TagCount
 from ..records import Conversation, Id, Time
 from . import attachments, markers
 from .schema import conversations, tags
@@ -169,6 +169,11 @@ def page_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
         cursor = base64.urlsafe_b64encode(position).decode()
     records = [msgspec.Raw(row.record) for row in shown]
     return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
+
+
+def tag_counts(tx: Transaction) -> list[TagCount]:
+    found = tx.run(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
+    return [TagCount(*row) for row in sorted(found)]
 
 
 def location(root: str, path: str) -> str:

@@ -1,12 +1,13 @@
 """Reports from the ledger, where each model call stands once."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import msgspec
-from sqlalchemy import BigInteger, Select, Table, func, literal_column, select, type_coerce
+from sqlalchemy import BigInteger, Select, Table, cast, func, literal_column, select, type_coerce
 
 from ..errors import InvalidInputError
 from ..queries import UsageQuery, UsageReport, UsageRow, moment
@@ -19,32 +20,36 @@ _SUMS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_toke
 _SLOT = 900
 
 
+Key = tuple[str | None, str | None]
+
+
 def report(tx: Transaction, query: UsageQuery) -> UsageReport:
     zone, c = _zone(query.tz), ledger.c
 
-    def grouped(table: Table, *columns: Any) -> list[tuple[str | None, Any]]:
-        found = tx.run(_grouping(table, query, zone).add_columns(*columns))
-        return [(_day(row[0], zone) if query.by == "day" else row[0], row) for row in found]
+    def grouped(table: Table, *columns: Any) -> Iterator[tuple[Key, Any]]:
+        for row in tx.run(_grouping(table, query, zone).add_columns(*columns)):
+            key = _day(row[0], zone) if query.by == "day" else row[0]
+            yield (key, row[1] if query.then_by else None), row
 
-    used: defaultdict[str | None, Usage] = defaultdict(Usage)
+    used: defaultdict[Key, Usage] = defaultdict(Usage)
     for key, row in grouped(
         ledger,
-        *(func.sum(c[name]).label(name) for name in _SUMS),
+        *(cast(func.sum(c[name]), c[name].type).label(name) for name in _SUMS),
         func.count().label("calls"),
         (func.count() - func.count(c.input_tokens + c.output_tokens)).label("calls_without_usage"),
         (func.count() - func.count(c.cost_usd)).label("calls_without_cost"),
     ):
         figures = {name: getattr(row, name) for name in Usage.__struct_fields__}
         used[key] += Usage(**figures | {"cost_usd": row.cost_usd and round(row.cost_usd, 12)})
-    up: Counter[str | None] = Counter()
-    down: Counter[str | None] = Counter()
-    for key, (_, count, balance) in grouped(feedback, func.count(), func.sum(feedback.c.rating)):
+    up: Counter[Key] = Counter()
+    down: Counter[Key] = Counter()
+    for key, (*_, count, balance) in grouped(feedback, func.count(), func.sum(feedback.c.rating)):
         up[key] += (count + balance) // 2
         down[key] += (count - balance) // 2
-    keys = sorted({*used, *up}, key=lambda key: (key is None, key))
+    keys = sorted({*used, *up}, key=lambda key: [(part is None, part) for part in key])
     return UsageReport(
         [_row(key, used[key], up[key], down[key]) for key in keys],
-        _row(None, sum(used.values(), Usage()), up.total(), down.total()),
+        _row((None, None), sum(used.values(), Usage()), up.total(), down.total()),
     )
 
 
@@ -54,7 +59,8 @@ def _grouping(table: Table, query: UsageQuery, zone: tzinfo) -> Select[Any]:
         key: Any = type_coerce(time, BigInteger) // literal_column(str(_SLOT * 10**6), BigInteger)
     else:
         key = table.c["conversation_id" if query.by == "conversation" else query.by]
-    statement = select(key).where(mine(table)).group_by(key)
+    keys = [key, table.c[query.then_by]] if query.then_by else [key]
+    statement = select(*keys).where(mine(table)).group_by(*keys)
     if query.since is not None:
         statement = statement.where(time >= moment(query.since, "since", zone))
     if query.until is not None:
@@ -69,8 +75,9 @@ def _day(slot: int, zone: tzinfo) -> str | None:
         return None
 
 
-def _row(key: str | None, usage: Usage, up: int, down: int) -> UsageRow:
-    return UsageRow(key=key, thumbs_up=up, thumbs_down=down, **msgspec.structs.asdict(usage))
+def _row(key: Key, usage: Usage, up: int, down: int) -> UsageRow:
+    figures = msgspec.structs.asdict(usage)
+    return UsageRow(key=key[0], subkey=key[1], thumbs_up=up, thumbs_down=down, **figures)
 
 
 def _zone(name: str) -> tzinfo:

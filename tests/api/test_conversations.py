@@ -84,6 +84,9 @@ async def test_filters(api):
         assert await listed(api, query) == ["hosted"]
     await api.ok("PATCH", "/conversations/tagged", {"tags": ["new", "new"]})
     assert (await listed(api, "tag=a+b"), await listed(api, "tag=new")) == ([], ["tagged"])
+    await api.ok("PATCH", "/conversations/archived", {"tags": ["new", "Old"]})
+    counts = [{"tag": "Old", "conversations": 1}, {"tag": "new", "conversations": 2}]
+    assert await api.get("/tags") == {"tags": counts}
 
 
 async def test_totals_say_how_many_calls_they_lack(api):

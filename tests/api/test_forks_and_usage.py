@@ -123,6 +123,8 @@ async def test_usage_by_each_grouping(api):
     total = (await api.get("/usage"))["total"]
     assert [total[name] for name in names] == [2000, 0.3, 3, 1, 1]
     assert await rows(api, "by=day&until=2026-03-05", "calls") == [("2026-03-01", 2)]
+    split = [("2026-03-01", "m", 2), ("2026-03-05", None, 1)]
+    assert await rows(api, "by=day&then_by=model", "subkey", "calls") == split
     nepal = "by=day&tz=Asia/Kathmandu"
     assert await rows(api, nepal) == [("2026-03-01",), ("2026-03-02",), ("2026-03-05",)]
     assert await rows(api, f"{nepal}&since=2026-03-02&until=2026-03-03", "calls") == [

@@ -65,6 +65,7 @@ def test_it_pages_by_itself(client, chat, monkeypatch):
     assert bodies(chat.messages(last=3)) == said[-3:]
     assert len({result.message_id for result in client.search("skua")}) == 7
     made = {client.create(tags=["paged"]).id for _ in range(5)}
+    assert client.tags()["paged"] == 5
     assert {found.id for found in client.list(tag="paged")} == made
     assert len(client.list(tag="paged", limit=3)) == 3
 
@@ -142,6 +143,8 @@ def test_messages_and_usage_become_data_frames(client, chat):
     assert (frame.loc[2, "model"], frame.loc[2, "id"]) == ("framed", chat.messages()[1].id)
     usage = client.usage(by="model").to_dataframe()
     assert (usage.index.name, usage.loc["framed", "input_tokens"]) == ("model", 5)
+    split = client.usage("conversation", then_by="model").to_dataframe()
+    assert split.loc[(chat.id, "framed"), "input_tokens"] == 5
 
 
 @pytest.mark.parametrize(
