@@ -70,10 +70,9 @@ class LocalServer:
             "FASTMCP_CHECK_FOR_UPDATES": "off",
         }
 
-    def __enter__(self) -> "LocalServer":
-        self.address = f"127.0.0.1:{(port := free_port())}"
+    def write_config(self, folder: Path, **server_traits: Any) -> None:
         config: Json = {
-            "ServerApp": {"port": port, "port_retries": 0, "root_dir": str(self.root)},
+            "ServerApp": {"root_dir": str(self.root), **server_traits},
             "JupyternautExtension": {"initial_language_model": "openai/gpt-4o-mini"},
             "MCPExtensionApp": {"mcp_port": free_port()},
             "PersonaManager": {"builtin_mcp_servers": []},
@@ -86,8 +85,12 @@ class LocalServer:
         config["ServerApp"] |= {"ip": "127.0.0.1", "allow_root": True, "open_browser": False}
         for section, values in self.config.items():
             config[section] = config.get(section, {}) | values
-        (self.folder / "config").mkdir(exist_ok=True)
-        (self.folder / "config" / "jupyter_server_config.json").write_text(json.dumps(config))
+        folder.mkdir(exist_ok=True)
+        (folder / "jupyter_server_config.json").write_text(json.dumps(config))
+
+    def __enter__(self) -> "LocalServer":
+        self.address = f"127.0.0.1:{(port := free_port())}"
+        self.write_config(self.folder / "config", port=port, port_retries=0)
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [self.python, "-m", "jupyter_server"],

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from jupyter_chat_store.store import ChatStore
-from tests.support import Api
+from jupyter_chat_store.store import ChatStore, users
+from tests.support import Api, local_postgres
 
 pytest_plugins = ["pytest_jupyter.jupyter_server"]
 
@@ -16,21 +16,61 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+ON_BOTH_DATABASES = ("api", "capture", "cli", "resume", "store", "transfer")
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    is_shared = test.path.parent.name in ON_BOTH_DATABASES and "database" in metafunc.fixturenames
+    if is_shared and not test.get_closest_marker("sqlite"):
+        kinds = ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)]
+        metafunc.parametrize("database", kinds)
+
+
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
 @pytest.fixture
 def db_path(tmp_path):
+    """Of an SQLite database. On either kind, the attachments are beside it."""
     return tmp_path / "store" / "chat.sqlite"
 
 
 @pytest.fixture
-def make_store(db_path, tmp_path, jp_asyncio_loop):
+def db_url(database, db_path, request, tmp_path, monkeypatch):
+    """On PostgreSQL, a user's own login, with row-level security in force."""
+    if database == "sqlite":
+        return f"sqlite:///{db_path}"
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "data"))
+    db_path.parent.mkdir(0o700, exist_ok=True)
+    return request.getfixturevalue("new_users_url")()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with local_postgres("fsync=off") as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def new_users_url(postgres):
+    """Makes a database with the one user `local`, and gives that user's URL."""
+    admin = postgres.create_database()
+    login, _, template = users.add(ChatStore(db_url=admin), "local", reset=False).url.rpartition(
+        "/"
+    )
+    return lambda: f"{login}/{postgres.create_database(f'TEMPLATE {template}').rpartition('/')[2]}"
+
+
+@pytest.fixture
+def make_store(db_url, db_path, tmp_path, jp_asyncio_loop):
     """Makes stores on one database, as servers that share it would."""
     made = []
 
     def make(**traits):
-        places = {
-            "db_url": f"sqlite:///{db_path}",
-            "attachments_url": str(db_path.parent / "files"),
-        }
+        places = {"db_url": db_url, "attachments_url": str(db_path.parent / "files")}
         made.append(ChatStore(str(tmp_path), **places | traits))
         return made[-1]
 
@@ -59,14 +99,14 @@ def extensions():
 
 
 @pytest.fixture
-def jp_server_config(config, extensions, db_path):
+def jp_server_config(config, extensions, db_url, db_path):
     server = {
         "jpserver_extensions": dict.fromkeys(extensions, True)
         | {"jupyter_server_terminals": False},
         "allow_unauthenticated_access": False,
         "reraise_server_extension_failures": True,
     }
-    places = {"db_url": f"sqlite:///{db_path}", "attachments_url": str(db_path.parent / "files")}
+    places = {"db_url": db_url, "attachments_url": str(db_path.parent / "files")}
     base = {"ServerApp": server, "ChatStore": places | {"timeout": 0.3}}
     return {name: base.get(name, {}) | config.get(name, {}) for name in {*base, *config}}
 

@@ -59,16 +59,38 @@ async def eventually(get, seconds=10):
         await asyncio.sleep(0.02)
 
 
-def sql(path, statement, *values):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        return connection.execute(statement, values).fetchall()
+def local_postgres(*settings):
+    needs("psycopg")
+    from local_postgres import LocalPostgres, programs
+
+    if programs() is None:
+        unavailable("needs PostgreSQL's server, version 15 or later")
+    return LocalPostgres(*settings)
+
+
+def connected(place):
+    """To a database by its URL, or to an SQLite file by its path. It commits each statement."""
+    if str(place).startswith("postgresql:"):
+        import psycopg
+
+        return psycopg.connect(place, autocommit=True)
+    return closing(sqlite3.connect(str(place).removeprefix("sqlite:///"), isolation_level=None))
+
+
+def sql(place, statement):
+    with connected(place) as connection:
+        cursor = connection.execute(statement)
+        return cursor.fetchall() if cursor.description else []
 
 
 @contextmanager
-def locked(path):
-    """Hold the database's write lock, as another program might."""
-    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
-        connection.execute("BEGIN IMMEDIATE")
+def locked(place):
+    """Keep others from writing, as another program might."""
+    with connected(place) as connection:
+        is_sqlite = isinstance(connection, sqlite3.Connection)
+        connection.execute(
+            "BEGIN IMMEDIATE" if is_sqlite else "BEGIN; LOCK chat_owners IN SHARE MODE"
+        )
         yield
 
 

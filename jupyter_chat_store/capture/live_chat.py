@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from weakref import WeakSet
 
+from ..errors import UnavailableError
 from ..jsonsafe import json_safe
 from ..providers.calls import current_recorder
 from ..providers.redaction import redact
@@ -111,7 +112,14 @@ class LiveChat:
             if changes:
                 await self.stored_as()
                 assert self._lineage
-                self._lineage = await store.live_chats.apply(self._file(), self._lineage, changes)
+                lineage = self._lineage
+                try:
+                    self._lineage = await store.live_chats.apply(self._file(), lineage, changes)
+                except UnavailableError:
+                    if self.conversation_id is None:
+                        # A commit whose answer was lost may have made the conversation.
+                        self._lineage = None
+                    raise
 
     def _file(self) -> ChatFile:
         host, root = self.host, self._services.store.root

@@ -7,29 +7,42 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from traitlets import TraitError
 
 from .._version import __version__
 from ..errors import ChatStoreError
-from . import admin, files, reading
+from ..providers.redaction import mask_passwords
+from . import admin, database, files, reading
 from .command import Run
 from .output import plain
 
-COMMANDS = [*reading.COMMANDS, *files.COMMANDS, *admin.COMMANDS]
+COMMANDS = [*reading.COMMANDS, *files.COMMANDS, *admin.COMMANDS, *database.COMMANDS]
+_GROUPS = {"db": "Upgrade the schema, manage a shared database's users, or move to another."}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(mask_passwords(message))
 
 
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
+    top = _Parser(
         prog="jupyter chat-store",
         description="Read and look after the store of AI conversations.",
         epilog="Each command also takes Jupyter's traits, such as --ChatStore.db_url=URL.",
     )
     top.add_argument("--version", action="version", version=__version__)
     commands = top.add_subparsers(required=True, metavar="COMMAND")
+    groups = {"": commands}
     for command in COMMANDS:
+        group, _, name = command.name.rpartition(" ")
+        if group not in groups:
+            under = commands.add_parser(group, help=_GROUPS[group], description=_GROUPS[group])
+            groups[group] = under.add_subparsers(required=True, metavar="COMMAND")
         summary = command.run.__doc__
-        one = commands.add_parser(command.name, help=summary, description=summary)
+        one = groups[group].add_parser(name, help=summary, description=summary)
         for names, options in command.arguments:
             one.add_argument(*names, **options)
         one.add_argument("--json", action="store_true", help="print JSON, for scripts")
@@ -59,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except (ChatStoreError, TraitError, OSError) as error:
-        print(f"{top.prog}: {plain(error)}", file=sys.stderr)
+        print(f"{top.prog}: {plain(mask_passwords(str(error)))}", file=sys.stderr)
         return 1
 
 

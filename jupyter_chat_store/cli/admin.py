@@ -1,22 +1,21 @@
 """The commands that delete, and that look after the store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ..errors import ChatStoreError, InvalidInputError, NotFoundError
 from ..records import Conversation
 from ..store import Retention, maintenance
-from .command import Command, Run, argument, flag
+from .command import YES, Command, Run, argument, flag
 from .doctor import doctor
-from .output import plain, print_json, print_table, progress_bar
-
-_YES = argument("-y", "--yes", action="store_true", help="don't ask first")
+from .output import print_json, print_table, progress_bar
 
 
 async def delete(run: Run) -> None:
     """Erase conversations. Their .chat files are left."""
-    await _erase(run, list(dict.fromkeys(run.args.ids)), dry_run=False)
+    doomed = [await run.store.get_conversation(id_) for id_ in dict.fromkeys(run.args.ids)]
+    await _erase(run, {None: doomed}, dry_run=False)
 
 
 async def prune(run: Run) -> None:
@@ -27,25 +26,37 @@ async def prune(run: Run) -> None:
             "--older-than must be a number of days, above 0 and at most 36,500."
         )
     retention = Retention(days or store.retention_days, store.max_retention_days)
-    await _erase(run, await store.archive.expired(retention), run.args.dry_run)
+    doomed = await store.archive.expired(retention, all_owners=run.args.all_owners)
+    await _erase(run, doomed, run.args.dry_run)
 
 
-async def _erase(run: Run, ids: Sequence[str], dry_run: bool) -> None:
-    doomed: list[Conversation] = [await run.store.get_conversation(id_) for id_ in ids]
-    count = f"{len(ids):,} conversation{'s' * (len(ids) != 1)}"
+async def _erase(
+    run: Run, doomed: Mapping[str | None, Sequence[Conversation]], dry_run: bool
+) -> None:
+    """`doomed` is by owner, where null is the store's own."""
+    listed = [(owner, c) for owner in doomed for c in doomed[owner]]
+    count = f"{len(listed):,} conversation{'s' * (len(listed) != 1)}"
+    first = 0 if any(doomed.keys()) else 1
     if not run.args.json:
-        rows = ((c.id, c.last_message_at, c.title) for c in doomed)
-        print_table(("ID", "Last message", "Title"), rows, "Nothing has expired.")
-    if ids and not dry_run:
+        rows = ((owner, c.id, c.last_message_at, c.title)[first:] for owner, c in listed)
+        print_table(("Owner", "ID", "Last message", "Title")[first:], rows, "Nothing has expired.")
+    if listed and not dry_run:
         run.confirm(f"Delete {count} for good?")
         with progress_bar("Deleting") as progress:
-            for number, conversation_id in enumerate(ids, 1):
-                with suppress(NotFoundError):
-                    await run.store.delete_conversation(conversation_id)
-                progress(number, len(ids))
+            done = 0
+            for owner, conversations in doomed.items():
+                store = run.store if owner is None else run.open_store(owner=owner)
+                try:
+                    for conversation in conversations:
+                        with suppress(NotFoundError):
+                            await store.delete_conversation(conversation.id)
+                        progress(done := done + 1, len(listed))
+                finally:
+                    await store.close()
     if run.args.json:
+        ids = [c.id if owner is None else {"owner": owner, "id": c.id} for owner, c in listed]
         print_json({"would_delete" if dry_run else "deleted": ids})
-    elif ids:
+    elif listed:
         print(f"{'Would delete' if dry_run else 'Deleted'} {count}.")
 
 
@@ -57,32 +68,21 @@ def backup(run: Run) -> None:
         raise ChatStoreError(
             f"The backup lacks {missing:,} attachments. Run `doctor` to learn why."
         )
-    if run.args.json:
-        print_json({"path": str(run.args.folder)})
-    else:
-        print(f"Backed up to {plain(run.args.folder)}.")
-
-
-async def db(run: Run) -> None:
-    """Bring the database to this release's schema, after a backup."""
-    revision = await run.store.archive.revision()
-    print_json({"revision": revision}) if run.args.json else print(
-        f"The schema is up to date, at {revision}."
-    )
+    run.report({"path": str(run.args.folder)}, f"Backed up to {run.args.folder}.")
 
 
 COMMANDS = [
-    Command("delete", delete, [argument("ids", nargs="+", metavar="ID"), _YES]),
+    Command("delete", delete, [argument("ids", nargs="+", metavar="ID"), YES]),
     Command(
         "prune",
         prune,
         [
             argument("--older-than", type=float, metavar="DAYS", help="in place of retention_days"),
             flag("--dry-run", "only list them"),
-            _YES,
+            flag("--all-owners", "prune for everyone that this database login can see"),
+            YES,
         ],
     ),
     Command("backup", backup, [argument("folder", type=Path)]),
     Command("doctor", doctor, []),
-    Command("db", db, [argument("action", choices=["upgrade"])]),
 ]

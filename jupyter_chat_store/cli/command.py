@@ -13,6 +13,7 @@ from traitlets.config import Application
 
 from ..errors import ChatStoreError, InvalidInputError
 from ..store import ChatStore
+from .output import plain, print_json
 
 # As in a server, the later ones win.
 _CONFIG_FILES = (
@@ -41,6 +42,9 @@ def flag(name: str, help: str) -> Argument:
     return argument(name, action="store_true", help=help)
 
 
+YES = argument("-y", "--yes", action="store_true", help="don't ask first")
+
+
 class Run:
     def __init__(self, args: argparse.Namespace, traits: list[str]) -> None:
         self.args = args
@@ -66,8 +70,14 @@ class Run:
 
     @cached_property
     def store(self) -> ChatStore:
+        return self.open_store()
+
+    def open_store(self, **traits: Any) -> ChatStore:
         root = getattr(self.args, "root", None) or self.config.ServerApp.get("root_dir", ".")
-        return ChatStore(root, expires=False, config=self.config, log=self._log)
+        return ChatStore(root, expires=False, config=self.config, log=self._log, **traits)
+
+    def report(self, value: object, sentence: str) -> None:
+        print_json(value) if self.args.json else print(plain(sentence))
 
     def confirm(self, question: str) -> None:
         if not self.args.yes:

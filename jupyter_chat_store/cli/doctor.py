@@ -9,7 +9,7 @@ from typing import Any
 from .._version import __version__
 from ..errors import ChatStoreError
 from ..store import maintenance
-from ..store.maintenance import Finding
+from ..store.findings import Finding
 from .command import Run
 from .output import print_json, print_table
 

@@ -4,8 +4,9 @@ from typing import Any, get_args
 
 from rich.text import Text
 
-from ..queries import SearchResult, UsageRow
+from ..queries import SearchResult, UsageQuery, UsageRow
 from ..records import MAX_COUNT, Message, Role
+from ..validation import parse
 from .command import Command, Run, argument, flag
 from .output import console, harmless, plain, print_csv, print_json, print_table
 
@@ -85,7 +86,11 @@ def _marked(result: SearchResult) -> Text:
 
 async def usage(run: Run) -> None:
     """Sum tokens, cost and feedback."""
-    report = await run.store.usage(**_given(run, "by", "since", "until", "tz"))
+    if run.args.by == "owner":
+        query = parse(_given(run, "since", "until", "tz"), UsageQuery)
+        report = await run.store.archive.usage_by_owner(query)
+    else:
+        report = await run.store.usage(**_given(run, "by", "since", "until", "tz"))
     if run.args.json:
         print_json(report)
     elif run.args.csv:
@@ -142,7 +147,11 @@ COMMANDS = [
         "usage",
         usage,
         [
-            argument("--by", choices=("model", "provider", "day", "conversation"), default="model"),
+            argument(
+                "--by",
+                choices=("model", "provider", "day", "conversation", "owner"),
+                default="model",
+            ),
             *_PERIOD,
             argument("--tz", help="the time zone of days and dates (UTC)"),
             flag("--csv", "print CSV"),

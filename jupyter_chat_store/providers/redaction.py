@@ -40,6 +40,7 @@ _SIGNS = (
     "key=",
     "token=",
 )
+_PASSWORD = re.compile(r"(?<=://)[^\s/:@]*:\S+(?=@)|(?<=password=)[^\s&'\"]+")
 _SECRET_VARIABLE = ("API_KEY", "ACCESS_KEY", "_SECRET", "_TOKEN")
 # Local endpoints take placeholder keys such as `ollama`, which are ordinary words too.
 _SHORTEST_SECRET = 12
@@ -53,6 +54,11 @@ def redact(value: Any, secrets: Iterable[str] = ()) -> Any:
 def mask_secrets(text: str, secrets: Iterable[str] = ()) -> str:
     """For prose, where an example may look like a credential: masks only the ones in use here."""
     return _mask(text, _with_own(secrets))
+
+
+def mask_passwords(text: str) -> str:
+    """For a message that may quote a setting. Unlike `redact`, it would rather mask too much."""
+    return _PASSWORD.sub(MASK, text)
 
 
 def _with_own(secrets: Iterable[str]) -> list[str]:

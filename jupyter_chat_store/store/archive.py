@@ -1,8 +1,11 @@
 """The part of the store that import, export and pruning use. It is not public."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 
-from . import bundles, migrate
+from ..queries import UsageQuery, UsageReport
+from ..records import Conversation
+from . import bundles, usage
 from .blobs import Upload
 from .bundles import Arrival, Bundle, LedgerEntry
 from .live_chats import Runner
@@ -13,14 +16,16 @@ class Archive:
     def __init__(self, read: Runner, write: Runner) -> None:
         self._read, self._write = read, write
 
-    async def revision(self) -> str | None:
-        return await self._read(lambda tx: migrate.revision_of(tx.connection))
-
     async def ids(self) -> Sequence[str]:
         return await self._read(bundles.all_ids)
 
-    async def expired(self, retention: Retention) -> list[str]:
-        return await self._read(retention.expired)
+    async def expired(
+        self, retention: Retention, *, all_owners: bool
+    ) -> dict[str | None, list[Conversation]]:
+        return await self._read(lambda tx: retention.listing(tx, all_owners))
+
+    async def usage_by_owner(self, query: UsageQuery) -> UsageReport:
+        return await self._read(lambda tx: usage.report(tx, query, by_owner=True))
 
     async def dump(self, conversation_id: str) -> Bundle:
         return await self._read(lambda tx: bundles.dump(tx, conversation_id))
@@ -29,6 +34,10 @@ class Archive:
         return await self._read(lambda tx: bundles.missing_files(tx, bundle))
 
     async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> Arrival:
+        if files:
+            blobs = await self._read(lambda tx: tx.scope.blobs)
+            for upload in files.values():
+                await asyncio.to_thread(blobs.stage, upload)
         return await self._write(lambda tx: bundles.load(tx, bundle, files))
 
     async def ledger_after(self, generation_id: str, limit: int) -> list[LedgerEntry]:

@@ -8,11 +8,11 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, bindparam, exists, func, select
 
-from ..errors import InvalidInputError, NotFoundError
+from ..errors import InvalidInputError, NotFoundError, UnavailableError
 from ..ids import is_id, new_id
 from ..records import Attachment
-from .blobs import Blobs
-from .schema import attachments, garbage, store_info
+from .blobs.base import is_hash
+from .schema import attachments, garbage
 from .transaction import Transaction, encode, mine, within
 
 decode = msgspec.json.Decoder(Attachment).decode
@@ -20,11 +20,6 @@ decode = msgspec.json.Decoder(Attachment).decode
 _a = attachments.c
 _THIS = within(attachments) & (_a.id == bindparam("_id"))
 _MIME_TYPE = re.compile(r"[a-z0-9][a-z0-9!#$&^_.+-]{0,126}/[a-z0-9][a-z0-9!#$&^_.+-]{0,126}")
-
-
-def blobs(tx: Transaction) -> Blobs:
-    store_id = tx.connection.execute(select(store_info.c.id)).scalar_one()
-    return Blobs(tx.scope.attachments_url, store_id, tx.scope.owner)
 
 
 def with_url(tx: Transaction, record: Attachment) -> Attachment:
@@ -116,16 +111,24 @@ def noted(tx: Transaction) -> Sequence[str]:
     return tx.run(select(garbage.c.sha256).where(mine(garbage))).scalars().all()
 
 
-def unreferenced(tx: Transaction, hashes: Sequence[str]) -> list[str]:
-    used = select(_a.id).where(mine(attachments), _a.sha256 == bindparam("_hash")).limit(1)
-    return [sha256 for sha256 in hashes if not tx.run(used, _hash=sha256).first()]
+def sizes(tx: Transaction) -> dict[str, int]:
+    """Of all the bytes that the owner's records refer to, by their hashes."""
+    records = map(decode, tx.run(select(_a.record).where(mine(attachments))).scalars())
+    return {record.sha256: record.size for record in records}
 
 
-def collect(tx: Transaction, hashes: Sequence[str]) -> None:
-    """Remove those of these bytes that nothing refers to.
+def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
+    """Remove those of these bytes that nothing refers to. False if their storage is unavailable.
 
     Never in the commit that deleted their records: if that failed, the records would be back.
     """
-    store = blobs(tx)
-    stuck = [sha256 for sha256 in unreferenced(tx, hashes) if not store.remove(sha256)]
-    tx.run(garbage.delete().where(mine(garbage), garbage.c.sha256.in_(set(hashes) - set(stuck))))
+    used = select(_a.id).where(mine(attachments), _a.sha256 == bindparam("_hash")).limit(1)
+    done = garbage.delete().where(mine(garbage), garbage.c.sha256 == bindparam("_hash"))
+    for sha256 in hashes:
+        if is_hash(sha256) and not tx.run(used, _hash=sha256).first():
+            try:
+                tx.scope.blobs.remove(sha256)
+            except UnavailableError:
+                return False
+        tx.run(done, _hash=sha256)
+    return True

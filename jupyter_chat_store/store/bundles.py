@@ -185,7 +185,7 @@ def _copy(
             columns = {"seq": message.seq, "version": revision.version, "record": record_json}
             tx.insert(revisions, conversation_id=draft.id, **columns)
     for attachment_id in records:
-        attachments.blobs(tx).keep(files[attachment_id])
+        tx.scope.blobs.keep(files[attachment_id])
     draft.title_seq, draft.is_changed = bundle.title_seq, True
     stamps = {
         name: getattr(given, name) for name in ("title", "version", "updated_at", "last_message_at")

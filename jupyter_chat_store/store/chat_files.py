@@ -49,8 +49,7 @@ class ChatFile:
 def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
     """The conversations that have the file's id, or else its messages. The likeliest is first."""
     if file.slot:
-        in_slot = select(table.c.record).where(mine(table), table.c.slot == file.slot)
-        return [conversations.decode(record) for record in tx.run(in_slot).scalars()]
+        return in_slot(tx, file.slot)
     same_id = select(table.c.id).where(mine(table), table.c.host_id == file.host_id)
     shared = Counter(row.conversation_id for row in _messages_among(tx, file.first_ids))
     ids = tx.run(same_id).scalars().all()
@@ -84,6 +83,11 @@ def begin(
         vacate(tx, file.slot)
         tx.run(table.update().where(mine(table), table.c.id == new.id), slot=file.slot)
     return new.id
+
+
+def in_slot(tx: Transaction, slot: str) -> list[Conversation]:
+    statement = select(table.c.record).where(mine(table), table.c.slot == slot)
+    return [conversations.decode(record) for record in tx.run(statement).scalars()]
 
 
 def vacate(tx: Transaction, slot: str) -> None:

@@ -2,14 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
-from ..errors import UnavailableError
-from ..ids import new_id
+from ..errors import ChatStoreError, UnavailableError
 from ..queries import (
     ConversationPage,
     ConversationQuery,
@@ -34,16 +32,16 @@ from ..records import (
 from ..validation import parse, patched
 from . import attachments, conversations, forks, messages, rows, uploads, usage
 from .archive import Archive
-from .blobs import Upload
+from .blobs import Blobs, Upload
 from .conversations import Draft
 from .database import Database
 from .housekeeping import Housekeeper
+from .link import Link
 from .live_chats import LiveChats
-from .masking import Masker
 from .retention import Retention
 from .search.query import search
 from .settings import StoreSettings
-from .transaction import Change, Rating, Scope, Transaction
+from .transaction import Change, Rating, Transaction
 
 T = TypeVar("T")
 Fields = Mapping[str, Any]
@@ -65,12 +63,9 @@ class ChatStore(StoreSettings):
         super().__init__(**kwargs)
         self.root = str(Path(root).expanduser().resolve())
         self._observers: list[Callable[[Change | Rating], None]] = []
-        masker = Masker(self.parsed_patterns())
-        scope = Scope(self.owner, new_id(), url, self.attachments_url, self.parsed_prices(), masker)
-        self._database = Database(self.db_url, scope, self.timeout, self.log, self._committed)
+        self._database = Database(Link(self, url), self._notify)
         retention = Retention(self.retention_days, self.max_retention_days) if expires else None
         self._housekeeper = Housekeeper(self._database, retention, self.log)
-        self._loop: asyncio.AbstractEventLoop | None = None
         self._closed = False
         self.archive = Archive(self._read, self._write)
         self.live_chats = LiveChats(self.root, self._read, self._write)
@@ -79,7 +74,6 @@ class ChatStore(StoreSettings):
         """Open the database now rather than at first use. A failure is left for calls to report."""
         if self._closed:
             raise UnavailableError("The store has been closed.")
-        self._loop = asyncio.get_running_loop()
         await self._housekeeper.start()
 
     async def close(self) -> None:
@@ -204,7 +198,7 @@ class ChatStore(StoreSettings):
 
     async def begin_upload(self) -> Upload:
         """Somewhere to write an attachment piece by piece. Add it or discard it."""
-        return await self._read(lambda tx: attachments.blobs(tx).begin())
+        return await asyncio.to_thread((await self._blobs()).begin)
 
     async def add_attachment(
         self, conversation_id: str, content: bytes | Upload, fields: Attachment | Fields
@@ -216,7 +210,12 @@ class ChatStore(StoreSettings):
                 await asyncio.to_thread(upload.write, content)
             await asyncio.to_thread(upload.finish)
             record = parse(fields, Attachment)
+            await asyncio.to_thread((await self._blobs()).stage, upload)
             return await self._edit(conversation_id, lambda d: uploads.add(d, record, upload))
+        except ChatStoreError as error:
+            if not isinstance(error, UnavailableError):
+                await self._housekeeper.collect(also=[upload.sha256])
+            raise
         finally:
             await asyncio.to_thread(upload.discard)
 
@@ -232,12 +231,8 @@ class ChatStore(StoreSettings):
         self, conversation_id: str, attachment_id: str
     ) -> tuple[Attachment, BinaryIO]:
         """The record, and its bytes as a file that the caller closes."""
-
-        def open_(tx: Transaction, conversation_id: str) -> tuple[Attachment, BinaryIO]:
-            record = attachments.get(tx, conversation_id, attachment_id)
-            return record, attachments.blobs(tx).open(record.sha256)
-
-        return await self._look(conversation_id, open_)
+        record = await self.get_attachment(conversation_id, attachment_id)
+        return record, await asyncio.to_thread((await self._blobs()).open, record.sha256)
 
     async def delete_attachment(self, conversation_id: str, attachment_id: str) -> None:
         await self._edit(conversation_id, lambda d: uploads.delete(d, attachment_id))
@@ -254,6 +249,10 @@ class ChatStore(StoreSettings):
         """Takes the fields of `UsageQuery`."""
         checked = parse(query, UsageQuery)
         return await self._read(lambda tx: usage.report(tx, checked))
+
+    async def _blobs(self) -> Blobs:
+        await self.start()
+        return await self._database.use(lambda opened: opened.scope.blobs)
 
     async def _look(self, conversation_id: str, work: Callable[[Transaction, str], T]) -> T:
         def look(tx: Transaction) -> T:
@@ -276,12 +275,6 @@ class ChatStore(StoreSettings):
                 return work(draft)
 
         return await self._write(edit)
-
-    def _committed(self, changes: list[Change | Rating]) -> None:
-        """Called on the writer's thread."""
-        if changes and self._observers and self._loop:
-            with suppress(RuntimeError):  # The loop has closed.
-                self._loop.call_soon_threadsafe(self._notify, changes)
 
     def _notify(self, changes: list[Change | Rating]) -> None:
         for change in changes:

@@ -6,17 +6,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import exists, func, select, tuple_
+from sqlalchemy import bindparam, exists, func, select, tuple_
 
 from ..errors import InvalidInputError, NotFoundError
 from ..ids import is_id
 from ..queries import ConversationQuery, TagCount
 from ..records import Conversation, Id, Time
 from . import attachments, markers
-from .schema import conversations, tags
+from .prepared import Prepared
+from .schema import conversations, instant, tags
+from .search import fts5
 from .transaction import CONVERSATION, Change, Transaction, encode, mine, within
 
 CHAT_METADATA = "chat_metadata"
@@ -25,17 +28,14 @@ CHAT_METADATA = "chat_metadata"
 decode = msgspec.json.Decoder(Conversation).decode
 
 _THIS = mine(conversations) & (conversations.c.id == CONVERSATION)
-_READ = select(conversations.c.record).where(_THIS)
-_EXISTS = select(conversations.c.last_seq).where(_THIS)
-_NOTES = ("last_seq", "title_seq", "retained_from", "imported")
-# On a shared database, this lock is what keeps `seq` and `version` free of gaps and repeats.
-_LOCK = _READ.add_columns(*(conversations.c[name] for name in _NOTES)).with_for_update()
-_UPDATE = conversations.update().where(_THIS)
+_NOTES = ("record", "last_seq", "title_seq", "retained_from", "imported", "unindexed")
+_READ = Prepared(select(*(conversations.c[name] for name in _NOTES)).where(_THIS))
+_UPDATE = Prepared(conversations.update().where(_THIS))
 
 
 @dataclass
 class Draft:
-    """A locked conversation. Whatever changes it calls `next_version`, and it is then saved."""
+    """A conversation in a write. Whatever changes it calls `next_version`, and it is saved."""
 
     tx: Transaction
     record: Conversation
@@ -58,35 +58,39 @@ class Draft:
 
 @contextmanager
 def editing(tx: Transaction, conversation_id: str) -> Iterator[Draft]:
-    row = _row(tx, _LOCK, conversation_id)
-    draft = Draft(tx, decode(row.record), *row[1:])
+    """The backend's write lock is what keeps `seq` and `version` free of gaps and repeats."""
+    stored, last_seq, title_seq, retained_from, imported, unindexed = _row(tx, conversation_id)
+    draft = Draft(tx, decode(stored), last_seq, title_seq, instant(retained_from), imported)
+    before = _columns(draft) | {"unindexed": unindexed}
     yield draft
     if draft.is_changed:
         draft.record = tx.scope.masker.mask(draft.record)
-        tx.run(
-            _UPDATE,
-            draft.id,
-            record=encode(draft.record, over=row.record),
-            last_seq=draft.last_seq,
-            title_seq=draft.title_seq,
-            retained_from=draft.retained_from,
-            unindexed=True,
-            **_lookups(draft.record),
-        )
+        after = _columns(draft) | {"unindexed": True}
+        # To name a column is to rewrite its indexes, even with the value that it had.
+        changed = {name: value for name, value in after.items() if value != before[name]}
+        tx.quick(_UPDATE, draft.id, record=encode(draft.record, over=stored), **changed)
         tx.changes.append(Change(draft.id, draft.record.version, "updated"))
 
 
 def find(tx: Transaction, conversation_id: str) -> Conversation | None:
-    stored = tx.run(_READ, conversation_id).scalar()
-    return decode(stored) if stored else None
+    found = tx.quick(_READ, conversation_id).fetchall()
+    return decode(found[0][0]) if found else None
 
 
 def get(tx: Transaction, conversation_id: str) -> Conversation:
-    return decode(_row(tx, _READ, conversation_id).record)
+    return decode(_row(tx, conversation_id)[0])
+
+
+def salvage(conversation_id: str, stored: str) -> Conversation:
+    """Enough to delete it by. A user who spoils their own rows must not stop an admin's pruning."""
+    try:
+        return msgspec.structs.replace(decode(stored), id=conversation_id)
+    except (msgspec.DecodeError, RecursionError):
+        return Conversation(id=conversation_id)
 
 
 def require(tx: Transaction, conversation_id: str) -> None:
-    _row(tx, _EXISTS, conversation_id)
+    _row(tx, conversation_id)
 
 
 def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Conversation:
@@ -131,49 +135,54 @@ def update(draft: Draft, new: Conversation, root: str) -> None:
 
 
 def delete(tx: Transaction, conversation_id: str) -> None:
-    old = decode(_row(tx, _LOCK, conversation_id).record)
+    old = salvage(conversation_id, _row(tx, conversation_id)[0])
     if old.host_id is not None:
         markers.leave(tx, old.id, old.host_id, location_of(old))
     attachments.remove(tx, old.id)
     tx.run(conversations.delete().where(_THIS), old.id)
-    tx.note_erasure()
+    fts5.note_erasure(tx)
     tx.changes.append(Change(old.id, old.version + 1, "deleted"))
 
 
 def page_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
-    c = conversations.c
-    statement = (
-        select(c.record, c.active_at, c.id)
-        .where(mine(conversations), c.archived == query.archived)
-        .order_by(c.active_at.desc(), c.id.desc())
-        .limit(query.limit + 1)
-    )
-    wanted = {
-        c.source: query.source,
-        c.host_id: query.host_id,
-        c.pinned: query.pinned,
-        c.location: None if query.path is None else location(root, query.path),
+    given: dict[str, Any] = {
+        "archived": query.archived,
+        "source": query.source,
+        "host_id": query.host_id,
+        "pinned": query.pinned,
+        "location": None if query.path is None else location(root, query.path),
+        "tag": query.tag,
     }
-    statement = statement.where(
-        *(col == value for col, value in wanted.items() if value is not None)
-    )
-    if query.tag is not None:
-        tagged = (mine(tags), tags.c.conversation_id == c.id, tags.c.tag == query.tag)
-        statement = statement.where(exists().where(*tagged))
     if query.cursor:
-        statement = statement.where(tuple_(c.active_at, c.id) < _read_cursor(query.cursor))
-    rows = tx.run(statement).all()
+        given["active_at"], given["id"] = _read_cursor(query.cursor)
+    given = {name: value for name, value in given.items() if value is not None}
+    rows = tx.quick(_page(*given), limit=query.limit + 1, **given).fetchall()
     shown, cursor = rows[: query.limit], None
     if len(rows) > query.limit:
-        position = msgspec.json.encode((shown[-1].active_at, shown[-1].id))
+        _, active_at, last_id = shown[-1]
+        position = msgspec.json.encode((instant(active_at), last_id))
         cursor = base64.urlsafe_b64encode(position).decode()
-    records = [msgspec.Raw(row.record) for row in shown]
+    records = [msgspec.Raw(row[0]) for row in shown]
     return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
 
 
+@cache
+def _page(*given: str) -> Prepared:
+    c = conversations.c
+    rules = [c[name] == bindparam(name) for name in given if name not in ("tag", "active_at", "id")]
+    if "tag" in given:
+        tagged = (mine(tags), tags.c.conversation_id == c.id, tags.c.tag == bindparam("tag"))
+        rules.append(exists().where(*tagged))
+    if "id" in given:
+        place = bindparam("active_at", type_=c.active_at.type), bindparam("id", type_=c.id.type)
+        rules.append(tuple_(c.active_at, c.id) < tuple_(*place))
+    statement = select(c.record, c.active_at, c.id).where(mine(conversations), *rules)
+    return Prepared(statement.order_by(c.active_at.desc(), c.id.desc()).limit(bindparam("limit")))
+
+
 def tag_counts(tx: Transaction) -> list[TagCount]:
-    found = tx.run(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
-    return [TagCount(*row) for row in sorted(found)]
+    found: Any = tx.run(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
+    return [TagCount(tag, count) for tag, count in sorted(found)]
 
 
 def location(root: str, path: str) -> str:
@@ -192,11 +201,11 @@ def checked(conversation_id: str) -> str:
     return conversation_id
 
 
-def _row(tx: Transaction, statement: Any, conversation_id: str) -> Any:
-    row = tx.run(statement, checked(conversation_id)).first()
-    if row is None:
+def _row(tx: Transaction, conversation_id: str) -> Any:
+    found = tx.quick(_READ, checked(conversation_id)).fetchall()
+    if not found:
         raise _not_found(conversation_id)
-    return row
+    return found[0]
 
 
 def _not_found(conversation_id: str) -> NotFoundError:
@@ -208,6 +217,11 @@ def _not_found(conversation_id: str) -> NotFoundError:
 def _rooted(record: Conversation, root: str) -> Conversation:
     record.root = None if record.path is None else record.root or root
     return record
+
+
+def _columns(draft: Draft) -> dict[str, Any]:
+    notes = {"last_seq": draft.last_seq, "title_seq": draft.title_seq}
+    return _lookups(draft.record) | notes | {"retained_from": draft.retained_from}
 
 
 def _lookups(record: Conversation) -> dict[str, Any]:

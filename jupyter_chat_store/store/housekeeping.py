@@ -8,24 +8,26 @@ import contextvars
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from ..errors import UnavailableError
 from . import attachments, migrate, streams
+from .blobs import Blobs
 from .database import Database
+from .link import Opened
 from .retention import Retention
-from .schema import store_info
+from .schema import owners
 from .search import fts5, indexing
-from .sqlite import SQLite
 from .streams import Writers
-from .transaction import Transaction
+from .transaction import Transaction, mine
 
 INTERVAL = 15.0
 STRAY_INTERVAL = 6 * 3600.0
 _PROBE_WAIT = 0.5
 # The first pass may need to write. If the database is locked, reads needn't wait that out.
 _FIRST_PASS_WAIT = 2.0
-_FILES_PER_COMMIT = 200
+_FILES_PER_COMMIT = 20
 
 
 class Housekeeper:
@@ -39,6 +41,7 @@ class Housekeeper:
         self._task: asyncio.Task[None] | None = None
         self._started = asyncio.Event()
         self._next_stray_hunt = 0.0
+        self._is_behind = False
 
     async def start(self) -> None:
         if self._task is None:
@@ -51,7 +54,8 @@ class Housekeeper:
             self._task.cancel()
             self._started.set()
         if self._writers:
-            await self._do(partial(self._interrupt, [self._database.writer_id]), *self._erasing)
+            own = [self._database.link.writer_id]
+            await self._do(partial(self._interrupt, own), *self._erasing)
             self._writers.leave()
 
     async def check(self) -> None:
@@ -68,9 +72,12 @@ class Housekeeper:
             while not await self._database.write(indexing.catch_up):
                 pass
 
-    async def collect(self) -> None:
-        """Remove the bytes of deleted attachments. What can't be done now is done later."""
-        await self._do(self._collect_noted)
+    async def collect(self, also: Sequence[str] = ()) -> None:
+        """Remove the bytes of deleted attachments, and any of `also` that have no record.
+
+        What can't be done now is done later.
+        """
+        await self._do(self._collect_noted, partial(self._collect, also))
 
     @property
     def _erasing(self) -> Sequence[Callable[[], Awaitable[None]]]:
@@ -78,9 +85,20 @@ class Housekeeper:
 
     async def _run(self) -> None:
         while True:
+            self._is_behind = False
             await self._do(self._interrupt_dead)
             self._started.set()
             await self._do(self._expire, *self._erasing, self.index, self._collect_strays)
+            await self._rest()
+
+    async def _rest(self) -> None:
+        """Until the next pass. Thousands of idle servers must not weigh on a shared database."""
+        database, began = self._database, time.monotonic()
+        uses, backend = database.uses, database.link.backend
+        longest = (backend and not self._is_behind and backend.idle_interval) or 0
+        await asyncio.sleep(INTERVAL)
+        while database.uses == uses and time.monotonic() - began < longest:
+            database.link.close()
             await asyncio.sleep(INTERVAL)
 
     async def _do(self, *chores: Callable[[], Awaitable[None]]) -> None:
@@ -95,15 +113,19 @@ class Housekeeper:
                 self._log.exception("One of the chat store's chores failed.")
 
     async def _interrupt_dead(self) -> None:
-        await self._interrupt(await self._database.with_backend(self._tidy))
+        await self._interrupt(await self._database.use(self._tidy))
 
-    def _tidy(self, backend: SQLite) -> list[str]:
+    def _tidy(self, opened: Opened) -> list[str]:
         """Look after the files beside the database, and give the writers that have died."""
-        backend.drop_old_backups()
+        backend, scope = opened
+        backend.tidy()
         if self._writers is None:
-            self._writers = Writers(backend.sibling("writers"), self._database.writer_id)
-        self._writers.join()
-        return self._writers.dead()
+            self._writers = Writers(backend.writers_folder(scope.store_id), scope.writer)
+        # Without these files, a dead writer's streams only wait until they are silent.
+        with suppress(OSError):
+            self._writers.join()
+            return self._writers.dead()
+        return []
 
     async def _interrupt(self, dead: list[str]) -> None:
         database, writers = self._database, self._writers
@@ -117,9 +139,10 @@ class Housekeeper:
         deadline = time.monotonic() + max(INTERVAL, 1)
         if self._retention is None:
             return
-        while await self._database.read(partial(self._retention.expired, limit=1)):
+        while await self._database.read(self._retention.next_expired):
             await self._database.write(self._retention.delete_next)
             if time.monotonic() > deadline:
+                self._is_behind = True
                 break
 
     async def _merge_index(self) -> None:
@@ -136,19 +159,22 @@ class Housekeeper:
     async def _collect_strays(self) -> None:
         """A crash between keeping an upload's bytes and committing its record leaves these."""
         if time.monotonic() >= self._next_stray_hunt:
-            blobs = await self._database.read(attachments.blobs)
-            old = await asyncio.to_thread(blobs.old_hashes)
-            await self._collect(
-                await self._database.read(lambda tx: attachments.unreferenced(tx, old))
-            )
             self._next_stray_hunt = time.monotonic() + STRAY_INTERVAL
+            blobs: Blobs = await self._database.use(lambda opened: opened.scope.blobs)
+            await asyncio.to_thread(blobs.drop_old_uploads)
+            held = await asyncio.to_thread(blobs.sizes)
+            strays = held.keys() - (await self._database.read(attachments.sizes)).keys()
+            await self._collect(await asyncio.to_thread(list, filter(blobs.is_old, strays)))
 
     async def _collect(self, hashes: Sequence[str]) -> None:
         for start in range(0, len(hashes), _FILES_PER_COMMIT):
             some = hashes[start : start + _FILES_PER_COMMIT]
-            await self._database.write(partial(attachments.collect, hashes=some))
+            if not await self._database.write(partial(attachments.collect, hashes=some)):
+                break
 
 
 def _probe(tx: Transaction) -> None:
     """A real write: one that changed nothing would succeed on a full disk."""
-    tx.connection.execute(store_info.update().values(probes=store_info.c.probes + 1))
+    count = owners.update().where(mine(owners)).values(probes=owners.c.probes + 1)
+    if not tx.run(count).rowcount:
+        tx.insert(owners, probes=1)

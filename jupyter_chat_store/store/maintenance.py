@@ -1,92 +1,96 @@
-"""What an admin does to the store as a whole: examine it and back it up. All of it blocks."""
+"""What an admin does to the store as a whole: upgrade, examine and back it up. All of it blocks."""
 
-import os
-import shutil
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
-from sqlalchemy import URL, Connection, exc, func, select
+from sqlalchemy import Connection, func, select
 
-from ..errors import ConflictError, UnavailableError
+from ..errors import ConflictError, InvalidInputError, UnavailableError
+from ..providers.redaction import mask_passwords
 from . import attachments, migrate
-from .blobs import Blobs
+from .backends import Backend, SQLite, backend_for
+from .blobs import Folder, blobs_for, prefix_of
+from .findings import Finding
+from .link import Link
 from .schema import attachments as attachments_table
 from .schema import conversations, messages, store_info
 from .settings import StoreSettings
-from .sqlite import SQLite
 
 
-class Finding(NamedTuple):
-    """`remedy` is set if this is a fault."""
-
-    subject: str
-    detail: str
-    remedy: str | None = None
+def upgrade(settings: StoreSettings) -> str | None:
+    """Gives the revision that the schema is then at."""
+    with closing(Link(settings, upgrades=True)) as link:
+        return link.use(lambda opened: opened.read(lambda tx: migrate.revision_of(tx.connection)))
 
 
 def examine(settings: StoreSettings) -> Iterator[Finding]:
     """Changes nothing: a database that is missing or behind is left so."""
     try:
-        backend = SQLite(settings.db_url, settings.timeout)
+        backend = backend_for(settings)
     except UnavailableError as error:
         yield Finding("database", str(error), "Correct it in Jupyter's config.")
         return
-    if not backend.path.exists():
-        yield Finding("database", f"{backend.path} does not exist yet. Its first use makes it.")
+    if isinstance(backend, SQLite) and not backend.path.exists():
+        yield Finding("database", f"{backend.name} does not exist yet. Its first use makes it.")
         return
-    yield Finding("database", f"{backend.path}, for the owner {settings.owner!r}")
-    if not all(os.access(path, os.W_OK) for path in (backend.path, backend.path.parent)):
-        yield Finding(
-            "permissions", "It can't be written.", "Give it and its folder to this account."
-        )
+    yield Finding("database", backend.name)
     try:
         with backend.reading() as connection:
-            yield from _examine_open(connection, settings)
+            yield from _examine_open(backend, connection, settings)
     except UnavailableError as error:
         yield Finding("database", str(error), "Nothing was written. Do as it says.")
-    except exc.DBAPIError as error:
-        remedy = (
-            "Check `ChatStore.db_url`. If it is right, stop Jupyter and put a backup in its place."
+    except Exception as error:
+        if (cause := backend.cause_of_outage(error)) is None:
+            raise
+        remedy = "Check `ChatStore.db_url`. If it is right, " + (
+            "stop Jupyter and put a backup in its place."
+            if isinstance(backend, SQLite)
+            else "tell the database's admin."
         )
-        yield Finding("database", f"It can't be read: {error.orig}.", remedy)
+        yield Finding("database", f"It can't be read: {cause}.", remedy)
     finally:
         backend.disconnect()
 
 
-def _examine_open(connection: Connection, settings: StoreSettings) -> Iterator[Finding]:
+def _examine_open(
+    backend: Backend, connection: Connection, settings: StoreSettings
+) -> Iterator[Finding]:
     revision = migrate.revision_of(connection)
     if migrate.is_behind(revision):
         yield Finding("schema", f"It is at {revision}.", "Run `jupyter chat-store db upgrade`.")
         return
     migrate.check_release(connection)
+    backend.identify(connection)
     yield Finding("schema", f"revision {revision}")
-    problems = [
-        p for p in connection.exec_driver_sql("PRAGMA integrity_check").scalars() if p != "ok"
-    ]
-    orphans = connection.exec_driver_sql("PRAGMA foreign_key_check").all()
-    problems += [f"A row of {orphan[0]} has lost its parent." for orphan in orphans[:1]]
-    if problems:
-        remedy = "Save what can be read with `jupyter chat-store export`, or go back to a backup."
-        yield Finding("integrity", problems[0], remedy)
-        return
+    yield Finding("owner", backend.owner)
+    yield from backend.examine(connection)
     counts = [
         connection.scalar(select(func.count()).select_from(t)) for t in (conversations, messages)
     ]
-    yield Finding("integrity", "ok: {:,} conversations and {:,} messages".format(*counts))
-    files = list(_files(connection, settings.attachments_url))
-    lost = [path for path, size in files if not path.is_file() or path.stat().st_size != size]
+    yield Finding("contents", "{:,} conversations and {:,} messages".format(*counts))
+    store_id, files = _files(connection)
+    lost = []
+    for owner, wanted in files.items():
+        held = blobs_for(settings, store_id, owner).sizes()
+        lost += [f"{prefix_of(store_id, owner)}/{h}" for h in wanted if held.get(h) != wanted[h]]
     if lost:
         remedy = "Check `ChatStore.attachments_url`, or copy the files back from a backup."
         yield Finding("attachments", f"{len(lost)} missing or cut short, such as {lost[0]}", remedy)
     else:
-        yield Finding("attachments", f"{len(files):,} in {settings.attachments_url}")
+        place = mask_passwords(settings.attachments_url)
+        yield Finding("attachments", f"{sum(map(len, files.values())):,} in {place}")
 
 
 def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int], None]) -> int:
     """Copy the database and every owner's attachments. Gives how many of those were missing."""
-    source = SQLite(settings.db_url, settings.timeout)
+    source = backend_for(settings)
+    if not isinstance(source, SQLite):
+        raise InvalidInputError(
+            "`backup` is for SQLite. Back PostgreSQL up with pg_dump, or one owner with `export`."
+        )
     if not source.path.is_file():
         raise UnavailableError(f"There is no database at {source.path}.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -96,26 +100,28 @@ def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int]
         source.copy_to(folder / "chat.sqlite")
     except sqlite3.Error as error:
         raise UnavailableError(f"The database at {source.path} can't be copied: {error}.") from None
-    copy = SQLite(URL.create("sqlite", database=str(folder / "chat.sqlite")), settings.timeout)
+    copy = SQLite(folder / "chat.sqlite", settings)
     with copy.reading() as connection:
-        places = (settings.attachments_url, str(folder / "attachments"))
-        pairs = dict(
-            zip(*([path for path, _ in _files(connection, p)] for p in places), strict=True)
-        )
+        store_id, files = _files(connection)
     copy.disconnect()
-    missing = 0
-    for number, (original, target) in enumerate(pairs.items(), 1):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            shutil.copy(original, target)
-        except FileNotFoundError:
-            missing += 1
-        progress(number, len(pairs))
+    done, missing, total = 0, 0, sum(map(len, files.values()))
+    for owner, hashes in files.items():
+        originals = blobs_for(settings, store_id, owner)
+        copies = Folder(folder / "attachments" / prefix_of(store_id, owner))
+        held = originals.sizes()
+        for sha256 in hashes:
+            if sha256 in held:
+                with copies.fetching(originals, sha256) as upload:
+                    copies.keep(upload)
+            missing += sha256 not in held
+            progress(done := done + 1, total)
     return missing
 
 
-def _files(connection: Connection, url: str) -> Iterator[tuple[Path, int]]:
-    store_id = connection.execute(select(store_info.c.id)).scalar_one()
+def _files(connection: Connection) -> tuple[str, dict[str, dict[str, int]]]:
+    """The store's id, and the size of each owner's attachments by their hashes."""
+    files: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for row in connection.execute(select(attachments_table.c.owner, attachments_table.c.record)):
         record = attachments.decode(row.record)
-        yield Blobs(url, store_id, row.owner).path(record.sha256), record.size
+        files[row.owner][record.sha256] = record.size
+    return connection.execute(select(store_info.c.id)).scalar_one(), files

@@ -1,9 +1,11 @@
 """What a caller can do with messages: add, read, edit, extend and delete them."""
 
 import hashlib
+from functools import cache
+from typing import Any
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from ..errors import ConflictError, GoneError, InvalidInputError, NotFoundError
 from ..ids import fit_id, is_distinctive, new_id
@@ -14,9 +16,16 @@ from ..records import Delta, Feedback, Generation, Message, Revision
 from ..validation import patched
 from . import attachments, conversations, rows
 from .conversations import Draft
+from .prepared import Prepared
 from .rows import Row
 from .schema import messages, revisions
 from .transaction import Rating, Transaction, encode, within
+
+_BOUNDS = {
+    "before": messages.c.seq < bindparam("before"),
+    "after": messages.c.seq > bindparam("after"),
+    "changed_since": messages.c.version > bindparam("changed_since"),
+}
 
 
 def add(draft: Draft, message: Message) -> tuple[Message, bool]:
@@ -131,28 +140,33 @@ def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list
 
 
 def page_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> bytes:
-    m = messages.c
-    statement = select(m.record).where(within(messages)).limit(query.limit + 1)
-    backwards = query.changed_since is None and query.after is None
-    if query.changed_since is None:
-        statement = statement.order_by(m.seq.desc() if backwards else m.seq)
-        if query.before is not None:
-            statement = statement.where(m.seq < query.before)
-        if query.after is not None:
-            statement = statement.where(m.seq > query.after)
-        if not query.include_deleted:
-            statement = statement.where(~m.deleted)
-    elif query.before is None and query.after is None:
-        statement = statement.where(m.version > query.changed_since).order_by(m.version)
-    else:
+    bounds = {name: bound for name in _BOUNDS if (bound := getattr(query, name)) is not None}
+    if "changed_since" in bounds and len(bounds) > 1:
         raise InvalidInputError("`changed_since` can't be combined with `before` or `after`.")
-    found = tx.run(statement, conversations.checked(conversation_id)).scalars().all()
+    statement, backwards = _page(query.include_deleted, *bounds)
+    found = tx.quick(
+        statement, conversations.checked(conversation_id), limit=query.limit + 1, **bounds
+    ).fetchall()
     if not found:
         conversations.require(tx, conversation_id)
-    shown = [_with_urls(tx, r) if '"url":null' in r else r for r in found[: query.limit]]
-    records = ",".join(reversed(shown) if backwards else shown)
+    shown = [_with_urls(tx, record) if has_files else record for record, has_files in found]
+    shown = shown[: query.limit][:: -1 if backwards else 1]
     has_more = "true" if len(found) > query.limit else "false"
-    return f'{{"messages":[{records}],"has_more":{has_more}}}'.encode()
+    return f'{{"messages":[{",".join(shown)}],"has_more":{has_more}}}'.encode()
+
+
+@cache
+def _page(include_deleted: bool, *bounds: str) -> tuple[Prepared, bool]:
+    """The statement, and whether it reads backwards."""
+    m, backwards = messages.c, not {"changed_since", "after"} & set(bounds)
+    rules = [_BOUNDS[name] for name in bounds]
+    if "changed_since" in bounds:
+        order: Any = m.version
+    else:
+        order = m.seq.desc() if backwards else m.seq
+        rules += [] if include_deleted else [~m.deleted]
+    statement = select(m.record, m.has_files).where(within(messages), *rules)
+    return Prepared(statement.order_by(order).limit(bindparam("limit"))), backwards
 
 
 def _with_urls(tx: Transaction, stored: str) -> str:

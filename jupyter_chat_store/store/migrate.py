@@ -12,17 +12,17 @@ from sqlalchemy import Connection, column, inspect, select, table
 
 from .._version import __version__
 from ..errors import UnavailableError
-from .schema import store_info
-from .sqlite import SQLite
+from .backends import Backend
+from .backends.base import driver_of
+from .schema import VERSION_TABLE, store_info
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-VERSION_TABLE = "chat_store_revision"
 
-_OLDEST_WRITER = select(store_info.c.oldest_writer)
+_OLDEST_WRITER = str(select(store_info.c.oldest_writer))
 
 
-def upgrade(backend: SQLite) -> None:
-    """Run the migrations that the database lacks, in one transaction and after a backup."""
+def upgrade(backend: Backend, asked: bool) -> None:
+    """Run the migrations that the database lacks, in one transaction, if the backend allows it."""
     with backend.reading() as connection:
         if not is_behind(revision_of(connection)):
             check_release(connection)
@@ -31,14 +31,14 @@ def upgrade(backend: SQLite) -> None:
         # Another process may have done it while this one waited for the lock.
         revision = revision_of(connection)
         if is_behind(revision):
-            if revision is not None:
-                backend.back_up(revision)
+            backend.before_migration(connection, revision, asked)
             _run_alembic(connection)
+            backend.after_migration(connection)
         check_release(connection)
 
 
 def check_release(connection: Connection) -> None:
-    oldest = connection.execute(_OLDEST_WRITER).scalar_one()
+    ((oldest,),) = driver_of(connection).execute(_OLDEST_WRITER).fetchall()
     if _is_newer(oldest):
         raise UnavailableError(
             f"The database was upgraded by a newer release. It needs jupyter-chat-store {oldest} "

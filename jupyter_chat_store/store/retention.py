@@ -1,10 +1,12 @@
 """Which conversations have outlived their time."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, or_, select, true
 
+from ..records import Conversation
 from . import conversations
 from .schema import conversations as table
 from .transaction import Transaction, mine
@@ -15,7 +17,26 @@ class Retention:
     days: float | None
     max_days: float | None
 
-    def expired(self, tx: Transaction, limit: int | None = None) -> list[str]:
+    def next_expired(self, tx: Transaction) -> str | None:
+        first = select(table.c.id).where(mine(table)).limit(1)
+        return next(filter(None, (tx.run(first.where(r)).scalar() for r in self._rules(tx))), None)
+
+    def listing(self, tx: Transaction, all_owners: bool) -> dict[str | None, list[Conversation]]:
+        """By owner with `all_owners`, else under null."""
+        c, found = table.c, defaultdict[str | None, list[Conversation]](list)
+        statement = select(c.owner, c.id, c.record).where(or_(*self._rules(tx)))
+        for row in tx.run(statement.where(true() if all_owners else mine(table)).order_by(c.owner)):
+            found[row.owner if all_owners else None].append(
+                conversations.salvage(row.id, row.record)
+            )
+        return found
+
+    def delete_next(self, tx: Transaction) -> None:
+        """One in each commit, so that other writes wait for no more than that."""
+        if conversation_id := self.next_expired(tx):
+            conversations.delete(tx, conversation_id)
+
+    def _rules(self, tx: Transaction) -> list[ColumnElement[bool]]:
         c = table.c
         rules = [c.expires_at <= tx.now]
         if self.days is not None:
@@ -23,10 +44,4 @@ class Retention:
             rules.append(old & ~c.pinned & c.expires_at.is_(None))
         if self.max_days is not None:
             rules.append(c.retained_from < tx.now - timedelta(self.max_days))
-        found = (tx.run(select(c.id).where(mine(table), rule).limit(limit)) for rule in rules)
-        return list(dict.fromkeys(id_ for ids in found for id_ in ids.scalars()))[:limit]
-
-    def delete_next(self, tx: Transaction) -> None:
-        """One in each commit, so that other writes wait for no more than that."""
-        for conversation_id in self.expired(tx, limit=1):
-            conversations.delete(tx, conversation_id)
+        return rules

@@ -16,8 +16,10 @@ from ..ids import is_id
 from ..records import Generation, Message, Revision, Usage
 from . import attachments
 from .conversations import Draft
+from .prepared import Prepared
 from .schema import attachments as attachments_table
 from .schema import feedback, ledger, messages, revisions, search_entries
+from .search import fts5
 from .transaction import Transaction, encode, mine, within
 
 TITLE_LENGTH = 80
@@ -27,8 +29,11 @@ decode = msgspec.json.Decoder(Message).decode
 
 _m = messages.c
 _SELECT = select(_m.record, _m.deltas, _m.request_hash, _m.host_hash).where(within(messages))
-_FIND = _SELECT.where(_m.id == bindparam("_id"))
-_UPDATE = messages.update().where(within(messages), _m.seq == bindparam("_seq"))
+_FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
+_UPDATE = Prepared(messages.update().where(within(messages), _m.seq == bindparam("_seq")))
+_THIS_CALL = mine(ledger) & (ledger.c.generation_id == bindparam("_id"))
+_CALLS_PLACE = Prepared(select(ledger.c.conversation_id, ledger.c.message_id).where(_THIS_CALL))
+_WITHDRAW_CALL = Prepared(ledger.delete().where(_THIS_CALL))
 _NO_CALL = Generation()
 _LEDGER_FIELDS = [name for name in Generation.__struct_fields__ if name in ledger.c]
 
@@ -48,13 +53,13 @@ class Row:
 
 
 def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
-    found = tx.run(_FIND, conversation_id, _id=message_id).first() if is_id(message_id) else None
-    return _row(tx, found) if found else None
+    found = is_id(message_id) and tx.quick(_FIND, conversation_id, _id=message_id).fetchall()
+    return _row(tx, *found[0]) if found else None
 
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
     statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
-    return [_row(tx, found) for found in tx.run(statement, conversation_id)]
+    return [_row(tx, *found) for found in tx.run(statement, conversation_id)]
 
 
 def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool = False) -> Message:
@@ -78,6 +83,7 @@ def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool =
         "version": message.version,
         "role": message.role,
         "deleted": message.deleted,
+        "has_files": bool(message.attachments),
         "updated_at": tx.now,
         "writer": tx.scope.writer if streaming else None,
         "deltas": row.deltas,
@@ -90,7 +96,7 @@ def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool =
     if old is None:
         tx.insert(messages, conversation_id=draft.id, seq=message.seq, id=message.id, **columns)
     else:
-        tx.run(_UPDATE, draft.id, _seq=message.seq, **columns)
+        tx.quick(_UPDATE, draft.id, _seq=message.seq, **columns)
     before = old.message if old else None
     _update_totals(draft, message, before)
     names_it = draft.record.title is None and message.role == "user" and message.body.strip()
@@ -114,20 +120,18 @@ def enter_calls(
     draft: Draft, message_id: str, calls: list[Generation], replacing: Sequence[Generation] = ()
 ) -> None:
     """Put each call in the ledger once, for the conversation that first had it and not a fork."""
-    this_call = (mine(ledger), ledger.c.generation_id == bindparam("_id"))
-    withdraw = ledger.delete().where(*this_call, within(ledger))
+    tx = draft.tx
     for call in replacing:
-        draft.tx.run(withdraw.where(ledger.c.message_id == message_id), draft.id, _id=call.id)
+        if tx.quick(_CALLS_PLACE, _id=call.id).fetchall() == [(draft.id, message_id)]:
+            tx.quick(_WITHDRAW_CALL, _id=call.id)
     for call in calls:
-        draft.tx.run(withdraw, draft.id, _id=call.id)
-        if not draft.tx.run(select(ledger.c.generation_id).where(*this_call), _id=call.id).first():
-            draft.tx.insert(
-                ledger,
-                generation_id=call.id,
-                conversation_id=draft.id,
-                message_id=message_id,
-                **{name: getattr(call, name) for name in _LEDGER_FIELDS},
-            )
+        if places := tx.quick(_CALLS_PLACE, _id=call.id).fetchall():
+            if places[0][0] != draft.id:
+                continue
+            tx.quick(_WITHDRAW_CALL, _id=call.id)
+        figures = {name: getattr(call, name) for name in _LEDGER_FIELDS}
+        place = {"conversation_id": draft.id, "message_id": message_id}
+        tx.insert(ledger, generation_id=call.id, **place, **figures)
 
 
 def note_host_hashes(draft: Draft, by_id: dict[str, str]) -> None:
@@ -170,7 +174,7 @@ def erase(draft: Draft, old: Row, host_hash: str | None = None) -> None:
     tx.run(entries.delete().where(within(entries), entries.c.seq == message.seq), draft.id)
     attachments.remove(tx, draft.id, attachments_table.c.message_id == message.id)
     save(draft, tombstone(message, host_hash), old)
-    tx.note_erasure()
+    fts5.note_erasure(tx)
 
 
 def retitle(draft: Draft) -> None:
@@ -187,9 +191,9 @@ def retitle(draft: Draft) -> None:
                 return
 
 
-def _row(tx: Transaction, found: Any) -> Row:
-    message = with_urls(tx, decode(found.record))
-    return Row(message, found.deltas, found.request_hash, found.host_hash, found.record)
+def _row(tx: Transaction, stored: str, *notes: Any) -> Row:
+    deltas, request_hash, host_hash = notes
+    return Row(with_urls(tx, decode(stored)), deltas, request_hash, host_hash, stored)
 
 
 def last_call(message: Message) -> Generation:

@@ -5,6 +5,7 @@ together without being decoded. The other columns are copies to look rows up by,
 own bookkeeping. The owner leads every key.
 """
 
+import hashlib
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -26,8 +27,14 @@ from sqlalchemy import (
 
 from ..jsonsafe import safe_text
 
+VERSION_TABLE = "chat_store_revision"
+_LONGEST_KEY = 1500
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+
+
+def instant(stored: int) -> datetime:
+    return _EPOCH + stored * _MICROSECOND
 
 
 class Instant(TypeDecorator[datetime]):
@@ -40,7 +47,7 @@ class Instant(TypeDecorator[datetime]):
         return None if value is None else (value - _EPOCH) // _MICROSECOND
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        return None if value is None else _EPOCH + value * _MICROSECOND
+        return None if value is None else instant(value)
 
 
 class Lookup(TypeDecorator[str]):
@@ -51,6 +58,18 @@ class Lookup(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return None if value is None else safe_text(value).replace("\0", "\ufffd")
+
+
+class Key(Lookup):
+    """A `Lookup` of any length in an index, where PostgreSQL has room for 2,700 bytes."""
+
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        value = super().process_bind_param(value, dialect)
+        if value is None or len(encoded := value.encode()) <= _LONGEST_KEY:
+            return value
+        return encoded[:_LONGEST_KEY].decode(errors="ignore") + hashlib.sha256(encoded).hexdigest()
 
 
 def _key(*names: str) -> list[Column[Any]]:
@@ -80,17 +99,28 @@ store_info = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("oldest_writer", Text, nullable=False),  # the oldest release that may use this schema
-    Column("probes", BigInteger, nullable=False),  # raised to learn whether writing works
-    Column("erasures", BigInteger, nullable=False),  # deletions that the word index may still hold
+    Column("last_doc", BigInteger, nullable=False),  # these two are for SQLite's word index
+    Column("erasures", BigInteger, nullable=False),  # deletions that it may still hold words of
 )
+
+# On PostgreSQL, every write first locks its owner's row.
+owners = Table(
+    "chat_owners",
+    metadata,
+    *_key(),
+    Column("probes", BigInteger, nullable=False),  # raised to learn whether writing works
+)
+
+# PostgreSQL's role for each owner, which row-level security goes by.
+logins = Table("chat_logins", metadata, *_key(), Column("login", Text, nullable=False, unique=True))
 
 conversations = Table(
     "chat_conversations",
     metadata,
     *_key("id"),
     Column("source", Lookup, nullable=False),
-    Column("host_id", Lookup),
-    Column("location", Lookup),  # root and path, joined
+    Column("host_id", Key),
+    Column("location", Key),  # root and path, joined
     Column("slot", Text),  # where a host without files goes on with it
     Column("pinned", Boolean, nullable=False),
     Column("archived", Boolean, nullable=False),
@@ -116,7 +146,7 @@ tags = Table(
     "chat_tags",
     metadata,
     *_key("conversation_id"),
-    Column("tag", Lookup, primary_key=True),
+    Column("tag", Key, primary_key=True),
     _goes_with_conversation(),
 )
 
@@ -129,6 +159,7 @@ messages = Table(
     Column("version", BigInteger, nullable=False),
     Column("role", Text, nullable=False),
     Column("deleted", Boolean, nullable=False),
+    Column("has_files", Boolean, nullable=False),  # whose URLs are added when it is read
     Column("updated_at", Instant, nullable=False),
     Column("writer", Text),  # the process that is streaming it; null unless streaming
     Column("deltas", BigInteger, nullable=False),  # how many it has taken
@@ -186,11 +217,12 @@ search_entries = Table(
     metadata,
     *_key("conversation_id"),
     Column("seq", BigInteger, primary_key=True),
-    Column("doc", BigInteger, nullable=False),  # its row in the word index
+    Column("doc", BigInteger, nullable=False),  # higher for later entries
     Column("message_id", Text),
     Column("role", Text),
     Column("model", Lookup),
     Column("created_at", Instant, nullable=False),
+    Column("words", Text, nullable=False),  # as `search.words` splits them
     Column("text", Text),  # as JSON; null if the message is small enough to read instead
     _goes_with_conversation(),
     Index("chat_search_entries_by_doc", "owner", "doc", unique=True),

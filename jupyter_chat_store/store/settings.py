@@ -8,24 +8,51 @@ from typing import Any
 import msgspec
 from jupyter_core.paths import jupyter_data_dir
 from sqlalchemy import URL
-from traitlets import Dict, Float, List, TraitError, Unicode, default, validate
+from traitlets import Dict, Enum, Float, List, TraitError, Unicode, default, validate
 from traitlets.config import LoggingConfigurable
 
 from ..providers.pricing import Price
 
+DEFAULT_OWNER = "local"
 _CENTURY = 36_500
+
+
+def local_folder() -> Path:
+    return Path(jupyter_data_dir(), "chat_store")
+
+
+def default_db_url() -> str:
+    return URL.create("sqlite", database=str(local_folder() / "chat.sqlite")).render_as_string()
+
+
+def default_attachments_url() -> str:
+    return str(local_folder() / "attachments")
 
 
 class StoreSettings(LoggingConfigurable):
     db_url = Unicode(
-        help="""The database's SQLAlchemy URL. The default is the environment variable
+        help="""An SQLite or PostgreSQL URL. The default is the environment variable
         JUPYTER_CHAT_STORE_DB_URL, else chat_store/chat.sqlite in Jupyter's data directory."""
     ).tag(config=True)
     attachments_url = Unicode(
-        help="The folder for attachments. The default is chat_store/attachments there."
+        help="A folder or fsspec URL for attachments. The default is chat_store/attachments there."
     ).tag(config=True)
-    owner = Unicode("local", help="The account whose history this server keeps.").tag(config=True)
-    timeout = Float(5.0, min=0, help="Seconds to wait for a locked database.").tag(config=True)
+    attachments_options = Dict(help="Storage options for the fsspec URL.").tag(config=True)
+    owner = Unicode(
+        None,
+        allow_none=True,
+        help="""The account whose history this server keeps. The default is the owner of a
+        PostgreSQL login that `db add-user` made, else `local`.""",
+    ).tag(config=True)
+    journal_mode = Enum(
+        ["auto", "wal", "delete"],
+        "auto",
+        help="SQLite's journal. auto is wal on a local disk, and delete on a network one.",
+    ).tag(config=True)
+    timeout = Float(5.0, min=0, help="Seconds to wait for a lock or a connection.").tag(config=True)
+    reply_timeout = Float(
+        30.0, min=0, help="Seconds to wait for PostgreSQL when it says nothing."
+    ).tag(config=True)
     retention_days = Float(
         None,
         allow_none=True,
@@ -48,13 +75,11 @@ class StoreSettings(LoggingConfigurable):
 
     @default("db_url")
     def _default_db_url(self) -> str:
-        file = Path(jupyter_data_dir(), "chat_store", "chat.sqlite")
-        fallback = URL.create("sqlite", database=str(file)).render_as_string()
-        return os.environ.get("JUPYTER_CHAT_STORE_DB_URL") or fallback
+        return os.environ.get("JUPYTER_CHAT_STORE_DB_URL") or default_db_url()
 
     @default("attachments_url")
     def _default_attachments_url(self) -> str:
-        return str(Path(jupyter_data_dir(), "chat_store", "attachments"))
+        return default_attachments_url()
 
     @validate("retention_days", "max_retention_days")
     def _check_days(self, proposal: Any) -> Any:

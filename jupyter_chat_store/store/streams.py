@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import select
 
 from . import conversations, rows
+from .blobs.base import make_folder
 from .schema import messages
 from .transaction import Transaction, mine
 
@@ -28,7 +29,7 @@ class Writers:
         self._own = self._lock(own_id)
 
     def join(self) -> None:
-        self._folder.mkdir(mode=0o700, exist_ok=True)
+        make_folder(self._folder)
         if not self._own.is_locked:
             self._own.acquire()
 

@@ -1,18 +1,21 @@
 """What each piece of the store's work is given: a connection, and whose rows it may touch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import BindParameter, Connection, CursorResult, Executable, Table, bindparam
-from sqlalchemy.sql import ColumnElement
+from sqlalchemy.sql import ColumnElement, TableClause
 
 from ..providers.pricing import Price
 from ..records import now
+from .backends.base import driver_of
+from .blobs import Blobs
 from .masking import Masker
-from .schema import store_info
+from .prepared import Prepared
 
 OWNER: BindParameter[str] = bindparam("_owner")
 CONVERSATION: BindParameter[str] = bindparam("_conversation")
@@ -41,17 +44,18 @@ class Rating(NamedTuple):
 class Scope:
     """What is the same for all of one store's work."""
 
+    store_id: str
     owner: str
     writer: str
     """This process, as the author of the streams that it writes."""
     url: str
     """Where the routes are, with the server's `base_url`."""
-    attachments_url: str
+    blobs: Blobs
     prices: Mapping[str, Price]
     masker: Masker
 
 
-@dataclass
+@dataclass(slots=True)
 class Transaction:
     connection: Connection
     scope: Scope
@@ -68,13 +72,29 @@ class Transaction:
             values["_conversation"] = conversation
         return self.connection.execute(statement, {"_owner": self.scope.owner, **values})
 
-    def note_erasure(self) -> None:
-        """Have housekeeping clear deleted words out of the word index too, even after a crash."""
-        self.erased = True
-        self.connection.execute(store_info.update().values(erasures=store_info.c.erasures + 1))
+    def quick(self, statement: Prepared, conversation: str | None = None, /, **values: Any) -> Any:
+        """Like `run`, but gives the driver's own cursor. Fetch all its rows, or it stays open."""
+        values["_owner"], values["_conversation"] = self.scope.owner, conversation
+        return self.driver.execute(*statement.bind(self.connection.dialect, values))
 
     def insert(self, table: Table, **values: Any) -> None:
-        self.connection.execute(table.insert(), {"owner": self.scope.owner, **values})
+        values["owner"] = self.scope.owner
+        self.driver.execute(*_insertion(table).bind(self.connection.dialect, values))
+
+    def insert_all(self, table: TableClause, rows: Iterable[Mapping[str, Any]]) -> None:
+        """The rows all name the same columns, and their owner if the table has one."""
+        dialect, insertion = self.connection.dialect, _insertion(table)
+        if bound := [insertion.bind(dialect, row) for row in rows]:
+            self.driver.cursor().executemany(bound[0][0], [values for _, values in bound])
+
+    @property
+    def driver(self) -> Any:
+        return driver_of(self.connection)
+
+
+@cache
+def _insertion(table: TableClause) -> Prepared:
+    return Prepared(table.insert())
 
 
 def mine(table: Table) -> ColumnElement[bool]:

@@ -23,7 +23,7 @@ def add(draft: Draft, record: Attachment, upload: Upload) -> tuple[Attachment, b
         rows.save(draft, owner.but(attachments=[*owner.message.attachments, record]), owner)
     else:
         draft.next_version()
-    attachments.blobs(tx).keep(upload)
+    tx.scope.blobs.keep(upload)
     return record, True
 
 

@@ -7,7 +7,17 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import msgspec
-from sqlalchemy import BigInteger, Select, Table, cast, func, literal_column, select, type_coerce
+from sqlalchemy import (
+    BigInteger,
+    Select,
+    Table,
+    cast,
+    func,
+    literal_column,
+    select,
+    true,
+    type_coerce,
+)
 
 from ..errors import InvalidInputError
 from ..queries import UsageQuery, UsageReport, UsageRow, moment
@@ -23,12 +33,14 @@ _SLOT = 900
 Key = tuple[str | None, str | None]
 
 
-def report(tx: Transaction, query: UsageQuery) -> UsageReport:
+def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> UsageReport:
+    """`by_owner` takes the place of `query.by`, and covers every owner that the login can see."""
     zone, c = _zone(query.tz), ledger.c
 
     def grouped(table: Table, *columns: Any) -> Iterator[tuple[Key, Any]]:
-        for row in tx.run(_grouping(table, query, zone).add_columns(*columns)):
-            key = _day(row[0], zone) if query.by == "day" else row[0]
+        found: Any = tx.run(_grouping(table, query, zone, by_owner).add_columns(*columns))
+        for row in found:
+            key = _day(row[0], zone) if query.by == "day" and not by_owner else row[0]
             yield (key, row[1] if query.then_by else None), row
 
     used: defaultdict[Key, Usage] = defaultdict(Usage)
@@ -53,14 +65,16 @@ def report(tx: Transaction, query: UsageQuery) -> UsageReport:
     )
 
 
-def _grouping(table: Table, query: UsageQuery, zone: tzinfo) -> Select[Any]:
+def _grouping(table: Table, query: UsageQuery, zone: tzinfo, by_owner: bool) -> Select[Any]:
     time = table.c.created_at
-    if query.by == "day":
-        key: Any = type_coerce(time, BigInteger) // literal_column(str(_SLOT * 10**6), BigInteger)
+    if by_owner:
+        key: Any = table.c.owner
+    elif query.by == "day":
+        key = type_coerce(time, BigInteger) // literal_column(str(_SLOT * 10**6), BigInteger)
     else:
         key = table.c["conversation_id" if query.by == "conversation" else query.by]
     keys = [key, table.c[query.then_by]] if query.then_by else [key]
-    statement = select(*keys).where(mine(table)).group_by(*keys)
+    statement = select(*keys).where(true() if by_owner else mine(table)).group_by(*keys)
     if query.since is not None:
         statement = statement.where(time >= moment(query.since, "since", zone))
     if query.until is not None:

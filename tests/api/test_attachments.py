@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from jupyter_chat_store.store import blobs
+from jupyter_chat_store.store.blobs.base import STRAY_AGE
 from tests.support import eventually, sql
 
 C = "/conversations/c"
@@ -22,7 +22,7 @@ def files(db_path):
     return [file for file in (db_path.parent / "files").rglob("*") if file.is_file()]
 
 
-async def test_an_upload_is_listed_on_its_message_and_served_back(api, db_path):
+async def test_an_upload_is_listed_on_its_message_and_served_back(api, db_url, db_path):
     await api.post(f"{C}/messages", {"id": "m", "role": "user"})
     code, record = await upload(api, "name=plot.png&message_id=m")
     assert (code, record["size"], record["sha256"]) == (
@@ -37,9 +37,9 @@ async def test_an_upload_is_listed_on_its_message_and_served_back(api, db_path):
     assert (await api.get(f"{C}/messages"))["messages"][0]["attachments"] == [record]
     response = await api.download(record["url"])
     assert (response.body, response.headers["Content-Type"]) == (DATA, "image/png")
-    ((store_id,),) = sql(db_path, "SELECT id FROM chat_store_info")
+    ((store_id,),) = sql(db_url, "SELECT id FROM chat_store_info")
     assert files(db_path)[0].parts[-4:-2] == (store_id, "local")
-    assert not sql(db_path, "SELECT 1 FROM chat_messages WHERE record LIKE '%/content%'")
+    assert not sql(db_url, "SELECT 1 FROM chat_messages WHERE record LIKE '%/content%'")
     await api.ok("DELETE", f"{C}/attachments/{record['id']}")
     assert ((await api.get(f"{C}/messages/m"))["attachments"], files(db_path)) == ([], [])
     assert (await api.download(record["url"])).code == 404
@@ -157,7 +157,7 @@ async def test_only_this_stores_old_stray_bytes_are_collected(store, make_store,
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     for file in (*strays, used, foreign):
-        os.utime(file, (time.time() - blobs.STRAY_AGE - 60,) * 2)
+        os.utime(file, (time.time() - STRAY_AGE - 60,) * 2)
     restarted = make_store()
     await restarted.start()
     await eventually(lambda: set(files(db_path)) == {used, young, foreign})

@@ -167,10 +167,10 @@ async def test_generation_info_alone_gives_one_generation(api):
     assert [(g["model"], g["input_tokens"]) for g in found["generations"]] == [("x", 5)]
 
 
-async def test_the_ledger_counts_a_call_once(api, db_path):
+async def test_the_ledger_counts_a_call_once(api, db_url):
     await api.post(MESSAGES, MESSAGE)
     for _ in range(2):
         stored = await api.ok("PATCH", M, {"generations": [{"input_tokens": 5}]})
     await api.post("/conversations", {"id": "copy"})
     await api.post("/conversations/copy/messages", stored)
-    assert sql(db_path, "SELECT conversation_id, input_tokens FROM chat_ledger") == [("c", 5)]
+    assert sql(db_url, "SELECT conversation_id, input_tokens FROM chat_ledger") == [("c", 5)]

@@ -102,7 +102,7 @@ async def test_a_notice_of_an_exception_that_no_model_caused_is_an_error(make_ca
 
 
 async def test_a_reply_deleted_before_its_end_stays_deleted_and_its_tokens_count(
-    make_capture, db_path
+    make_capture, db_url
 ):
     capture = make_capture()
     chat = ListChat(capture)
@@ -114,20 +114,20 @@ async def test_a_reply_deleted_before_its_end_stays_deleted_and_its_tokens_count
 
     await chat.turn(answer_and_delete)
     assert await stored(capture) == []
-    assert sql(db_path, "SELECT input_tokens FROM chat_ledger") == [(5,)]
+    assert sql(db_url, "SELECT input_tokens FROM chat_ledger") == [(5,)]
 
 
-async def test_a_full_backlog_loses_no_message_and_counts_the_generations(make_capture, db_path):
+async def test_a_full_backlog_loses_no_message_and_counts_the_generations(make_capture, db_url):
     capture = make_capture(max_backlog=3)
     chat = ListChat(capture)
-    with locked(db_path):
+    with locked(db_url):
         for _ in range(10):
             await chat.turn(chat.answer)
         await eventually(lambda: capture.lost_generations == 7)
     assert [message.usage.calls for message in await stored(capture)] == [0] * 7 + [1] * 3
 
 
-async def test_reading_a_chat_again_masks_its_keys_and_keeps_its_prompts(make_capture, db_path):
+async def test_reading_a_chat_again_masks_its_keys_and_keeps_its_prompts(make_capture, db_url):
     capture = make_capture(max_backlog=1)
     chat = ListChat(capture)
 
@@ -137,7 +137,7 @@ async def test_reading_a_chat_again_masks_its_keys_and_keeps_its_prompts(make_ca
         call.finish(ValueError())
         chat.send("Bad key: a-key-from-its-own-config")
 
-    with locked(db_path):
+    with locked(db_url):
         await chat.turn(lambda: chat.send("Hello"))
         await chat.turn(fail)
     last = (await stored(capture))[-1]

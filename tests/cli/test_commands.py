@@ -5,13 +5,13 @@ import os
 import re
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from jupyter_chat_store.cli import COMMANDS, main
+from jupyter_chat_store.cli import COMMANDS
 from local_server import STORE, LocalServer
+from tests.cli.running import command_line
 from tests.support import DATA, PROJECT, run, sql
 from tests.transfer.samples import PNG, chatgpt, node, zipped
 
@@ -19,9 +19,9 @@ HOSTILE = "=1+1 [bold]\x1b]0;owned\x07\x9b penguins"
 
 
 @pytest.fixture
-def cli(jp_environ, jp_config_dir, db_path, tmp_path, capsys, monkeypatch):
+def cli(jp_environ, jp_config_dir, db_url, db_path, tmp_path, capsys, monkeypatch):
     """Runs a command, with the store named in Jupyter's config as for a server."""
-    places = {"db_url": f"sqlite:///{db_path}", "attachments_url": str(db_path.parent / "files")}
+    places = {"db_url": db_url, "attachments_url": str(db_path.parent / "files")}
     (jp_config_dir / "jupyter_server_config.json").write_text(
         json.dumps(
             {
@@ -31,17 +31,7 @@ def cli(jp_environ, jp_config_dir, db_path, tmp_path, capsys, monkeypatch):
         )
     )
     monkeypatch.chdir(tmp_path)
-
-    def command(*words, status=0, typed=""):
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
-        with ThreadPoolExecutor(1) as own_loop:
-            assert own_loop.submit(main, list(words)).result() == status, capsys.readouterr()
-        out, err = capsys.readouterr()
-        if status:
-            assert len(err.splitlines()) == 1
-            return out + err
-        return json.loads(out) if "--json" in words else out
-
+    command = command_line(capsys, monkeypatch)
     Path("export.zip").write_bytes(
         zipped({"conversations.json": [chatgpt()], "file_0123456789abcdef.png": PNG})
     )
@@ -98,6 +88,7 @@ def test_a_folder_of_chats_is_imported_and_one_restored(cli):
     assert cli("restore", "gpt-1", "--json") == {"path": str(path)}
 
 
+@pytest.mark.sqlite
 def test_export_and_backup_each_give_a_store_that_works(cli):
     cli("export", "gpt-1", "-o", "a.md")
     assert Path("a.md").read_text(encoding="utf-8").startswith("# Penguins")
@@ -130,6 +121,7 @@ def test_nothing_is_deleted_without_a_yes(cli):
     assert cli("list", "--json") == []
 
 
+@pytest.mark.sqlite
 def test_doctor_names_each_fault_and_its_remedy(cli, db_path):
     assert "jupyter_server_config.json" in json.dumps(cli("doctor", "--json"))
     shutil.rmtree(db_path.parent / "files")
@@ -175,7 +167,9 @@ def test_a_terminal_that_has_only_ascii_still_shows_a_conversation(cli):
 
 def test_the_docs_list_exactly_the_commands_there_are():
     text = (PROJECT / "docs" / "command-line.md").read_text(encoding="utf-8")
-    assert re.findall(r"^\| `(\w+)", text, re.M) == [command.name for command in COMMANDS]
+    assert re.findall(r"^\| `((?:db )?[\w-]+)", text, re.M) == [
+        command.name for command in COMMANDS
+    ]
 
 
 @pytest.mark.slow

@@ -9,7 +9,6 @@ import threading
 from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import Engine, event
 
 from jupyter_chat_store.errors import InvalidInputError, NotFoundError, UnavailableError
 from jupyter_chat_store.store import housekeeping, streams
@@ -20,8 +19,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissi
 PRELUDE = """
 import asyncio, os, sys
 from jupyter_chat_store.store import ChatStore
-path = sys.argv[1]
-store = ChatStore(db_url="sqlite:///" + path, attachments_url=path + "-files", timeout=60)
+store = ChatStore(db_url=sys.argv[1], attachments_url="unused", timeout=60)
 async def main():
     await store.create_conversation({"id": "c"})
     %s
@@ -29,14 +27,14 @@ asyncio.run(main())
 """
 
 
-def process(db_path, *lines, **environment):
+def process(db_url, *lines, **environment):
     code = PRELUDE % "\n    ".join(lines)
-    command = [sys.executable, "-c", code, str(db_path)]
+    command = [sys.executable, "-c", code, db_url]
     return subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment)
 
 
-def run(db_path, *lines, **environment):
-    with process(db_path, *lines, **environment) as child:
+def run(db_url, *lines, **environment):
+    with process(db_url, *lines, **environment) as child:
         output = child.stdout.read().decode()
     assert child.returncode == 0
     return output
@@ -46,23 +44,25 @@ async def bodies(store):
     return [m.body for m in (await store.list_messages("c", limit=10_000)).messages]
 
 
-async def test_concurrent_writes_share_commits_and_a_bad_one_fails_alone(store):
-    commits = []
-    listener = commits.append
-    event.listen(Engine, "commit", listener)
+async def test_concurrent_writes_share_commits_and_a_bad_one_fails_alone(store, monkeypatch):
+    commits, writing = [], type(backend := store._database.link.backend).writing
+    monkeypatch.setattr(backend, "writing", lambda: commits.append(1) or writing(backend))
     batches = [[{"role": "user", "body": str(n)}] for n in range(100)]
     batches[50] = [{"id": "x", "role": "user", "body": "a"}, {"id": "x", "role": "user"}]
     writes = (store.add_messages("c", batch) for batch in batches)
     results = await asyncio.gather(*writes, return_exceptions=True)
-    event.remove(Engine, "commit", listener)
     assert [n for n, result in enumerate(results) if isinstance(result, Exception)] == [50]
     assert await bodies(store) == [str(n) for n in range(100) if n != 50]
     assert 0 < len(commits) < 50
 
 
-async def test_commits_are_synced(store):
-    pragma = lambda tx: tx.connection.exec_driver_sql("PRAGMA synchronous").scalar()  # noqa: E731
-    assert await store._write(pragma) == 2
+async def test_commits_are_synced_whatever_the_default(make_store, db_url, database):
+    query, synced = "PRAGMA synchronous", 3
+    if database == "postgresql":
+        query, synced = "SHOW synchronous_commit", "on"
+        db_url += "?options=-csynchronous_commit%3Doff"
+    store = make_store(db_url=db_url)
+    assert await store._write(lambda tx: tx.connection.exec_driver_sql(query).scalar()) == synced
 
 
 async def test_reads_do_not_wait_for_the_writer(store):
@@ -75,14 +75,14 @@ async def test_reads_do_not_wait_for_the_writer(store):
     await slow
 
 
-async def test_a_locked_database_fails_writes_serves_reads_and_recovers(store, make_store, db_path):
+async def test_a_locked_database_fails_writes_serves_reads_and_recovers(store, make_store, db_url):
     await store.add_message("c", {"role": "user", "body": "before"})
-    with locked(db_path):
+    with locked(db_url):
         late_starter = make_store(timeout=0.1)
         assert await bodies(late_starter) == ["before"]
-        with pytest.raises(UnavailableError, match="locked"):
+        with pytest.raises(UnavailableError, match="lock"):
             await late_starter.add_message("c", {"role": "user", "body": "refused"})
-        with pytest.raises(UnavailableError, match="locked"):
+        with pytest.raises(UnavailableError, match="lock"):
             await late_starter.check()
     await late_starter.check()
     await late_starter.add_message("c", {"role": "user", "body": "after"})
@@ -90,9 +90,10 @@ async def test_a_locked_database_fails_writes_serves_reads_and_recovers(store, m
 
 
 @posix_only
-async def test_a_full_disk_fails_the_write_and_later_ones_work(store, db_path):
+@pytest.mark.sqlite
+async def test_a_full_disk_fails_the_write_and_later_ones_work(store, db_url):
     output = run(
-        db_path,
+        db_url,
         "import resource",
         "before = resource.getrlimit(resource.RLIMIT_FSIZE)",
         "resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, before[1]))",
@@ -103,25 +104,21 @@ async def test_a_full_disk_fails_the_write_and_later_ones_work(store, db_path):
     )
     assert "UnavailableError" in output
     assert await bodies(store) == ["after"]
-    assert sql(db_path, "PRAGMA integrity_check") == [("ok",)]
+    assert sql(db_url, "PRAGMA integrity_check") == [("ok",)]
 
 
-def test_four_processes_on_a_new_path_make_one_schema_and_one_sequence(db_path):
+def test_four_processes_on_a_new_path_make_one_schema_and_one_sequence(db_url):
     line = "for n in range(25): await store.add_message('c', {'role': 'user'})"
-    for child in [process(db_path, line) for _ in range(4)]:
+    for child in [process(db_url, line) for _ in range(4)]:
         child.communicate()
         assert child.returncode == 0
-    assert sql(db_path, "SELECT count(*) FROM chat_store_info") == [(1,)]
-    assert sql(db_path, "SELECT seq FROM chat_messages ORDER BY 1") == [
-        (n + 1,) for n in range(100)
-    ]
+    assert sql(db_url, "SELECT count(*) FROM chat_store_info") == [(1,)]
+    assert sql(db_url, "SELECT seq FROM chat_messages ORDER BY 1") == [(n + 1,) for n in range(100)]
 
 
-async def test_acknowledged_writes_survive_a_kill_and_the_stream_is_interrupted(
-    make_store, db_path
-):
+async def test_acknowledged_writes_survive_a_kill_and_the_stream_is_interrupted(make_store, db_url):
     with process(
-        db_path,
+        db_url,
         "await store.add_message('c', {'id': 'm', 'role': 'assistant', 'status': 'streaming'})",
         "for n in range(10**6):",
         "    await store.append_delta('c', 'm', {'index': n, 'text': '.'}); print(n, flush=True)",
@@ -155,10 +152,10 @@ async def test_a_silent_stream_is_interrupted_and_its_next_delta_revives_it(
     assert (revived.status, revived.body, revived.next_index) == ("streaming", "ab", 2)
 
 
-async def test_the_time_zone_of_the_writer_does_not_matter(store, db_path):
+async def test_the_time_zone_of_the_writer_does_not_matter(store, db_url):
     before = datetime.now(UTC)
     given = "{'role': 'user', 'created_at': '2026-01-01T09:00:00+09:00'}"
-    run(db_path, f"await store.add_messages('c', [{given}, {{'role': 'user'}}])", TZ="Asia/Tokyo")
+    run(db_url, f"await store.add_messages('c', [{given}, {{'role': 'user'}}])", TZ="Asia/Tokyo")
     first, second = (await store.list_messages("c")).messages
     assert first.created_at.isoformat() == "2026-01-01T00:00:00+00:00"
     assert before <= second.created_at <= datetime.now(UTC)
@@ -181,10 +178,15 @@ async def test_python_callers_are_checked_too(store):
     assert message.metadata == {"b": "eA=="}
 
 
-async def test_owners_share_nothing(store, make_store):
+async def test_owners_share_nothing(make_store, db_url, database, request):
+    if database == "postgresql":  # As the admin, whom only the store's own queries confine.
+        db_url = request.getfixturevalue("postgres").create_database()
+    store = make_store(db_url=db_url)
+    await store.create_conversation({"id": "c"})
     await store.add_message("c", {"id": "m", "role": "user", "body": "mine"})
-    other = make_store(owner="other")
+    other = make_store(db_url=db_url, owner="other")
     assert (await other.list_conversations()).conversations == []
+    assert [len((await each.search("mine")).results) for each in (store, other)] == [1, 0]
     with pytest.raises(NotFoundError):
         await other.list_messages("c")
     await other.create_conversation({"id": "c"})
@@ -194,6 +196,7 @@ async def test_owners_share_nothing(store, make_store):
 
 
 @posix_only
+@pytest.mark.sqlite
 async def test_the_files_are_private(store, db_path):
     files = [db_path.parent, *db_path.parent.rglob("*")]
     assert len(files) > 4
@@ -202,6 +205,7 @@ async def test_the_files_are_private(store, db_path):
 
 
 @posix_only
+@pytest.mark.sqlite
 @pytest.mark.parametrize("file_in_its_place", [False, True])
 async def test_a_folder_that_goes_away_is_an_outage_until_it_is_back(
     store, db_path, file_in_its_place

@@ -1,29 +1,18 @@
 import json
 import os
-import shutil
 import time
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
-from sqlalchemy.dialects import postgresql
-from sqlalchemy.schema import CreateTable
 
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.store import migrate, schema, sqlite
+from jupyter_chat_store.store import migrate, schema
+from jupyter_chat_store.store.backends import sqlite
 from jupyter_chat_store.store.search import fts5
+from tests.store.samples import with_next_migration
 from tests.support import sql
-
-NEXT = """
-import sqlalchemy as sa
-from alembic import op
-revision, down_revision = "0002", "0001"
-def upgrade():
-    with op.batch_alter_table("chat_conversations", recreate="always") as table:
-        table.add_column(sa.Column("colour", sa.Text))
-    %s
-"""
 
 
 @pytest.fixture
@@ -31,10 +20,8 @@ def next_release(tmp_path, monkeypatch, make_store):
     """Opens the database as a release with one more migration would."""
 
     async def open_(last_line="pass"):
-        folder = shutil.copytree(migrate.MIGRATIONS, tmp_path / "next", dirs_exist_ok=True)
-        (folder / "versions" / "0002_colour.py").write_text(NEXT % last_line)
         with monkeypatch.context() as patch:
-            patch.setattr(migrate, "MIGRATIONS", folder)
+            patch.setattr(migrate, "MIGRATIONS", with_next_migration(tmp_path, last_line))
             store = make_store()
             await store.check()
         return store
@@ -42,11 +29,11 @@ def next_release(tmp_path, monkeypatch, make_store):
     return open_
 
 
-def test_the_migrations_make_the_schema_that_the_code_uses(store, db_path):
-    engine = create_engine(f"sqlite:///{db_path}")
+def test_the_migrations_make_the_schema_that_the_code_uses(store, db_url):
+    engine = create_engine(db_url.replace("postgresql:", "postgresql+psycopg:"))
     with engine.connect() as connection:
         options = {
-            "version_table": migrate.VERSION_TABLE,
+            "version_table": schema.VERSION_TABLE,
             "include_name": lambda name, *_: not (name or "").startswith(fts5.NAME),
         }
         context = MigrationContext.configure(connection, opts=options)
@@ -54,14 +41,13 @@ def test_the_migrations_make_the_schema_that_the_code_uses(store, db_path):
     engine.dispose()
 
 
-def test_the_owner_leads_every_key_on_postgresql_too():
+def test_the_owner_leads_every_key():
     for table in set(schema.metadata.sorted_tables) - {schema.store_info}:
-        assert "PRIMARY KEY (owner," in str(
-            CreateTable(table).compile(dialect=postgresql.dialect())
-        )
+        assert table.primary_key.columns[0].name == "owner"
         assert all(index.columns[0].name == "owner" for index in table.indexes)
 
 
+@pytest.mark.sqlite
 async def test_an_upgrade_backs_up_first_and_keeps_every_row(store, next_release, db_path):
     await store.add_message("c", {"id": "m", "role": "user", "body": "still in the log"})
     upgraded = await next_release()
@@ -72,6 +58,7 @@ async def test_an_upgrade_backs_up_first_and_keeps_every_row(store, next_release
     assert os.name != "posix" or backup.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.sqlite
 async def test_a_backup_is_kept_for_a_week(store, next_release, make_store, db_path):
     await next_release()
     backup = db_path.with_name("chat.sqlite-backup-0001")
@@ -81,6 +68,7 @@ async def test_a_backup_is_kept_for_a_week(store, next_release, make_store, db_p
         assert backup.exists() == kept
 
 
+@pytest.mark.sqlite
 async def test_a_failed_migration_changes_nothing(store, next_release, db_path):
     before = sql(db_path, "SELECT sql FROM sqlite_master")
     with pytest.raises(UnavailableError, match="half way"):
@@ -88,6 +76,7 @@ async def test_a_failed_migration_changes_nothing(store, next_release, db_path):
     assert sql(db_path, "SELECT sql FROM sqlite_master") == before
 
 
+@pytest.mark.sqlite
 async def test_an_older_release_uses_an_additive_schema_and_keeps_its_fields(
     store, next_release, make_store, db_path
 ):
@@ -100,6 +89,7 @@ async def test_an_older_release_uses_an_additive_schema_and_keeps_its_fields(
         assert json.loads(sql(db_path, f"SELECT record FROM {table}")[0][0])["colour"] == "red"
 
 
+@pytest.mark.sqlite
 async def test_a_release_that_is_too_old_is_told_so_and_writes_nothing(store, make_store, db_path):
     sql(db_path, "UPDATE chat_store_info SET oldest_writer = '99.0'")
     for old in (store, make_store()):

@@ -42,9 +42,10 @@ class Said:
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, url):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
+        self.url = url or f"sqlite:///{self.folder.name}/chat.sqlite"
         self.runner = asyncio.Runner()
         self.run = self.runner.run
         self.ids = (f"id{n}" for n in count())
@@ -53,8 +54,7 @@ class Machine(RuleBasedStateMachine):
         self.create()
 
     def open(self):
-        url = f"sqlite:///{self.folder.name}/chat.sqlite"
-        self.store = ChatStore(db_url=url, attachments_url=self.folder.name)
+        self.store = ChatStore(db_url=self.url, attachments_url=self.folder.name)
 
     def teardown(self):
         self.run(self.store.close())
@@ -205,5 +205,8 @@ class Machine(RuleBasedStateMachine):
 
 
 @pytest.mark.slow
-def test_the_store_agrees_with_a_plain_model():
-    run_state_machine_as_test(Machine, settings=settings(max_examples=20, stateful_step_count=40))
+def test_the_store_agrees_with_a_plain_model(db_url, database, request):
+    new_url = request.getfixturevalue("new_users_url") if database == "postgresql" else str
+    run_state_machine_as_test(
+        lambda: Machine(new_url()), settings=settings(max_examples=20, stateful_step_count=40)
+    )

@@ -54,18 +54,17 @@ async def test_conversations_expire_with_all_that_they_hold(make_store, db_path,
 
 
 async def test_a_fork_is_kept_from_when_it_was_made_and_a_future_time_buys_none(
-    store, make_store, db_path
+    store, make_store, db_url
 ):
     await store.add_message("c", {"role": "user", "created_at": days(-40)})
     await store.fork("c", {"id": "fork"})
     await store.add_message("fork", {"role": "user", "created_at": days(9999)})
     for limit, left in ((30, [("fork",)]), (1e-9, [])):
         await make_store(max_retention_days=limit).start()
-        await eventually(
-            lambda left=left: sql(db_path, "SELECT id FROM chat_conversations") == left
-        )
+        await eventually(lambda left=left: sql(db_url, "SELECT id FROM chat_conversations") == left)
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("ending", ["stop", "crash", "wait"])
 @pytest.mark.parametrize("whole", [False, True])
 async def test_deleted_words_are_in_no_file(make_store, db_path, monkeypatch, whole, ending):

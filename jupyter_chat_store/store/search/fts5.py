@@ -1,9 +1,14 @@
-"""The word index, in SQLite's FTS5. A trigger deletes a row of it with its search entry."""
+"""SQLite's index of the search entries' words. A trigger deletes a row of it with its entry.
 
-from collections.abc import Sequence
+It only narrows a search down: the entries' own `words` decide, as they do on PostgreSQL. That has
+no such index, since row-level security keeps the planner from using one. It reads the owner's
+entries instead.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Select, column, func, literal_column, select, table
+from sqlalchemy import Select, column, func, literal_column, select, table
 
 from ..schema import search_entries, store_info
 from ..transaction import Transaction
@@ -12,30 +17,41 @@ from .words import Term
 NAME = "chat_search_words"
 _PAGES_PER_STEP = 500
 
-_words = table(
-    NAME, column("rowid"), column("words"), column("parts"), column(NAME), column("rank")
-)
+_words = table(NAME, column("rowid"), column("words"), column(NAME), column("rank"))
 
 
-def add(tx: Transaction, words: str, parts: str) -> int:
-    """Index a text, and give its number. Later texts get higher ones."""
-    return tx.connection.execute(_words.insert(), {"words": words, "parts": parts}).lastrowid
+def is_used(tx: Transaction) -> bool:
+    return tx.connection.dialect.name == "sqlite"
 
 
-def newest_matches(terms: Sequence[Term], below: int | None) -> Select[Any]:
-    """The `doc` and `score` of the search entries that match, newest first. Lower is better."""
-    phrases = (
-        f'"{" ".join(term.words).replace(chr(34), "")}"{"*" * term.is_prefix}' for term in terms
+def last_doc(tx: Transaction) -> int:
+    """Of any owner, as they share the index."""
+    return int(tx.connection.execute(select(store_info.c.last_doc)).scalar_one())
+
+
+def add(tx: Transaction, entries: Sequence[Mapping[str, Any]]) -> None:
+    tx.connection.execute(store_info.update().values(last_doc=entries[-1]["doc"]))
+    tx.insert_all(_words, ({"rowid": entry["doc"], "words": entry["words"]} for entry in entries))
+
+
+def having_all(entries: Select[Any], terms: Sequence[Term]) -> tuple[Select[Any], Any]:
+    """Those of `entries` that have every word, in any order, and the `doc` to sort them by."""
+    words = (
+        f'"{word}"{"*" * (term.is_prefix and n == len(term.words))}'
+        for term in terms
+        for n, word in enumerate(term.words, 1)
     )
     # The plus sign makes SQLite read the index first, and not once for each entry.
-    statement = (
-        select(search_entries.c.doc, func.bm25(literal_column(NAME), 1.0, 0.5).label("score"))
-        .select_from(_words)
-        .join(search_entries, search_entries.c.doc == literal_column(f"+{NAME}.rowid"))
-        .where(_words.c[NAME].op("MATCH")(" ".join(phrases)))
-        .order_by(_words.c.rowid.desc())
-    )
-    return statement if below is None else statement.where(_words.c.rowid < below)
+    its_entry = search_entries.c.doc == literal_column(f"+{NAME}.rowid")
+    joined = entries.select_from(_words.join(search_entries, its_entry))
+    return joined.where(_words.c[NAME].op("MATCH")(" ".join(words))), _words.c.rowid
+
+
+def note_erasure(tx: Transaction) -> None:
+    """Have housekeeping clear deleted words out of the index and the log, even after a crash."""
+    tx.erased = True
+    if is_used(tx):
+        tx.connection.execute(store_info.update().values(erasures=store_info.c.erasures + 1))
 
 
 def erasures(tx: Transaction) -> int:
@@ -45,16 +61,12 @@ def erasures(tx: Transaction) -> int:
 
 def merge_step(tx: Transaction, is_first: bool, erased: int) -> bool:
     """Deleted words stay in FTS5 until its segments are merged. True once they all have been."""
-    before = _changes(tx.connection)
+    before = tx.driver.total_changes
     pages = -_PAGES_PER_STEP if is_first else _PAGES_PER_STEP
     tx.connection.execute(_words.insert(), {NAME: "merge", "rank": pages})
     tx.erased = True
-    if _changes(tx.connection) - before >= 2:
+    if tx.driver.total_changes - before >= 2:
         return False
     left = func.max(store_info.c.erasures - erased, 0)
     tx.connection.execute(store_info.update().values(erasures=left))
     return True
-
-
-def _changes(connection: Connection) -> int:
-    return int(connection.execute(select(func.total_changes())).scalar_one())

@@ -4,16 +4,16 @@ A conversation whose `indexed_version` is behind its version has changes to inde
 wait for this: they take their entries with them.
 """
 
-from datetime import datetime
+from typing import Any
 
-import msgspec
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from ...records import Message
 from .. import conversations, rows
+from ..prepared import Prepared
 from ..schema import conversations as table
 from ..schema import messages, search_entries
-from ..transaction import CONVERSATION, Transaction, mine, within
+from ..transaction import CONVERSATION, Transaction, encode, mine, within
 from . import fts5
 from .words import to_index
 
@@ -23,12 +23,26 @@ TITLE = 0
 # Past this size, a message's text is kept beside it, so that a snippet needn't read it whole.
 _LARGE_RECORD = 32 * 1024
 
-_BEHIND = select(table.c.id, table.c.indexed_version, table.c.title_seq).where(
-    mine(table), table.c.unindexed.is_not(None)
+_BEHIND = Prepared(
+    select(table.c.id, table.c.indexed_version, table.c.title_seq)
+    .where(mine(table), table.c.unindexed.is_not(None))
+    .limit(bindparam("limit"))
+)
+_e, _m = search_entries.c, messages.c
+_CHANGED = Prepared(
+    select(_m.record, _m.version)
+    .where(within(messages), _m.version > bindparam("since"))
+    .order_by(_m.version)
+    .limit(bindparam("limit"))
 )
 _FORGET = search_entries.delete().where(
-    within(search_entries), search_entries.c.seq == bindparam("_seq")
+    within(search_entries), _e.seq.in_(bindparam("_seqs", expanding=True))
 )
+_TITLE_HELD = Prepared(select(_e.text).where(within(search_entries), _e.seq == TITLE))
+_NOTE = Prepared(table.update().where(mine(table), table.c.id == CONVERSATION))
+_BLANK = dict.fromkeys(("message_id", "role", "model", "text"))
+
+Entry = dict[str, Any]
 
 
 def text_of(message: Message) -> str:
@@ -39,72 +53,69 @@ def text_of(message: Message) -> str:
 
 
 def is_behind(tx: Transaction) -> bool:
-    return tx.run(_BEHIND.limit(1)).first() is not None
+    return bool(tx.quick(_BEHIND, limit=1).fetchall())
 
 
 def catch_up(tx: Transaction) -> bool:
     """Index a batch of changes. True if that was all of them."""
-    room, m = BATCH, messages.c
-    for behind in tx.run(_BEHIND.limit(BATCH)).all():
-        conversation_id, indexed = behind.id, behind.indexed_version
-        since = select(m.record, m.version).where(within(messages), m.version > indexed)
-        changed = tx.run(since.order_by(m.version).limit(room), conversation_id).all()
-        for row in changed:
-            _index(tx, rows.decode(row.record), len(row.record) > _LARGE_RECORD)
-        columns = {"indexed_version": changed[-1].version if changed else indexed}
+    room, entries = BATCH, []
+    for conversation_id, indexed, title_seq in tx.quick(_BEHIND, limit=BATCH).fetchall():
+        changed = tx.quick(_CHANGED, conversation_id, since=indexed, limit=room).fetchall()
+        found = [(rows.decode(record), len(record) > _LARGE_RECORD) for record, _ in changed]
+        if found and indexed:
+            tx.run(_FORGET, conversation_id, _seqs=[message.seq for message, _ in found])
+        entries += [entry for pair in found if (entry := _entry(*pair))]
+        columns = {"indexed_version": changed[-1][1] if changed else indexed}
         if len(changed) < room:
-            _index_title(tx, conversation_id, is_own=behind.title_seq is None)
+            entries += _retitled(tx, conversation_id, is_own=title_seq is None)
             columns["unindexed"] = None
-        tx.run(
-            table.update().where(mine(table), table.c.id == CONVERSATION),
-            conversation_id,
-            **columns,
-        )
+        tx.quick(_NOTE, conversation_id, **columns)
         room -= len(changed) + 1
         if room <= 0:
-            return False
-    return True
+            break
+    if entries:
+        # After all the deletions, each of which makes FTS5 write out what it holds in memory.
+        _add(tx, entries)
+    return room > 0
 
 
-def _index(tx: Transaction, message: Message, is_large: bool) -> None:
-    tx.run(_FORGET, message.conversation_id, _seq=message.seq)
-    if message.status != "streaming" and (text := text_of(message)):
-        columns = {"role": message.role, "model": rows.model_of(message)}
-        columns["text"] = msgspec.json.encode(text).decode() if is_large else None
-        columns["message_id"] = message.id
-        _add(tx, message.conversation_id, message.seq, text, message.created_at, columns)
+def _entry(message: Message, is_large: bool) -> Entry | None:
+    if message.status == "streaming" or not (text := text_of(message)):
+        return None
+    return {
+        "conversation_id": message.conversation_id,
+        "seq": message.seq,
+        "created_at": message.created_at,
+        "words": to_index(text),
+        "message_id": message.id,
+        "role": message.role,
+        "model": rows.model_of(message),
+        "text": encode(text) if is_large else None,
+    }
 
 
-def _index_title(tx: Transaction, conversation_id: str, is_own: bool) -> None:
+def _retitled(tx: Transaction, conversation_id: str, is_own: bool) -> list[Entry]:
     """A title that was made from a message would only find that message twice."""
     record = conversations.get(tx, conversation_id)
     title = record.title if is_own else None
-    wanted = title and msgspec.json.encode(title).decode()
-    e = search_entries.c
-    held = select(e.text).where(within(search_entries), e.seq == TITLE)
-    if tx.run(held, conversation_id).scalar() != wanted:
-        tx.run(_FORGET, conversation_id, _seq=TITLE)
-        if title:
-            _add(tx, conversation_id, TITLE, title, record.created_at, {"text": wanted})
+    wanted = [(encode(title),)] if title else []
+    if tx.quick(_TITLE_HELD, conversation_id).fetchall() == wanted:
+        return []
+    tx.run(_FORGET, conversation_id, _seqs=[TITLE])
+    place = {"conversation_id": conversation_id, "seq": TITLE, "created_at": record.created_at}
+    return [_BLANK | place | {"words": to_index(title), "text": encode(title)}] if title else []
 
 
-def _add(
-    tx: Transaction,
-    conversation_id: str,
-    seq: int,
-    text: str,
-    created_at: datetime,
-    columns: dict[str, str | None],
-) -> None:
-    doc = fts5.add(tx, *to_index(text))
-    tx.insert(
-        search_entries,
-        conversation_id=conversation_id,
-        seq=seq,
-        doc=doc,
-        created_at=created_at,
-        **columns,
-    )
+def _add(tx: Transaction, entries: list[Entry]) -> None:
+    if fts5.is_used(tx):
+        last = fts5.last_doc(tx)
+    else:
+        last = tx.run(select(func.max(_e.doc)).where(mine(search_entries))).scalar() or 0
+    for doc, entry in enumerate(entries, last + 1):
+        entry.update(owner=tx.scope.owner, doc=doc)
+    tx.insert_all(search_entries, entries)
+    if fts5.is_used(tx):
+        fts5.add(tx, entries)
 
 
 def _strings(value: object) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
 
 from ...errors import InvalidInputError
 from ...queries import SearchPage, SearchQuery, SearchResult, moment
@@ -22,6 +22,8 @@ from .snippets import snippet
 from .words import Term, parse_query
 
 WINDOW = 1000
+_RANKED_TERMS = 8
+_USUAL_LENGTH = 500
 
 _e = search_entries.c
 
@@ -31,18 +33,43 @@ def search(tx: Transaction, query: SearchQuery) -> SearchPage:
     below, offset = _read_cursor(query.cursor)
     docs: list[int] = []
     while terms:
-        found = tx.run(fts5.newest_matches(terms, below).where(*filters).limit(WINDOW + 1)).all()
-        ranked = sorted(found[:WINDOW], key=lambda match: match.score)
+        found = _newest_matches(tx, terms, filters, below)
+        ranked = sorted(found[:WINDOW], key=_rank)
         taken = ranked[offset : offset + query.limit - len(docs)]
-        docs += [match.doc for match in taken]
+        docs += [match[0] for match in taken]
         offset += len(taken)
         if offset < len(ranked):
             # Bounded above, so that messages which arrive meanwhile don't shift the pages.
-            return SearchPage(_results(tx, docs, terms), f"{found[0].doc + 1}-{offset}")
+            return SearchPage(_results(tx, docs, terms), f"{found[0][0] + 1}-{offset}")
         if len(found) <= WINDOW:
             break
-        below, offset = found[WINDOW].doc + 1, 0
+        below, offset = found[WINDOW][0] + 1, 0
     return SearchPage(_results(tx, docs, terms), None)
+
+
+def _newest_matches(
+    tx: Transaction, terms: Sequence[Term], filters: Sequence[Any], below: int | None
+) -> list[Any]:
+    """Each one's `doc`, its length, and how many of its words begin as each term does."""
+    length = func.length(_e.words)
+    counts = (
+        (length - func.length(func.replace(_e.words, term.start, ""))) // len(term.start)
+        for term in terms[:_RANKED_TERMS]
+    )
+    statement, doc = select(_e.doc, length, *counts).where(*filters), _e.doc
+    if fts5.is_used(tx):
+        statement, doc = fts5.having_all(statement, terms)
+        terms = [term for term in terms if len(term.words) > 1]
+    # No word holds a wildcard or an escape.
+    has_all = (_e.words.like(f"%{t.start}{'' if t.is_prefix else ' '}%") for t in terms)
+    statement = statement.where(*has_all, *([] if below is None else [doc < below]))
+    return list(tx.run(statement.order_by(doc.desc()).limit(WINDOW + 1)))
+
+
+def _rank(match: Sequence[int]) -> float:
+    """BM25 without its weights for rare words, which would tell of other owners' messages."""
+    damping = 0.3 + 0.9 * match[1] / _USUAL_LENGTH
+    return -sum([count / (count + damping) for count in match[2:]])
 
 
 def _filters(query: SearchQuery) -> list[Any]:
@@ -67,7 +94,8 @@ def _results(tx: Transaction, docs: Sequence[int], terms: Sequence[Term]) -> lis
         (m.owner == _e.owner) & (m.conversation_id == _e.conversation_id) & (m.seq == _e.seq)
     )
     statement = (
-        select(search_entries, m.record)
+        select(*(column for column in _e if column is not _e.words), m.record)
+        .select_from(search_entries)
         .outerjoin(messages, its_message & _e.text.is_(None))
         .where(mine(search_entries), _e.doc.in_(docs))
     )

@@ -25,6 +25,8 @@ _WORD = re.compile(
     f"[{_UNSPACED}][{_VOICING}]?|{_JAMO_SYLLABLE}|(?:[^\\W_{_UNSPACED}]|[{_ACCENTS}{_INDIC}])+"
 )
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+_ASCII_SEPARATOR = re.compile(r"[^A-Za-z0-9\x80-\U0010ffff]")
+_TO_SPACES = bytes(c if chr(c).isalnum() else ord(" ") for c in range(256))
 _ACCENT = re.compile(f"[{_ACCENTS}]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i"})
 _HUMP = re.compile(
@@ -43,11 +45,18 @@ class Term:
     words: tuple[str, ...]
     is_prefix: bool = False
 
+    @property
+    def start(self) -> str:
+        """How a match begins in what `to_index` gives."""
+        return " " + " ".join(self.words)
+
 
 def fold(word: str) -> str:
     if not word.isascii():
         bare = _ACCENT.sub("", unicodedata.normalize("NFKD", word)).casefold()
         word = unicodedata.normalize("NFC", _ACCENT.sub("", bare)).translate(_STROKES)
+        # Some characters unfold into punctuation or spaces.
+        word = _ASCII_SEPARATOR.sub("", word)
     return word.lower()[:_LONGEST_WORD]
 
 
@@ -63,15 +72,21 @@ def parts_of(word: str) -> list[str]:
     return parts if len(parts) > 1 else []
 
 
-def to_index(text: str) -> tuple[str, str]:
-    """The words of `text`, and the parts of its compound words, alone and in pairs."""
-    words, parts = [], []
-    for found in spans(text):
-        words.append(fold(found[0]))
-        if pieces := [fold(part) for part in parts_of(found[0])]:
+def to_index(text: str) -> str:
+    """The words of `text`, then the parts of its compound ones, each with a space on both sides."""
+    if text.isascii():
+        spaced = text.encode().translate(_TO_SPACES).decode()
+        written, words = spaced.split(), spaced.lower().split()
+    else:
+        written, words = _WORD.findall(text), []
+    if max(map(len, words), default=_LONGEST_WORD) >= _LONGEST_WORD:
+        words = list(filter(None, map(fold, written)))
+    for word in written:
+        if not (word.isalpha() and word.islower()) and (pieces := parts_of(word)):
+            pieces = [fold(piece) for piece in pieces]
             pairs = [a + b for a, b in pairwise(pieces)] if len(pieces) > 2 else []
-            parts += [*pieces, _GAP, *(token for pair in pairs for token in (pair, _GAP))]
-    return " ".join(words), " ".join(parts)
+            words += [_GAP, *pieces, *(token for pair in pairs for token in (_GAP, pair))]
+    return f" {' '.join(words)} "
 
 
 def parse_query(query: str) -> list[Term]:

@@ -9,26 +9,35 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+# Compared by code point on both databases, whatever PostgreSQL's locale.
+TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+OWNED = (
+    *("owners", "logins", "conversations", "tags", "messages", "revisions", "feedback"),
+    *("attachments", "garbage", "search_entries", "ledger", "erased"),
+)
+
 
 def upgrade() -> None:
     info = op.create_table(
         "chat_store_info",
-        sa.Column("id", sa.Text, primary_key=True),
-        *_required(oldest_writer=sa.Text, probes=sa.BigInteger, erasures=sa.BigInteger),
+        sa.Column("id", TEXT, primary_key=True),
+        *_required(oldest_writer=TEXT, last_doc=sa.BigInteger, erasures=sa.BigInteger),
     )
     op.bulk_insert(
-        info, [{"id": uuid.uuid4().hex, "oldest_writer": "0.1.0", "probes": 0, "erasures": 0}]
+        info, [{"id": uuid.uuid4().hex, "oldest_writer": "0.1.0", "last_doc": 0, "erasures": 0}]
     )
+    op.create_table("chat_owners", *_key(), *_required(probes=sa.BigInteger))
+    op.create_table("chat_logins", *_key(), sa.Column("login", TEXT, nullable=False, unique=True))
     op.create_table(
         "chat_conversations",
-        *_key(id=sa.Text),
-        *_required(source=sa.Text, pinned=sa.Boolean, archived=sa.Boolean),
+        *_key(id=TEXT),
+        *_required(source=TEXT, pinned=sa.Boolean, archived=sa.Boolean),
         *_required(active_at=sa.BigInteger, retained_from=sa.BigInteger, last_seq=sa.BigInteger),
         *_required(imported=sa.Boolean, indexed_version=sa.BigInteger),
         *_optional(unindexed=sa.Boolean),
-        *_optional(host_id=sa.Text, location=sa.Text, slot=sa.Text),
+        *_optional(host_id=TEXT, location=TEXT, slot=TEXT),
         *_optional(expires_at=sa.BigInteger, title_seq=sa.BigInteger),
-        *_required(record=sa.Text),
+        *_required(record=TEXT),
         sa.Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
         sa.Index("chat_conversations_by_age", "owner", "retained_from"),
         _partial_index("chat_conversations_in_slots", "slot"),
@@ -37,17 +46,15 @@ def upgrade() -> None:
         sa.Index("chat_conversations_by_host", "owner", "host_id"),
         sa.Index("chat_conversations_by_location", "owner", "location"),
     )
-    op.create_table(
-        "chat_tags", *_key(conversation_id=sa.Text, tag=sa.Text), _goes_with_conversation()
-    )
+    op.create_table("chat_tags", *_key(conversation_id=TEXT, tag=TEXT), _goes_with_conversation())
     op.create_table(
         "chat_messages",
-        *_key(conversation_id=sa.Text, seq=sa.BigInteger),
-        *_required(id=sa.Text, version=sa.BigInteger, role=sa.Text, deleted=sa.Boolean),
-        *_required(updated_at=sa.BigInteger, deltas=sa.BigInteger),
-        *_optional(writer=sa.Text, request_hash=sa.Text, host_hash=sa.Text),
-        *_optional(model=sa.Text, usage=sa.Text),
-        *_required(record=sa.Text),
+        *_key(conversation_id=TEXT, seq=sa.BigInteger),
+        *_required(id=TEXT, version=sa.BigInteger, role=TEXT, deleted=sa.Boolean),
+        *_required(has_files=sa.Boolean, updated_at=sa.BigInteger, deltas=sa.BigInteger),
+        *_optional(writer=TEXT, request_hash=TEXT, host_hash=TEXT),
+        *_optional(model=TEXT, usage=TEXT),
+        *_required(record=TEXT),
         _goes_with_conversation(),
         sa.Index("chat_messages_by_id", "owner", "id", "conversation_id", unique=True),
         sa.Index("chat_messages_by_version", "owner", "conversation_id", "version"),
@@ -55,47 +62,41 @@ def upgrade() -> None:
     )
     op.create_table(
         "chat_revisions",
-        *_key(conversation_id=sa.Text, seq=sa.BigInteger, version=sa.BigInteger),
-        *_required(record=sa.Text),
+        *_key(conversation_id=TEXT, seq=sa.BigInteger, version=sa.BigInteger),
+        *_required(record=TEXT),
         _goes_with_message(),
     )
     op.create_table(
         "chat_feedback",
-        *_key(conversation_id=sa.Text, seq=sa.BigInteger),
+        *_key(conversation_id=TEXT, seq=sa.BigInteger),
         *_required(rating=sa.Integer, created_at=sa.BigInteger),
-        *_optional(provider=sa.Text, model=sa.Text),
+        *_optional(provider=TEXT, model=TEXT),
         _goes_with_message(),
     )
     op.create_table(
         "chat_attachments",
-        *_key(conversation_id=sa.Text, id=sa.Text),
-        *_optional(message_id=sa.Text),
-        *_required(number=sa.BigInteger, sha256=sa.Text, record=sa.Text),
+        *_key(conversation_id=TEXT, id=TEXT),
+        *_optional(message_id=TEXT),
+        *_required(number=sa.BigInteger, sha256=TEXT, record=TEXT),
         _goes_with_conversation(),
         sa.Index("chat_attachments_by_hash", "owner", "sha256"),
     )
-    op.create_table("chat_garbage", *_key(sha256=sa.Text))
+    op.create_table("chat_garbage", *_key(sha256=TEXT))
     op.create_table(
         "chat_search_entries",
-        *_key(conversation_id=sa.Text, seq=sa.BigInteger),
+        *_key(conversation_id=TEXT, seq=sa.BigInteger),
         *_required(doc=sa.BigInteger, created_at=sa.BigInteger),
-        *_optional(message_id=sa.Text, role=sa.Text, model=sa.Text, text=sa.Text),
+        *_optional(message_id=TEXT, role=TEXT, model=TEXT),
+        *_required(words=TEXT),
+        *_optional(text=TEXT),
         _goes_with_conversation(),
         sa.Index("chat_search_entries_by_doc", "owner", "doc", unique=True),
     )
-    if op.get_context().dialect.name == "sqlite":
-        op.execute(
-            "CREATE VIRTUAL TABLE chat_search_words USING fts5(words, parts, tokenize=ascii)"
-        )
-        op.execute(
-            "CREATE TRIGGER chat_search_forget AFTER DELETE ON chat_search_entries"
-            " BEGIN DELETE FROM chat_search_words WHERE rowid = old.doc; END"
-        )
     op.create_table(
         "chat_ledger",
-        *_key(generation_id=sa.Text),
-        *_required(conversation_id=sa.Text, message_id=sa.Text, created_at=sa.BigInteger),
-        *_optional(provider=sa.Text, model=sa.Text),
+        *_key(generation_id=TEXT),
+        *_required(conversation_id=TEXT, message_id=TEXT, created_at=sa.BigInteger),
+        *_optional(provider=TEXT, model=TEXT),
         *_optional(input_tokens=sa.BigInteger, output_tokens=sa.BigInteger),
         *_optional(cached_input_tokens=sa.BigInteger, cache_write_tokens=sa.BigInteger),
         *_optional(reasoning_tokens=sa.BigInteger, cost_usd=sa.Double),
@@ -103,14 +104,38 @@ def upgrade() -> None:
     )
     op.create_table(
         "chat_erased",
-        *_key(conversation_id=sa.Text, message_id=sa.Text),
-        *_required(host_id=sa.Text, location_hash=sa.Text),
+        *_key(conversation_id=TEXT, message_id=TEXT),
+        *_required(host_id=TEXT, location_hash=TEXT),
         sa.Index("chat_erased_by_message", "owner", "message_id"),
+    )
+    if op.get_context().dialect.name == "sqlite":
+        _add_word_index()
+    else:
+        _confine_to_owners()
+
+
+def _add_word_index() -> None:
+    op.execute(
+        "CREATE VIRTUAL TABLE chat_search_words"
+        " USING fts5(words, content='', detail=none, columnsize=0, tokenize=ascii)"
+    )
+    op.execute(
+        "CREATE TRIGGER chat_search_forget AFTER DELETE ON chat_search_entries BEGIN"
+        " INSERT INTO chat_search_words (chat_search_words, rowid, words)"
+        " VALUES ('delete', old.doc, old.words); END"
     )
 
 
+def _confine_to_owners() -> None:
+    mine = "owner = (SELECT owner FROM chat_logins WHERE login = current_user)"
+    for name in OWNED:
+        rule = "login = current_user" if name == "logins" else mine
+        op.execute(f"ALTER TABLE chat_{name} ENABLE ROW LEVEL SECURITY")
+        op.execute(f"CREATE POLICY own_rows ON chat_{name} USING ({rule})")
+
+
 def _key(**types: Any) -> list[sa.Column[Any]]:
-    types = {"owner": sa.Text, **types}
+    types = {"owner": TEXT, **types}
     return [sa.Column(name, kind, primary_key=True) for name, kind in types.items()]
 
 

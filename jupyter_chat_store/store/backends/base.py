@@ -1,0 +1,150 @@
+"""What the store needs of a kind of database, and the connections that every kind keeps."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, exc
+
+from ..findings import Finding
+
+
+class Backend(ABC):
+    """One database. Making this object touches nothing; `prepare` does.
+
+    Its engine's connections begin no transaction by themselves, and the engine keeps none:
+    taking one from SQLAlchemy's pool costs more than reading a page.
+    """
+
+    name: str
+    """Where it is, without any password."""
+    owner: str
+    """Whose history is kept. It is known after `identify`."""
+    idle_interval: float | None = None
+    """If set, an idle store lets go of its connections, and looks in only this often."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._idle: deque[Connection] = deque()
+
+    @abstractmethod
+    def prepare(self, may_create: bool) -> None: ...
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[Connection]:
+        """A snapshot."""
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[Connection]:
+        """A transaction that overlaps no other of this owner, and is synced when the block ends."""
+
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[Connection]:
+        """A transaction that overlaps no other migration."""
+
+    @abstractmethod
+    def before_migration(self, connection: Connection, revision: str | None, asked: bool) -> None:
+        """Make it safe to leave `revision`, or raise. `asked` is true for `db upgrade`."""
+
+    @abstractmethod
+    def is_outage(self, error: BaseException) -> bool:
+        """Whether the driver's error is the database's fault rather than the caller's."""
+
+    @abstractmethod
+    def writers_folder(self, store_id: str) -> Path:
+        """Where the processes of this machine that use the database make themselves known."""
+
+    @abstractmethod
+    def examine(self, connection: Connection) -> Iterator[Finding]:
+        """What `doctor` should say of this kind of database."""
+
+    def after_migration(self, connection: Connection) -> None:  # noqa: B027
+        pass
+
+    def identify(self, connection: Connection) -> None:  # noqa: B027
+        pass
+
+    def tidy(self) -> None:  # noqa: B027
+        """Look after any files beside the database."""
+
+    def was_replaced(self) -> bool:
+        return False
+
+    def scrub(self) -> bool:
+        """Remove the last traces of deleted text. False if that must be tried again."""
+        return True
+
+    def cause_of_outage(self, error: BaseException) -> str | None:
+        if isinstance(error, exc.DBAPIError) and error.orig:
+            error = error.orig
+        return self.describe(error) if self.is_outage(error) else None
+
+    def describe(self, error: BaseException) -> str:
+        """On one line, and without any password."""
+        return " ".join(str(error).split()).rstrip(".")
+
+    def disconnect(self) -> None:
+        """Close the idle connections now, and the others when their work is done."""
+        idle, self._idle = self._idle, deque()
+        while connection := _pop(idle):
+            _discard(connection)
+
+    @contextmanager
+    def transaction(self, begin: str, *, reuse: bool = True) -> Iterator[Connection]:
+        """Commits when the block ends, and rolls back if it raises."""
+        idle = self._idle
+        connection = self._begun(_pop(idle) if reuse else None, begin)
+        driver, is_sound = driver_of(connection), False
+        try:
+            try:
+                yield connection
+            except Exception as error:
+                if self.cause_of_outage(error) is None:
+                    driver.execute("ROLLBACK")
+                    is_sound = True
+                raise
+            driver.execute("COMMIT")
+            is_sound = True
+        finally:
+            if is_sound and reuse and idle is self._idle:
+                idle.append(connection)
+            else:
+                _discard(connection)
+
+    def _begun(self, kept: Connection | None, begin: str) -> Connection:
+        connection = kept or self._engine.connect()
+        try:
+            self._begin(driver_of(connection), begin)
+        except Exception as error:
+            _discard(connection)
+            if kept and self._was_stale(error):
+                return self._begun(None, begin)
+            raise
+        return connection
+
+    def _begin(self, driver: Any, begin: str) -> None:
+        driver.execute(begin)
+
+    def _was_stale(self, error: Exception) -> bool:
+        """Whether a connection that was kept may have failed only for its age."""
+        return False
+
+
+def driver_of(connection: Connection) -> Any:
+    return connection.connection.dbapi_connection
+
+
+def _pop(idle: deque[Connection]) -> Connection | None:
+    try:
+        return idle.pop()
+    except IndexError:
+        return None
+
+
+def _discard(connection: Connection) -> None:
+    """Closing rolls back, and needs no answer from a server that may be gone."""
+    connection.invalidate()
+    connection.close()

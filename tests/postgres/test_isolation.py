@@ -1,0 +1,178 @@
+"""What the database itself lets a user do, with their own credentials and plain SQL."""
+
+from urllib.parse import urlsplit
+
+import pytest
+
+from jupyter_chat_store.errors import UnavailableError
+from jupyter_chat_store.store import ChatStore, maintenance, migrate
+from tests.store.samples import FILE, fill, with_next_migration
+from tests.support import bytes_in, connected, sql
+
+pytestmark = pytest.mark.slow
+
+psycopg = pytest.importorskip("psycopg")
+Refused = psycopg.errors.InsufficientPrivilege
+BOB = "Bob O'Neil\"; --%s@example.org"
+TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+SHARED = {"chat_store_info", "chat_store_revision"}
+
+
+@pytest.fixture
+def urls(cli, admin_url, make_store, jp_asyncio_loop):
+    """Two users, who have stored the same things under the same ids."""
+    urls = {name: cli(admin_url, "db", "add-user", name).strip() for name in ("alice", BOB)}
+    for url in urls.values():
+        store = make_store(db_url=url)
+        jp_asyncio_loop.run_until_complete(fill(store))
+        jp_asyncio_loop.run_until_complete(store.close())
+    sql(admin_url, f"INSERT INTO chat_garbage SELECT owner, '{'0' * 64}' FROM chat_logins")
+    return urls
+
+
+def bobs_rows(admin_url):
+    tables = {name for (name,) in sql(admin_url, TABLES)} - SHARED
+    return {t: sql(admin_url, f"SELECT t::text FROM {t} t WHERE owner <> 'alice'") for t in tables}
+
+
+def test_a_user_cannot_read_change_or_delete_anothers_rows_in_any_table(urls, admin_url):
+    before = bobs_rows(admin_url)
+    assert all(before.values())
+    with connected(urls["alice"]) as alice:
+        for table in before:
+            assert alice.execute(f"SELECT DISTINCT owner FROM {table}").fetchall() == [("alice",)]
+            with pytest.raises(Refused):
+                alice.execute(f"UPDATE {table} SET owner = %s", [BOB])
+            with pytest.raises(Refused):
+                alice.execute(
+                    f"INSERT INTO {table} SELECT (jsonb_populate_record(t, %s)).* FROM {table} t",
+                    [psycopg.types.json.Jsonb({"owner": BOB})],
+                )
+        for table in before.keys() - {"chat_logins"}:
+            theirs = alice.execute(f"UPDATE {table} SET owner = 'alice' WHERE owner = %s", [BOB])
+            assert theirs.rowcount == 0
+            alice.execute(f"DELETE FROM {table}")
+    assert bobs_rows(admin_url) == before
+
+
+def test_a_user_cannot_alter_the_schema_or_become_another(urls, admin_url):
+    bobs_role = urlsplit(urls[BOB]).username
+    with connected(urls["alice"]) as alice:
+        for statement in (
+            "TRUNCATE chat_ledger",
+            "DROP TABLE chat_ledger",
+            "ALTER TABLE chat_messages DISABLE ROW LEVEL SECURITY",
+            "ALTER TABLE chat_messages ADD COLUMN x int",
+            "DROP POLICY own_rows ON chat_messages",
+            "CREATE INDEX ON chat_messages (role)",
+            "CREATE TABLE mine (x int)",
+            "CREATE SCHEMA mine",
+            "CREATE ROLE mine",
+            "UPDATE chat_store_info SET oldest_writer = '99'",
+            "DELETE FROM chat_store_revision",
+            "DELETE FROM chat_logins",
+            f"SET ROLE {bobs_role}",
+            "SET ROLE admin",
+            f"ALTER ROLE {bobs_role} PASSWORD 'mine'",
+        ):
+            with pytest.raises(Refused):
+                alice.execute(statement)
+        alice.execute("CREATE TEMPORARY TABLE chat_logins (owner text, login text)")
+        alice.execute("INSERT INTO chat_logins VALUES (%s, current_user)", [BOB])
+        assert alice.execute("SELECT DISTINCT owner FROM chat_tags").fetchall() == [("alice",)]
+        alice.execute(f"SET ROLE {bobs_role[: len('chat_12345678')]}")
+        assert alice.execute("SELECT * FROM chat_messages").fetchall() == []
+
+
+async def test_a_false_owner_gains_nothing(urls, make_store, cli):
+    with pytest.raises(UnavailableError, match="belongs to 'alice'"):
+        await make_store(db_url=urls["alice"], owner=BOB).list_conversations()
+    rows = cli(urls["alice"], "usage", "--by", "owner", "--json")["rows"]
+    assert [row["key"] for row in rows] == ["alice"]
+    assert "Only the login that owns" in cli(urls["alice"], "db", "add-user", "eve", status=1)
+    assert "Only the login that owns" in cli(urls["alice"], "db", "remove-user", BOB, status=1)
+
+
+def test_the_policies_leave_the_indexes_in_use(urls):
+    with connected(urls["alice"]) as alice:
+        alice.execute("SET enable_seqscan = off; SET enable_bitmapscan = off")
+        plan = alice.execute(
+            "EXPLAIN SELECT record FROM chat_messages WHERE owner = 'alice'"
+            " AND conversation_id = 'birds' AND seq < 9 ORDER BY seq DESC LIMIT 50"
+        )
+        (condition,) = [line for (line,) in plan if "Index Cond" in line and "birds" in line]
+    assert "owner" in condition
+
+
+def test_the_admin_reports_and_prunes_for_everyone(urls, admin_url, cli, db_path):
+    rows = cli(admin_url, "usage", "--by", "owner", "--json")["rows"]
+    assert [(row["key"], row["cost_usd"], row["thumbs_up"]) for row in rows] == [
+        (BOB, 1.0, 1),
+        ("alice", 1.0, 1),
+    ]
+    # Rows that a user has spoiled neither stop this nor point it at other files.
+    (bystander := db_path.parent / "bystander").touch()
+    sql(urls["alice"], "UPDATE chat_conversations SET record = '?' WHERE id = 'panel'")
+    sql(urls["alice"], "INSERT INTO chat_garbage VALUES ('alice', '../../bystander')")
+    cap = "--ChatStore.max_retention_days=0.000000001"
+    assert cli(admin_url, "prune", cap) == "Nothing has expired.\n"
+    assert "Would delete 6" in cli(admin_url, "prune", "--all-owners", "--dry-run", cap)
+    deleted = cli(admin_url, "prune", "--all-owners", "--yes", "--json", cap)["deleted"]
+    assert {"owner": BOB, "id": "birds"} in deleted
+    assert sql(admin_url, "SELECT * FROM chat_conversations") == []
+    assert (FILE in bytes_in(db_path.parent), bystander.exists()) == (False, True)
+
+
+def test_a_removed_user_is_shut_out_at_once_and_erased_only_on_request(
+    urls, admin_url, cli, db_path
+):
+    with connected(urls[BOB]) as session:
+        session.execute("CREATE TEMPORARY TABLE held (x int)")
+        cli(admin_url, "db", "remove-user", BOB)
+        with pytest.raises(psycopg.OperationalError):
+            session.execute("SELECT 1")
+    assert "password authentication failed" in cli(urls[BOB], "list", status=1)
+    again = cli(admin_url, "db", "add-user", BOB).strip()
+    assert len(cli(again, "list", "--json")) == 2
+    assert "--reset" in cli(admin_url, "db", "add-user", BOB, status=1)
+    assert "Nothing was deleted" in cli(admin_url, "db", "remove-user", BOB, "--erase", status=1)
+    cli(admin_url, "db", "remove-user", BOB, "--erase", typed="y\n")
+    assert not any(bobs_rows(admin_url).values())
+    assert bytes_in(db_path.parent).count(FILE) == 1
+    assert "no user" in cli(admin_url, "db", "remove-user", BOB, status=1)
+
+
+def test_a_reset_password_replaces_the_old_one(urls, admin_url, cli):
+    new = cli(admin_url, "db", "add-user", "alice", "--reset", "--json")["url"]
+    assert "password authentication failed" in cli(urls["alice"], "list", status=1)
+    assert "confines this login" in str(list(maintenance.examine(ChatStore(db_url=new))))
+
+
+def test_no_user_is_added_where_every_role_may_create_tables(admin_url, cli):
+    sql(admin_url, "GRANT CREATE ON SCHEMA public TO PUBLIC")
+    assert "REVOKE CREATE" in cli(admin_url, "db", "add-user", "alice", status=1)
+    assert sql(admin_url, "SELECT * FROM chat_logins") == []
+
+
+def test_doctor_finds_a_table_that_is_not_confined(urls, admin_url, cli):
+    sql(admin_url, "ALTER TABLE chat_tags DISABLE ROW LEVEL SECURITY")
+    assert "security is off for chat_tags" in cli(urls["alice"], "doctor", status=1)
+
+
+async def test_only_the_admins_command_migrates(
+    urls, admin_url, cli, make_store, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(migrate, "MIGRATIONS", with_next_migration(tmp_path))
+    for url in (urls["alice"], admin_url):
+        with pytest.raises(UnavailableError, match=r"admin must run `jupyter chat-store db upgr"):
+            await make_store(db_url=url).list_conversations()
+    assert "admin must" in cli(urls["alice"], "db", "upgrade", status=1)
+    assert sql(admin_url, "SELECT * FROM chat_store_revision") == [("0001",)]
+    assert cli(admin_url, "db", "upgrade", "--json") == {"revision": "0002"}
+    assert len(cli(urls["alice"], "list", "--json")) == 2
+
+
+def test_a_login_that_cannot_create_tables_is_sent_to_the_admin(admin_url, postgres, cli):
+    postgres.execute(f"CREATE ROLE guest LOGIN PASSWORD '{postgres.password}'")
+    guest = admin_url.replace("//admin:", "//guest:")
+    assert "no tables yet. Its admin must" in cli(guest, "list", status=1)

@@ -1,0 +1,67 @@
+"""From a user's SQLite store to their login on PostgreSQL."""
+
+import pytest
+
+from jupyter_chat_store.store import schema
+from jupyter_chat_store.store.settings import default_attachments_url, default_db_url
+from tests.store.samples import FILE, fill
+from tests.support import sql
+
+pytestmark = pytest.mark.slow
+
+REMADE = {schema.store_info, schema.owners, schema.logins, schema.garbage, schema.search_entries}
+
+
+@pytest.fixture
+def own(cli, make_store, jp_asyncio_loop):
+    """The store that a server with no settings has."""
+    store = make_store(db_url=default_db_url(), attachments_url=default_attachments_url())
+    jp_asyncio_loop.run_until_complete(fill(store))
+    return store
+
+
+@pytest.fixture
+def alice(cli, admin_url):
+    return cli(admin_url, "db", "add-user", "alice").strip()
+
+
+def rows(url, table):
+    return sorted(sql(url, f"SELECT {', '.join(table.c.keys()[1:])} FROM {table.name}"), key=repr)
+
+
+async def test_every_row_and_file_arrives_and_search_gives_the_same(own, alice, cli, make_store):
+    bodies = ["seal " * (n % 7) + "walrus, Seal_pup " * (n % 3) + "ice " * n for n in range(60)]
+    await own.add_messages("birds", [{"role": "user", "body": body} for body in bodies])
+    assert cli(alice, "db", "copy-from") == "3 copied, 0 there already.\n"
+    assert cli(alice, "db", "copy-from") == "0 copied, 3 there already.\n"
+    moved = make_store(db_url=alice)
+    for q in ("seal", "seal wal", "seal_pup", '"ice ice"', "frame", "数据", "none"):
+        found = [(await store.search(q, conversation_id="birds")).results for store in (own, moved)]
+        assert found[0] == found[1]
+        assert found[0] or q == "none"
+    for table in set(schema.metadata.sorted_tables) - REMADE:
+        assert rows(alice, table) == rows(own.db_url, table) != []
+    with (await moved.open_attachment("fork", "f"))[1] as file:
+        assert file.read() == FILE
+
+
+async def test_what_differs_is_named_and_left_in_both(own, alice, cli, make_store):
+    moved = make_store(db_url=alice)
+    await moved.create_conversation({"id": "fork"})
+    await moved.create_conversation({"id": "new", "path": "birds.ipynb", "root": "/home/notes"})
+    assert "were left: fork." in cli(alice, "db", "copy-from", status=1)
+    listed = (await moved.list_conversations()).conversations
+    assert {c.id: (c.message_count, c.path) for c in listed} == {
+        "birds": (4, None),
+        "fork": (0, None),
+        "new": (0, "birds.ipynb"),
+        "panel": (1, None),
+    }
+
+
+def test_a_wrong_source_is_refused_before_anything_is_copied(own, alice, cli, tmp_path):
+    assert "no database" in cli(alice, "db", "copy-from", f"sqlite:///{tmp_path}/no", status=1)
+    assert "store in use" in cli(own.db_url, "db", "copy-from", status=1)
+    assert "--attachments" in cli(alice, "db", "copy-from", "--attachments=none", status=1)
+    assert cli(alice, "list", "--json") == []
+    assert cli(alice, "db", "copy-from", "--attachments=none", "--force", "--json")["copied"] == 3
