@@ -1,0 +1,97 @@
+"""Our store against itself, in a bigger database."""
+
+import itertools
+import random
+import sys
+from functools import partial
+
+from jupyter_chat_store.store import ChatStore
+
+from .. import corpus
+from ..answers import holds
+from ..contenders.ours import Ours
+from ..plan import Plan
+from ..result import OURS, Result
+from ..stores import Stores, fill
+from ..timing import medians
+
+_OWNERS_CONVERSATIONS = 20
+_OWNERS_LENGTH = 50
+Times = dict[str, dict[str, float]]
+
+
+async def scale(plan: Plan) -> list[Result]:
+    sizes, stores = plan.sizes, plan.stores
+    base = f"at {sizes.small * sizes.length:,}"
+    small_url = await stores.filled(sizes.small, sizes.length)
+    large_url = await stores.filled(sizes.large, sizes.length)
+    async with stores.open(small_url) as small, stores.open(large_url) as large:
+        pair = {OURS: (large, sizes.large), base: (small, sizes.small)}
+        times = await _append_page_list(pair, sizes.rounds)
+    return [
+        Result(f"{job} at {sizes.large * sizes.length:,} messages", each, base, "time", 1.3, 1.1)
+        for job, each in times.items()
+    ]
+
+
+async def hub(plan: Plan) -> list[Result]:
+    sizes, stores, base = plan.sizes, plan.stores, "a single owner"
+    owners = [f"owner{number}" for number in range(sizes.owners)]
+    # Neither the oldest rows nor the newest, which an index may favour.
+    owner = owners[len(owners) // 2]
+    hub_url, single_url = stores.url(f"hub{len(owners)}"), stores.url(f"single{len(owners)}")
+    await _fill_owners(stores, single_url, [owner])
+    await _fill_owners(stores, hub_url, owners)
+    async with stores.open(hub_url, owner) as shared, stores.open(single_url, owner) as alone:
+
+        async def search(word: str, hits: int) -> dict[str, float]:
+            calls = {OURS: partial(shared.search, word), base: partial(alone.search, word)}
+            return await medians(calls, sizes.rounds, lambda page: len(page.results) == hits)
+
+        searches = {
+            "Search for a rare word": await search(corpus.RARE_WORD, 1),
+            "Search for a word in every message": await search(corpus.COMMON_WORD, 20),
+        }
+        pair = {OURS: (shared, _OWNERS_CONVERSATIONS), base: (alone, _OWNERS_CONVERSATIONS)}
+        times = await _append_page_list(pair, sizes.rounds) | searches
+    return [
+        Result(f"{job}, as one of {len(owners):,} owners", each, base, "time")
+        for job, each in times.items()
+    ]
+
+
+async def _fill_owners(stores: Stores, url: str, owners: list[str]) -> None:
+    async with stores.open(url, owners[-1]) as last:
+        was_kept = bool((await last.list_conversations()).conversations)
+    for number, owner in enumerate(owners[-1:] if was_kept else owners, 1):
+        async with stores.open(url, owner) as store:
+            await fill(store, _OWNERS_CONVERSATIONS, _OWNERS_LENGTH)
+        if number % 50 == 0:
+            print(f"  filled {number} of {len(owners)} owners", file=sys.stderr)
+
+
+async def _append_page_list(pair: dict[str, tuple[ChatStore, int]], rounds: int) -> Times:
+    """Each store comes with how many conversations it has."""
+    ours = {name: Ours(store) for name, (store, _) in pair.items()}
+    # Going round all of them keeps a big store from being measured by one warm corner.
+    visits = {name: itertools.cycle(_scattered(count)) for name, (_, count) in pair.items()}
+    messages = itertools.cycle(corpus.messages(1000, "appended"))
+
+    async def page(name: str) -> bytes:
+        return await ours[name].newest(next(visits[name]), 50)
+
+    async def append(name: str) -> bool:
+        stored, is_new = await ours[name].store.add_message(next(visits[name]), next(messages))
+        return is_new and stored.seq > 50
+
+    lists = {name: partial(each.conversations, 20) for name, each in ours.items()}
+    reads = {
+        "Page": await medians({name: partial(page, name) for name in pair}, rounds, holds(50)),
+        "List": await medians(lists, rounds, holds(20, "conversations")),
+    }
+    appends = await medians({name: partial(append, name) for name in pair}, rounds, bool)
+    return {"Append": appends, **reads}
+
+
+def _scattered(count: int) -> list[str]:
+    return [f"c{number}" for number in random.Random(0).sample(range(count), count)]
