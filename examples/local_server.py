@@ -182,6 +182,12 @@ class Chat:
         self.socket.send(json.dumps({"type": "client", "action": "send", **message}))
         return str(message["id"])
 
+    def ask(self, body: str) -> None:
+        """Send a prompt to Jupyternaut, and wait until it has answered."""
+        self.send(body)
+        for is_writing in (True, False):
+            self.until(lambda f, s=is_writing: f.get("action") == "writing" and f["state"] == s)
+
     def edit(self, message_id: str, **fields: Any) -> None:
         self.socket.send(
             json.dumps({"type": "client", "action": "edit", "id": message_id, **fields})

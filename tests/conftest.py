@@ -55,13 +55,22 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
-def new_users_url(postgres):
+def template_url(postgres):
+    return users.add(ChatStore(db_url=postgres.create_database()), "local", reset=False).url
+
+
+@pytest.fixture
+def new_users_url(postgres, template_url):
     """Makes a database with the one user `local`, and gives that user's URL."""
-    admin = postgres.create_database()
-    login, _, template = users.add(ChatStore(db_url=admin), "local", reset=False).url.rpartition(
-        "/"
-    )
-    return lambda: f"{login}/{postgres.create_database(f'TEMPLATE {template}').rpartition('/')[2]}"
+    (login, _, template), names = template_url.rpartition("/"), []
+
+    def make():
+        names.append(postgres.create_database(f"TEMPLATE {template}").rpartition("/")[2])
+        return f"{login}/{names[-1]}"
+
+    yield make
+    for name in names:
+        postgres.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 from jupyter_chat_store.api.events import CHANGE_EVENT
 from tests.support import eventually
 
@@ -87,6 +89,13 @@ async def test_filters(api):
     await api.ok("PATCH", "/conversations/archived", {"tags": ["new", "Old"]})
     counts = [{"tag": "Old", "conversations": 1}, {"tag": "new", "conversations": 2}]
     assert await api.get("/tags") == {"tags": counts}
+
+
+async def test_a_path_too_long_for_an_index_is_still_found(api):
+    paths = {id_: "".join(map(chr, range(0x4E00, 0x5E00))) + id_ for id_ in "ab"}
+    for id_, path in paths.items():
+        await api.post("/conversations", {"id": id_, "path": path})
+    assert await listed(api, f"path={quote(paths['a'])}") == ["a"]
 
 
 async def test_totals_say_how_many_calls_they_lack(api):

@@ -7,6 +7,7 @@ import pytest
 
 from jupyter_chat_store import Message, record_generation
 from jupyter_chat_store.capture import ChatCapture, manager, turn
+from jupyter_chat_store.errors import UnavailableError
 from jupyter_chat_store.providers.calls import Call, current_recorder
 from jupyter_chat_store.records import Author
 from tests.support import eventually, locked, sql
@@ -115,6 +116,21 @@ async def test_a_reply_deleted_before_its_end_stays_deleted_and_its_tokens_count
     await chat.turn(answer_and_delete)
     assert await stored(capture) == []
     assert sql(db_url, "SELECT input_tokens FROM chat_ledger") == [(5,)]
+
+
+async def test_a_commit_whose_answer_was_lost_makes_no_second_conversation(make_capture):
+    capture = make_capture()
+    chats = capture.store.live_chats
+
+    async def unanswered(*arguments):
+        del chats.apply
+        await chats.apply(*arguments)
+        raise UnavailableError("The connection was lost.")
+
+    chats.apply = unanswered
+    ListChat(capture).send("Hello")
+    assert len(await stored(capture)) == 1
+    assert len((await capture.store.list_conversations()).conversations) == 1
 
 
 async def test_a_full_backlog_loses_no_message_and_counts_the_generations(make_capture, db_url):

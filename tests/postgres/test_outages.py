@@ -77,15 +77,18 @@ def test_a_chat_goes_on_while_the_database_is_down_and_lands_afterwards(own_clus
             chat.ask("During")
             status = server.request("GET", f"{STORE}/status")
             own_cluster.start()
-            wait_for(
-                lambda: not server.request("GET", f"{STORE}/status")["capture"]["pending"], "it"
-            )
+            wait_for(lambda: has_caught_up(server), "capture to catch up")
             stored = server.messages("a.chat")
     assert [m["body"] for m in stored] == ["Before", "Three.", "During", "Three."]
     assert [len(m["generations"]) for m in stored] == [0, 1, 0, 1]
     assert status["database"]["state"] == "unavailable"
     assert "is unavailable" in server.log.read_text()
     assert own_cluster.password not in server.log.read_text() + str(status)
+
+
+def has_caught_up(server):
+    status = server.request("GET", f"{STORE}/status")
+    return status["database"]["state"] == "ok" and not status["capture"]["pending"]
 
 
 @contextmanager
@@ -103,9 +106,9 @@ async def test_a_silent_database_is_given_up_on(make_store, db_url):
     store = make_store(reply_timeout=1)
     await store.create_conversation({"id": "c"})
     await store.search("until the first chores are done")
-    with frozen([pid for (pid,) in sql(db_url, f"SELECT pid {HERE}")]):
-        with pytest.raises(UnavailableError, match="said nothing for 1 seconds"):
-            await store.add_message("c", {"role": "user"})
+    pids = [pid for (pid,) in sql(db_url, f"SELECT pid {HERE}")]
+    with frozen(pids), pytest.raises(UnavailableError, match="said nothing for 1 seconds"):
+        await store.add_message("c", {"role": "user"})
     assert (await store.add_message("c", {"role": "user"}))[0].seq == 1
 
 

@@ -71,7 +71,7 @@ class PostgreSQL(Backend):
         self._url = url.set(drivername="postgresql+psycopg")
         hidden = {name: url.query.get(name) for name in ("password", "sslpassword")}
         self._secrets = [s for s in (url.password, *hidden.values()) if s and isinstance(s, str)]
-        self.name = self.url_of(url.username, None)
+        self.name = self.url_of(url.username, None).partition("?")[0]
         self._wanted_owner = settings.owner
         self._timeout, self._patience = settings.timeout, settings.reply_timeout
         engine = create_engine(
