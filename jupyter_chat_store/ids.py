@@ -1,22 +1,24 @@
 """Ids: what one looks like, and how to make one."""
 
 import hashlib
+import os
 import re
-import secrets
 import time
-import uuid
 
 # The lookahead is for Python, whose `$` also matches before a final newline.
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,199}$(?!\n)"
 ID_RULE = "1 to 200 of the characters A-Za-z0-9._:@-, starting with a letter or digit"
+_VERSION_AND_VARIANT = 0x7000_8000_0000_0000_0000
+_FREE_BITS = 0x0FFF_3FFF_FFFF_FFFF_FFFF
 
 is_id = re.compile(ID_PATTERN).match
 
 
 def new_id() -> str:
     """A UUIDv7, which sorts by the millisecond in which it was made."""
-    head = time.time_ns() // 1_000_000 << 16 | 0x7000 | secrets.randbits(12)
-    return str(uuid.UUID(int=head << 64 | 1 << 63 | secrets.randbits(62)))
+    noise = int.from_bytes(os.urandom(10)) & _FREE_BITS
+    digits = f"{time.time_ns() // 1_000_000 << 80 | _VERSION_AND_VARIANT | noise:032x}"
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
 def is_distinctive(id_: str) -> bool:

@@ -39,6 +39,7 @@ from .housekeeping import Housekeeper
 from .link import Link
 from .live_chats import LiveChats
 from .retention import Retention
+from .search import indexing
 from .search.query import search
 from .settings import StoreSettings
 from .transaction import Change, Rating, Transaction
@@ -241,9 +242,10 @@ class ChatStore(StoreSettings):
     async def search(self, q: str, **query: Any) -> SearchPage:
         """Takes the fields of `SearchQuery`. It finds all that was finished before the call."""
         checked = parse({"q": q, **query}, SearchQuery)
-        await self.start()
-        await self._housekeeper.index()
-        return await self._read(lambda tx: search(tx, checked))
+        page = await self._read(lambda tx: None if indexing.is_behind(tx) else search(tx, checked))
+        if page is None:
+            await self._housekeeper.index()
+        return page or await self._read(lambda tx: search(tx, checked))
 
     async def usage(self, **query: Any) -> UsageReport:
         """Takes the fields of `UsageQuery`."""

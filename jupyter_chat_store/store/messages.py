@@ -16,7 +16,7 @@ from ..records import Delta, Feedback, Generation, Message, Revision
 from ..validation import patched
 from . import attachments, conversations, rows
 from .conversations import Draft
-from .prepared import Prepared
+from .prepared import Prepared, Utf8
 from .rows import Row
 from .schema import messages, revisions
 from .transaction import Rating, Transaction, encode, within
@@ -149,10 +149,14 @@ def page_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> byt
     ).fetchall()
     if not found:
         conversations.require(tx, conversation_id)
-    shown = [_with_urls(tx, record) if has_files else record for record, has_files in found]
-    shown = shown[: query.limit][:: -1 if backwards else 1]
-    has_more = "true" if len(found) > query.limit else "false"
-    return f'{{"messages":[{",".join(shown)}],"has_more":{has_more}}}'.encode()
+    shown = [_with_urls(tx, r) if has_files else r for r, has_files in found[: query.limit]]
+    if backwards:
+        shown.reverse()
+    # With its ends on the first and last record, the page is copied only once.
+    shown = shown or [b""]
+    shown[0] = b'{"messages":[' + shown[0]
+    shown[-1] += b'],"has_more":true}' if len(found) > query.limit else b'],"has_more":false}'
+    return b",".join(shown)
 
 
 @cache
@@ -165,12 +169,12 @@ def _page(include_deleted: bool, *bounds: str) -> tuple[Prepared, bool]:
     else:
         order = m.seq.desc() if backwards else m.seq
         rules += [] if include_deleted else [~m.deleted]
-    statement = select(m.record, m.has_files).where(within(messages), *rules)
+    statement = select(Utf8(m.record), m.has_files).where(within(messages), *rules)
     return Prepared(statement.order_by(order).limit(bindparam("limit"))), backwards
 
 
-def _with_urls(tx: Transaction, stored: str) -> str:
-    return encode(rows.with_urls(tx, rows.decode(stored)), over=stored)
+def _with_urls(tx: Transaction, stored: bytes) -> bytes:
+    return encode(rows.with_urls(tx, rows.decode(stored)), over=stored).encode()
 
 
 def _completed(tx: Transaction, call: Generation) -> Generation:

@@ -7,7 +7,21 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import ClauseElement, Dialect
+from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+
+
+class Utf8(FunctionElement[bytes]):
+    """Text as its bytes, for what is only to be sent on: decoding it and back takes longer."""
+
+    inherit_cache = True
+
+
+@compiles(Utf8)
+def _compile_utf8(element: Utf8, compiler: SQLCompiler, **options: Any) -> str:
+    form = "CAST({} AS BLOB)" if compiler.dialect.name == "sqlite" else "convert_to({}, 'UTF8')"
+    return form.format(compiler.process(element.clauses, **options))
 
 
 class _Compiled(NamedTuple):

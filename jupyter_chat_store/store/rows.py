@@ -231,7 +231,8 @@ def _update_totals(draft: Draft, new: Message, old: Message | None) -> None:
         draft.retained_from = sent if is_first else max(draft.retained_from, sent)
     record.last_message_at = max(record.last_message_at or new.created_at, new.created_at)
     if old is None or not old.generations:
-        record.usage += new.usage
+        if new.generations:
+            record.usage += new.usage
     elif old.usage != new.usage:
         # Subtracting couldn't tell a sum of 0 from one that has become unknown.
         each = select(_m.usage).where(within(messages), _m.usage.is_not(None))

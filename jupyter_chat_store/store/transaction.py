@@ -108,7 +108,7 @@ def within(table: Table) -> ColumnElement[bool]:
 _decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
-def encode(record: Any, over: str | None = None) -> str:
+def encode(record: Any, over: str | bytes | None = None) -> str:
     """`record` as JSON. Fields of `over` that only a newer release knows are carried along."""
     if over is not None:
         record = _decode_fields(over) | msgspec.structs.asdict(record)

@@ -9,7 +9,6 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection, NullPool, create_engine
 
 from ...errors import UnavailableError
@@ -17,6 +16,7 @@ from ..findings import Finding
 from ..settings import DEFAULT_OWNER, StoreSettings
 from .base import Backend
 from .mounts import network_filesystem
+from .write_lock import WriteLock
 
 BACKUP_LIFETIME = 7 * 24 * 3600
 _SMALLEST_DATABASE = 512
@@ -38,9 +38,7 @@ class SQLite(Backend):
         if self._journal == "auto":
             self._journal = "delete" if self._network else "wal"
         self._inode: int | None = None
-        # Before 3.51.3, a write that overlaps another process's checkpoint can corrupt the file.
-        # It also makes writers queue in short steps, where SQLite's own wait backs off.
-        self._lock = FileLock(self._sibling("lock"), mode=0o600)
+        self._lock = WriteLock(self._sibling("lock"), settings.timeout)
 
     def prepare(self, may_create: bool) -> None:
         """Create the file, private, if there is none. Anything else at its path is left alone."""
@@ -61,7 +59,7 @@ class SQLite(Backend):
         self._inode = found.st_ino
         with closing(self._connect()) as connection:
             if connection.execute("PRAGMA journal_mode").fetchone() != (self._journal,):
-                with self._locked():
+                with self._lock:
                     connection.execute(f"PRAGMA journal_mode={self._journal}")
 
     def was_replaced(self) -> bool:
@@ -80,13 +78,13 @@ class SQLite(Backend):
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self._locked(), self.transaction("BEGIN IMMEDIATE") as connection:
+        with self._lock, self.transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
         """Without foreign keys, or rebuilding a table would delete the rows that refer to it."""
-        with self._locked(), self.transaction(_BEGIN_MIGRATION, reuse=False) as connection:
+        with self._lock, self.transaction(_BEGIN_MIGRATION, reuse=False) as connection:
             yield connection
 
     def before_migration(self, connection: Connection, revision: str | None, asked: bool) -> None:
@@ -113,7 +111,7 @@ class SQLite(Backend):
 
     def scrub(self) -> bool:
         """Empty the log, which still holds deleted text, unless a reader is in the way."""
-        with self._locked(), closing(self._connect()) as connection:
+        with self._lock, closing(self._connect()) as connection:
             return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def examine(self, connection: Connection) -> Iterator[Finding]:
@@ -138,17 +136,6 @@ class SQLite(Backend):
     def _begin(self, driver: Any, begin: str) -> None:
         for statement in begin.split("; "):
             driver.execute(statement)
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        try:
-            self._lock.acquire(timeout=self._timeout, poll_interval=0.002)
-        except Timeout:
-            raise sqlite3.OperationalError("database is locked by another process") from None
-        try:
-            yield
-        finally:
-            self._lock.release()
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(

@@ -8,7 +8,7 @@ entries instead.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Select, column, func, literal_column, select, table
+from sqlalchemy import Select, bindparam, column, func, literal_column, select, table
 
 from ..schema import search_entries, store_info
 from ..transaction import Transaction
@@ -34,17 +34,21 @@ def add(tx: Transaction, entries: Sequence[Mapping[str, Any]]) -> None:
     tx.insert_all(_words, ({"rowid": entry["doc"], "words": entry["words"]} for entry in entries))
 
 
-def having_all(entries: Select[Any], terms: Sequence[Term]) -> tuple[Select[Any], Any]:
-    """Those of `entries` that have every word, in any order, and the `doc` to sort them by."""
-    words = (
+def query_for(terms: Sequence[Term]) -> str:
+    """Asks for every word, in any order."""
+    return " ".join(
         f'"{word}"{"*" * (term.is_prefix and n == len(term.words))}'
         for term in terms
         for n, word in enumerate(term.words, 1)
     )
+
+
+def narrowed(entries: Select[Any]) -> tuple[Select[Any], Any]:
+    """Those of `entries` that match the parameter `words`, and the `doc` to sort them by."""
     # The plus sign makes SQLite read the index first, and not once for each entry.
     its_entry = search_entries.c.doc == literal_column(f"+{NAME}.rowid")
     joined = entries.select_from(_words.join(search_entries, its_entry))
-    return joined.where(_words.c[NAME].op("MATCH")(" ".join(words))), _words.c.rowid
+    return joined.where(_words.c[NAME].op("MATCH")(bindparam("words"))), _words.c.rowid
 
 
 def note_erasure(tx: Transaction) -> None:

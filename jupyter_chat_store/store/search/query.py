@@ -6,15 +6,18 @@ newest thousand first. A cursor names a thousand and a place in it, and so reach
 
 import re
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import exists, func, select
+from sqlalchemy import Integer, Text, and_, bindparam, exists, func, select
 
 from ...errors import InvalidInputError
 from ...queries import SearchPage, SearchQuery, SearchResult, moment
+from ...records import MAX_COUNT
 from .. import conversations, rows
-from ..schema import messages, search_entries, tags
+from ..prepared import Prepared
+from ..schema import instant, messages, search_entries, tags
 from ..transaction import Transaction, mine
 from . import fts5
 from .indexing import text_of
@@ -25,7 +28,21 @@ WINDOW = 1000
 _RANKED_TERMS = 8
 _USUAL_LENGTH = 500
 
-_e = search_entries.c
+_e, _m = search_entries.c, messages.c
+_FILTERS = {
+    **{name: _e[name] == bindparam(name) for name in ("conversation_id", "role", "model")},
+    "tag": exists().where(
+        mine(tags), tags.c.conversation_id == _e.conversation_id, tags.c.tag == bindparam("tag")
+    ),
+    "since": _e.created_at >= bindparam("since"),
+    "until": _e.created_at < bindparam("until"),
+}
+_ITS_MESSAGE = (_m.owner == _e.owner, _m.conversation_id == _e.conversation_id, _m.seq == _e.seq)
+_ENTRY = Prepared(
+    select(_e.conversation_id, _e.message_id, _e.seq, _e.role, _e.created_at, _e.text, _m.record)
+    .outerjoin_from(search_entries, messages, and_(*_ITS_MESSAGE, _e.text.is_(None)))
+    .where(mine(search_entries), _e.doc == bindparam("doc"))
+)
 
 
 def search(tx: Transaction, query: SearchQuery) -> SearchPage:
@@ -47,23 +64,43 @@ def search(tx: Transaction, query: SearchQuery) -> SearchPage:
     return SearchPage(_results(tx, docs, terms), None)
 
 
+def _filters(query: SearchQuery) -> dict[str, Any]:
+    given = {name: value for name in _FILTERS if (value := getattr(query, name)) is not None}
+    return given | {name: moment(given[name], name) for name in ("since", "until") if name in given}
+
+
 def _newest_matches(
-    tx: Transaction, terms: Sequence[Term], filters: Sequence[Any], below: int | None
-) -> list[Any]:
+    tx: Transaction, terms: Sequence[Term], filters: dict[str, Any], below: int
+) -> list[tuple[int, ...]]:
     """Each one's `doc`, its length, and how many of its words begin as each term does."""
-    length = func.length(_e.words)
-    counts = (
-        (length - func.length(func.replace(_e.words, term.start, ""))) // len(term.start)
-        for term in terms[:_RANKED_TERMS]
-    )
-    statement, doc = select(_e.doc, length, *counts).where(*filters), _e.doc
-    if fts5.is_used(tx):
-        statement, doc = fts5.having_all(statement, terms)
-        terms = [term for term in terms if len(term.words) > 1]
+    is_indexed = fts5.is_used(tx)
+    starts = {f"start{n}": term.start for n, term in enumerate(terms[:_RANKED_TERMS])}
     # No word holds a wildcard or an escape.
-    has_all = (_e.words.like(f"%{t.start}{'' if t.is_prefix else ' '}%") for t in terms)
-    statement = statement.where(*has_all, *([] if below is None else [doc < below]))
-    return list(tx.run(statement.order_by(doc.desc()).limit(WINDOW + 1)))
+    patterns = {
+        f"pattern{n}": f"%{term.start}{'' if term.is_prefix else ' '}%"
+        for n, term in enumerate(t for t in terms if len(t.words) > 1 or not is_indexed)
+    }
+    statement = _matching(is_indexed, len(starts), len(patterns), *filters)
+    values = filters | starts | patterns | {"words": fts5.query_for(terms), "below": below}
+    return list(tx.quick(statement, limit=WINDOW + 1, **values))
+
+
+@lru_cache(64)
+def _matching(is_indexed: bool, starts: int, patterns: int, *filters: str) -> Prepared:
+    length = func.length(_e.words, type_=Integer)
+    counts = (
+        (length - func.length(func.replace(_e.words, start, "")))
+        // func.length(start, type_=Integer)
+        for start in (bindparam(f"start{n}", type_=Text) for n in range(starts))
+    )
+    statement = select(_e.doc, length, *counts).where(
+        mine(search_entries),
+        *(_FILTERS[name] for name in filters),
+        *(_e.words.like(bindparam(f"pattern{n}")) for n in range(patterns)),
+    )
+    statement, doc = fts5.narrowed(statement) if is_indexed else (statement, _e.doc)
+    newest = statement.where(doc < bindparam("below")).order_by(doc.desc())
+    return Prepared(newest.limit(bindparam("limit")))
 
 
 def _rank(match: Sequence[int]) -> float:
@@ -72,48 +109,21 @@ def _rank(match: Sequence[int]) -> float:
     return -sum([count / (count + damping) for count in match[2:]])
 
 
-def _filters(query: SearchQuery) -> list[Any]:
-    wanted = {_e.conversation_id: query.conversation_id, _e.role: query.role, _e.model: query.model}
-    filters = [
-        mine(search_entries),
-        *(c == value for c, value in wanted.items() if value is not None),
-    ]
-    if query.tag is not None:
-        tagged = (mine(tags), tags.c.conversation_id == _e.conversation_id, tags.c.tag == query.tag)
-        filters.append(exists().where(*tagged))
-    if query.since is not None:
-        filters.append(_e.created_at >= moment(query.since, "since"))
-    if query.until is not None:
-        filters.append(_e.created_at < moment(query.until, "until"))
-    return filters
-
-
 def _results(tx: Transaction, docs: Sequence[int], terms: Sequence[Term]) -> list[SearchResult]:
-    m = messages.c
-    its_message = (
-        (m.owner == _e.owner) & (m.conversation_id == _e.conversation_id) & (m.seq == _e.seq)
-    )
-    statement = (
-        select(*(column for column in _e if column is not _e.words), m.record)
-        .select_from(search_entries)
-        .outerjoin(messages, its_message & _e.text.is_(None))
-        .where(mine(search_entries), _e.doc.in_(docs))
-    )
-    entries = {entry.doc: entry for entry in tx.run(statement)}
-    ids = {entry.conversation_id for entry in entries.values()}
-    titles = {id_: conversations.get(tx, id_).title for id_ in ids}
-    results = []
-    for entry in (entries[doc] for doc in docs):
-        text = msgspec.json.decode(entry.text) if entry.text else text_of(rows.decode(entry.record))
+    results, title_of = [], cache(lambda id_: conversations.get(tx, id_).title)
+    for doc in docs:
+        ((*place, role, created_at, text, record),) = tx.quick(_ENTRY, doc=doc).fetchall()
+        conversation_id, message_id, seq = place
+        text = msgspec.json.decode(text) if text else text_of(rows.decode(record))
         shown, matches = snippet(text, terms)
         results.append(
             SearchResult(
-                conversation_id=entry.conversation_id,
-                message_id=entry.message_id,
-                seq=entry.seq or None,
-                title=titles[entry.conversation_id],
-                role=entry.role,
-                created_at=entry.created_at,
+                conversation_id=conversation_id,
+                message_id=message_id,
+                seq=seq or None,
+                title=title_of(conversation_id),
+                role=role,
+                created_at=instant(created_at),
                 snippet=shown,
                 matches=matches,
             )
@@ -121,9 +131,9 @@ def _results(tx: Transaction, docs: Sequence[int], terms: Sequence[Term]) -> lis
     return results
 
 
-def _read_cursor(cursor: str | None) -> tuple[int | None, int]:
+def _read_cursor(cursor: str | None) -> tuple[int, int]:
     if not cursor:
-        return None, 0
+        return MAX_COUNT, 0
     parts = re.fullmatch(r"([0-9]{1,18})-([0-9]{1,9})", cursor)
     if parts is None:
         raise InvalidInputError("Invalid `cursor`: pass a `next_cursor` as it was given.")

@@ -39,8 +39,9 @@ def snippet(text: str, terms: Sequence[Term]) -> tuple[str, list[tuple[int, int]
 
 
 def _hits(text: str, terms: Sequence[Term]) -> Iterator[Hit]:
-    recent: deque[tuple[str, int, int]] = deque(maxlen=max(len(term.words) for term in terms))
-    for found in spans(text):
+    longest = max(len(term.words) for term in terms)
+    recent: deque[tuple[str, int, int]] = deque(maxlen=longest)
+    for found in _holding(text, terms) if longest == 1 and text.isascii() else spans(text):
         recent.append((fold(found[0]), *found.span()))
         yield from _ending_here(recent, terms)
         parts: list[tuple[str, int, int]] = []
@@ -54,6 +55,19 @@ def _hits(text: str, terms: Sequence[Term]) -> Iterator[Hit]:
                 yield from (
                     h for h in _ending_here([pair], terms) if len(h[2].words[0]) > len(first)
                 )
+
+
+def _holding(text: str, terms: Sequence[Term]) -> Iterator[re.Match[str]]:
+    """The words of an ASCII text that hold any term. To look at every word is far slower."""
+    lower, end = text.lower(), 0
+    wanted = re.compile("|".join(re.escape(term.words[0]) for term in terms))
+    while hit := wanted.search(lower, end):
+        start = hit.start()
+        while start and lower[start - 1].isalnum():
+            start -= 1
+        word = next(spans(text, start))
+        end = word.end()
+        yield word
 
 
 def _ending_here(words: Sequence[tuple[str, int, int]], terms: Sequence[Term]) -> Iterator[Hit]:

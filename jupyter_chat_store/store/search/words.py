@@ -60,8 +60,8 @@ def fold(word: str) -> str:
     return word.lower()[:_LONGEST_WORD]
 
 
-def spans(text: str) -> Iterator[re.Match[str]]:
-    return (_ASCII_WORD if text.isascii() else _WORD).finditer(text)
+def spans(text: str, start: int = 0) -> Iterator[re.Match[str]]:
+    return (_ASCII_WORD if text.isascii() else _WORD).finditer(text, start)
 
 
 def parts_of(word: str) -> list[str]:
