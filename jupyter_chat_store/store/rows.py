@@ -203,7 +203,7 @@ def last_call(message: Message) -> Generation:
 
 
 def model_of(message: Message) -> str | None:
-    return last_call(message).model or None
+    return (last_call(message).model or None) if message.generations else None
 
 
 def _update_feedback(tx: Transaction, message: Message) -> None:

@@ -125,7 +125,8 @@ conversations = Table(
     Column("pinned", Boolean, nullable=False),
     Column("archived", Boolean, nullable=False),
     Column("active_at", Instant, nullable=False),  # of the last message, else of its creation
-    Column("retained_from", Instant, nullable=False),  # where its retention is counted from
+    # Where its retention is counted from. An index would cost each append more than it saves.
+    Column("retained_from", Instant, nullable=False),
     Column("imported", Boolean, nullable=False),  # whether it came with a history
     Column("indexed_version", BigInteger, nullable=False),  # up to which search has its messages
     Column("unindexed", Boolean),  # true if search is behind, else null
@@ -134,7 +135,6 @@ conversations = Table(
     Column("title_seq", BigInteger),  # the message that the title was made from, if any
     Column("record", Text, nullable=False),
     Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
-    Index("chat_conversations_by_age", "owner", "retained_from"),
     _partial_index("chat_conversations_in_slots", "slot"),
     _partial_index("chat_conversations_expiring", "expires_at"),
     _partial_index("chat_conversations_unindexed", "unindexed"),

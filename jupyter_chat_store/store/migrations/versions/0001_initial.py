@@ -39,7 +39,6 @@ def upgrade() -> None:
         *_optional(expires_at=sa.BigInteger, title_seq=sa.BigInteger),
         *_required(record=TEXT),
         sa.Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
-        sa.Index("chat_conversations_by_age", "owner", "retained_from"),
         _partial_index("chat_conversations_in_slots", "slot"),
         _partial_index("chat_conversations_expiring", "expires_at"),
         _partial_index("chat_conversations_unindexed", "unindexed"),

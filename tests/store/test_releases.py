@@ -1,0 +1,51 @@
+"""What each release stored opens whole, and can be written to."""
+
+import json
+import shutil
+
+import pytest
+
+from jupyter_chat_store import __version__
+from jupyter_chat_store.records import Message
+from jupyter_chat_store.store import ChatFile, Lineage, Seen, maintenance
+from tests.store.freeze import RELEASES, contents
+from tests.support import run
+
+
+def like(frozen, found):
+    """`found`, less the fields that later releases have added."""
+    if isinstance(frozen, dict) and isinstance(found, dict):
+        return {key: like(frozen[key], found[key]) for key in frozen if key in found}
+    if isinstance(frozen, list) and isinstance(found, list) and len(frozen) == len(found):
+        return list(map(like, frozen, found))
+    return found
+
+
+def test_this_release_is_frozen():
+    assert (RELEASES / __version__).is_dir(), "Run: python -m tests.store.freeze"
+
+
+@pytest.mark.parametrize("release", sorted(folder.name for folder in RELEASES.iterdir()))
+async def test_a_frozen_database_opens_whole(release, database, make_store, tmp_path, request):
+    folder = shutil.copytree(RELEASES / release / database, tmp_path / "frozen")
+    url = f"sqlite:///{folder}/chat.sqlite"
+    if database == "postgresql":
+        url = request.getfixturevalue("postgres").create_database()
+        from local_postgres import programs
+
+        run(programs() / "psql", "--set=ON_ERROR_STOP=1", f"--file={folder / 'chat.sql'}", url)
+    store = make_store(db_url=url, attachments_url=str(folder / "attachments"))
+    maintenance.upgrade(store)
+    frozen = json.loads((folder / "contents.json").read_text())
+    assert like(frozen, await contents(store)) == frozen
+    assert [finding for finding in maintenance.examine(store) if finding.remedy] == []
+
+    deleted = ChatFile("jupyter-chat", "gone", "/home/notes", "gone.chat")
+    old = Seen(Message(id="gone-1", role="user", body="Hello"))
+    assert await store.live_chats.apply(deleted, Lineage(), [old]) == Lineage()
+    revived = await store.append_delta("birds", "s", {"index": 1, "text": " reply"})
+    assert revived.body == "Half a reply"
+    assert (await store.add_message("birds", {"role": "user", "body": "walrus"}))[0].seq == 6
+    await store.delete_message("birds", "a")
+    found = [(await store.search(q, conversation_id="birds")).results for q in ("walrus", "frame")]
+    assert list(map(len, found)) == [1, 0]
