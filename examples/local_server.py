@@ -1,5 +1,6 @@
 """A real Jupyter server in a folder of its own, whose Jupyter AI talks only to a local endpoint."""
 
+import itertools
 import json
 import os
 import secrets
@@ -12,6 +13,7 @@ import urllib.parse
 import urllib.request
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +26,8 @@ JUPYTERNAUT = "jupyter-ai-personas::jupyter_ai_jupyternaut::JupyternautPersona"
 STORE = "api/chat-store/v1"
 API_KEY = "dummy-key-for-the-scripted-model"
 
+_port_numbers = itertools.count(secrets.randbelow(500))
+
 
 def wait_for(get: Callable[[], T], what: str, seconds: float = 30) -> T:
     deadline = time.monotonic() + seconds
@@ -35,8 +39,12 @@ def wait_for(get: Callable[[], T], what: str, seconds: float = 30) -> T:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """From this process's own range, below those that the system may hand out before it is used."""
+    first = 10_000 + os.getpid() % 40 * 500
+    while True:
+        port = first + next(_port_numbers) % 500
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class LocalServer:

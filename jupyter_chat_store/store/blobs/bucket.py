@@ -58,7 +58,7 @@ class Bucket(Blobs):
     def open(self, sha256: str) -> BinaryIO:
         with _translating():
             fs, path = self._find(sha256)
-            return io.BufferedReader(_Reader(fs, path, fs.size(path)), 2**20)
+            return io.BufferedReader(_Reader(fs, path, fs.size(path)), _BLOCK)
 
     def remove(self, sha256: str) -> None:
         with _translating(), suppress(FileNotFoundError):
