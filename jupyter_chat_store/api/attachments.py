@@ -44,11 +44,10 @@ class AttachmentsHandler(UploadHandler):
     @Operation({201: Attachment, 200: Attachment}, query=UploadQuery, body=bytes)
     async def post(self, conversation_id: str) -> None:
         """Upload the body as an attachment, typed by its Content-Type."""
+        upload = self.take_upload()
         fields = {name: value for name, value in asdict(self.query).items() if value}
         fields["mime_type"] = self.request.headers.get("Content-Type", "")
-        record, created = await self.store.add_attachment(
-            conversation_id, self.take_upload(), fields
-        )
+        record, created = await self.store.add_attachment(conversation_id, upload, fields)
         self.answer(record, created=created)
 
     async def begin_body(self) -> None:

@@ -1,12 +1,12 @@
 """The commands that delete, and that look after the store."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence, Sized
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import ChatStoreError, InvalidInputError, NotFoundError
+from ..errors import ChatStoreError, InvalidInputError, NotFoundError, UnavailableError
 from ..records import Conversation
-from ..store import Retention, maintenance
+from ..store import ChatStore, Retention, maintenance
 from .command import YES, Command, Run, argument, flag
 from .doctor import doctor
 from .output import print_json, print_table, progress_bar
@@ -14,8 +14,14 @@ from .output import print_json, print_table, progress_bar
 
 async def delete(run: Run) -> None:
     """Erase conversations. Their .chat files are left."""
+
+    async def delete_one(store: ChatStore, conversation_id: str) -> bool:
+        with suppress(NotFoundError):
+            await store.delete_conversation(conversation_id)
+        return True
+
     doomed = [await run.store.get_conversation(id_) for id_ in dict.fromkeys(run.args.ids)]
-    await _erase(run, {None: doomed}, dry_run=False)
+    await _erase(run, {None: doomed}, delete_one)
 
 
 async def prune(run: Run) -> None:
@@ -27,37 +33,51 @@ async def prune(run: Run) -> None:
         )
     retention = Retention(days or store.retention_days, store.max_retention_days)
     doomed = await store.archive.expired(retention, all_owners=run.args.all_owners)
-    await _erase(run, doomed, run.args.dry_run)
+    await _erase(
+        run,
+        doomed,
+        None if run.args.dry_run else lambda s, id_: s.archive.delete_expired(retention, id_),
+    )
 
 
 async def _erase(
-    run: Run, doomed: Mapping[str | None, Sequence[Conversation]], dry_run: bool
+    run: Run,
+    doomed: Mapping[str | None, Sequence[Conversation]],
+    delete_one: Callable[[ChatStore, str], Awaitable[bool]] | None,
 ) -> None:
-    """`doomed` is by owner, where null is the store's own."""
+    """`doomed` is by owner, where null is the store's own. Without `delete_one`, it only lists."""
     listed = [(owner, c) for owner in doomed for c in doomed[owner]]
-    count = f"{len(listed):,} conversation{'s' * (len(listed) != 1)}"
-    first = 0 if any(doomed.keys()) else 1
     if not run.args.json:
+        first = 0 if any(doomed.keys()) else 1
         rows = ((owner, c.id, c.last_message_at, c.title)[first:] for owner, c in listed)
         print_table(("Owner", "ID", "Last message", "Title")[first:], rows, "Nothing has expired.")
-    if listed and not dry_run:
-        run.confirm(f"Delete {count} for good?")
+    done, failures = [] if delete_one else listed, []
+    if listed and delete_one:
+        run.confirm(f"Delete {_count(listed)} for good?")
         with progress_bar("Deleting") as progress:
-            done = 0
             for owner, conversations in doomed.items():
                 store = run.store if owner is None else run.open_store(owner=owner)
                 try:
                     for conversation in conversations:
-                        with suppress(NotFoundError):
-                            await store.delete_conversation(conversation.id)
-                        progress(done := done + 1, len(listed))
+                        if await delete_one(store, conversation.id):
+                            done.append((owner, conversation))
+                        progress(len(done), len(listed))
+                except UnavailableError as error:
+                    # One owner's lock must not spare all who come after them.
+                    failures.append(str(error) if owner is None else f"For {owner}: {error}")
                 finally:
                     await store.close()
     if run.args.json:
-        ids = [c.id if owner is None else {"owner": owner, "id": c.id} for owner, c in listed]
-        print_json({"would_delete" if dry_run else "deleted": ids})
+        ids = [c.id if owner is None else {"owner": owner, "id": c.id} for owner, c in done]
+        print_json({"deleted" if delete_one else "would_delete": ids})
     elif listed:
-        print(f"{'Would delete' if dry_run else 'Deleted'} {count}.")
+        print(f"{'Deleted' if delete_one else 'Would delete'} {_count(done)}.")
+    if failures:
+        raise ChatStoreError(" ".join(failures))
+
+
+def _count(conversations: Sized) -> str:
+    return f"{len(conversations):,} conversation{'s' * (len(conversations) != 1)}"
 
 
 def backup(run: Run) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from ..errors import ChatStoreError
+from ..providers.redaction import mask_passwords
 from ..store import maintenance, moving, users
 from ..store.settings import StoreSettings, default_attachments_url, default_db_url
 from .command import YES, Command, Run, argument, flag
@@ -26,9 +27,12 @@ def remove_user(run: Run) -> None:
     name, erase = run.args.name, run.args.erase
     if erase:
         run.confirm(f"Delete all of {plain(name)}'s history for good?")
-    users.remove(run.store, name, erase=erase)
-    rest = "and their history" if erase else "but kept their history"
-    run.report({"removed": name, "erased": erase}, f"Removed {name}'s login, {rest}.")
+    files = users.remove(run.store, name, erase=erase)
+    place = mask_passwords(run.store.attachments_url)
+    erased = f"their history, and {files:,} files in {place}. Any kept elsewhere are left"
+    rest = erased if erase else "but kept their history"
+    report = {"removed": name, "erased": erase, "files": files}
+    run.report(report, f"Removed {name}'s login, {rest}.")
 
 
 def copy_from(run: Run) -> None:

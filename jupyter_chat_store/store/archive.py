@@ -24,6 +24,9 @@ class Archive:
     ) -> dict[str | None, list[Conversation]]:
         return await self._read(lambda tx: retention.listing(tx, all_owners))
 
+    async def delete_expired(self, retention: Retention, conversation_id: str) -> bool:
+        return await self._write(lambda tx: retention.delete(tx, conversation_id))
+
     async def usage_by_owner(self, query: UsageQuery) -> UsageReport:
         return await self._read(lambda tx: usage.report(tx, query, by_owner=True))
 

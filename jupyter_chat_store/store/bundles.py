@@ -1,10 +1,10 @@
 """A whole conversation on its way into or out of the store."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 from sqlalchemy import select
 
@@ -19,6 +19,7 @@ from .schema import conversations as table
 from .schema import ledger, revisions
 from .transaction import Transaction, encode, mine, within
 
+_Hash = Annotated[str, Meta(pattern=r"^[0-9a-z*]*$")]
 Arrival = Literal["imported", "updated", "unchanged"]
 
 _GIVEN = (
@@ -32,8 +33,8 @@ class Notes(Struct, omit_defaults=True):
 
     revisions: list[Revision] = []
     deltas: Count = 0
-    request_hash: str | None = None
-    host_hash: str | None = None
+    request_hash: _Hash | None = None
+    host_hash: _Hash | None = None
 
 
 class Bundle(Struct, kw_only=True):

@@ -27,6 +27,7 @@ STRAY_INTERVAL = 6 * 3600.0
 _PROBE_WAIT = 0.5
 # The first pass may need to write. If the database is locked, reads needn't wait that out.
 _FIRST_PASS_WAIT = 2.0
+_STORAGE_WAIT = 5.0
 _FILES_PER_COMMIT = 20
 
 
@@ -42,6 +43,7 @@ class Housekeeper:
         self._started = asyncio.Event()
         self._next_stray_hunt = 0.0
         self._is_behind = False
+        self._storage_check: asyncio.Future[bool] | None = None
 
     async def start(self) -> None:
         if self._task is None:
@@ -167,10 +169,28 @@ class Housekeeper:
             await self._collect(await asyncio.to_thread(list, filter(blobs.is_old, strays)))
 
     async def _collect(self, hashes: Sequence[str]) -> None:
+        if not (hashes and await self._storage_answers()):
+            return
         for start in range(0, len(hashes), _FILES_PER_COMMIT):
             some = hashes[start : start + _FILES_PER_COMMIT]
             if not await self._database.write(partial(attachments.collect, hashes=some)):
                 break
+
+    async def _storage_answers(self) -> bool:
+        """Bytes are removed under the write lock, so a silent bucket would hold up every write."""
+        blobs: Blobs = await self._database.use(lambda opened: opened.scope.blobs)
+
+        def check() -> bool:
+            with suppress(UnavailableError):
+                blobs.check()
+                return True
+            return False
+
+        if self._storage_check is None or self._storage_check.done():
+            self._storage_check = asyncio.get_running_loop().run_in_executor(None, check)
+        answer = self._storage_check
+        await asyncio.wait([answer], timeout=_STORAGE_WAIT)
+        return answer.done() and answer.result()
 
 
 def _probe(tx: Transaction) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 from sqlalchemy import Connection, func, select
 
 from ..errors import ConflictError, InvalidInputError, UnavailableError
@@ -72,16 +73,22 @@ def _examine_open(
     ]
     yield Finding("contents", "{:,} conversations and {:,} messages".format(*counts))
     store_id, files = _files(connection)
-    lost = []
+    lost, elsewhere = [], []
     for owner, wanted in files.items():
         held = blobs_for(settings, store_id, owner).sizes()
+        if not held and owner != backend.owner:
+            elsewhere.append(owner)
+            continue
         lost += [f"{prefix_of(store_id, owner)}/{h}" for h in wanted if held.get(h) != wanted[h]]
+    if elsewhere:
+        yield Finding("attachments", f"Not checked for {len(elsewhere):,} owners with none here.")
     if lost:
         remedy = "Check `ChatStore.attachments_url`, or copy the files back from a backup."
         yield Finding("attachments", f"{len(lost)} missing or cut short, such as {lost[0]}", remedy)
     else:
         place = mask_passwords(settings.attachments_url)
-        yield Finding("attachments", f"{sum(map(len, files.values())):,} in {place}")
+        count = sum(len(files[owner]) for owner in files.keys() - elsewhere)
+        yield Finding("attachments", f"{count:,} in {place}")
 
 
 def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int], None]) -> int:
@@ -121,7 +128,9 @@ def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int]
 def _files(connection: Connection) -> tuple[str, dict[str, dict[str, int]]]:
     """The store's id, and the size of each owner's attachments by their hashes."""
     files: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    for row in connection.execute(select(attachments_table.c.owner, attachments_table.c.record)):
-        record = attachments.decode(row.record)
-        files[row.owner][record.sha256] = record.size
+    for row in connection.execute(select(attachments_table)):
+        try:
+            files[row.owner][row.sha256] = attachments.decode(row.record).size
+        except (msgspec.DecodeError, RecursionError):
+            files[row.owner][row.sha256] = -1  # A damaged record, which no file fits.
     return connection.execute(select(store_info.c.id)).scalar_one(), files

@@ -28,6 +28,10 @@ def clear(tx: Transaction, conversation_id: str) -> str | None:
     return host_id
 
 
+def exists_for(tx: Transaction, conversation_id: str) -> bool:
+    return bool(tx.run(select(exists().where(within(erased))), conversation_id).scalar())
+
+
 def hosts_of(tx: Transaction, message_id: str) -> Sequence[str]:
     """The host ids of the deleted conversations that had this message."""
     return tx.run(_HOSTS, _id=message_id).scalars().all()

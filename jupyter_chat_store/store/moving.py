@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Table, select
 
 from ..errors import InvalidInputError
-from . import attachments, bundles, chat_files, conversations, schema
+from . import attachments, bundles, chat_files, conversations, markers, schema
 from .backends import SQLite, backend_for
 from .blobs import Upload
 from .link import Link, Opened
@@ -57,14 +57,18 @@ def copy(
                 "with --attachments, or go on without them with --force."
             )
         ids = _read(source, bundles.all_ids)
+        if not ids and (others := _read(source, _owners)):
+            raise InvalidInputError(
+                f"The source has nothing of {old.owner!r}. Pass --owner: it has {others[:5]}."
+            )
         for number, conversation_id in enumerate(ids, 1):
             tables = _read(source, partial(_rows_of, conversation_id))
             there = _read(target, partial(_rows_of, conversation_id))
-            if there:
-                if there[schema.messages] == tables.get(schema.messages):
-                    moved.unchanged += 1
-                else:
-                    moved.conflicts.append(conversation_id)
+            was_erased = partial(markers.exists_for, conversation_id=conversation_id)
+            if there and _gist(there) != _gist(tables):
+                moved.conflicts.append(conversation_id)
+            elif bool(there) or _read(target, was_erased):
+                moved.unchanged += 1
             elif tables:
                 hashes = {row["sha256"] for row in tables[schema.attachments]} & held.keys()
                 with ExitStack() as stack:
@@ -84,6 +88,16 @@ def _rows_of(conversation_id: str, tx: Transaction) -> dict[Table, Rows]:
     if not found[table]:
         return {}
     return found | {part: _rows(tx, part, within(part), conversation_id) for part in _PARTS}
+
+
+def _gist(tables: dict[Table, Rows]) -> list[Any]:
+    """All but how far search has come."""
+    records = [row["record"] for row in tables.get(schema.conversations, ())]
+    return [records, *(tables.get(part) for part in _PARTS)]
+
+
+def _owners(tx: Transaction) -> list[str]:
+    return sorted(tx.run(select(schema.conversations.c.owner).distinct()).scalars())
 
 
 def _all_of(table: Table, tx: Transaction) -> Rows:

@@ -36,6 +36,13 @@ class Retention:
         if conversation_id := self.next_expired(tx):
             conversations.delete(tx, conversation_id)
 
+    def delete(self, tx: Transaction, conversation_id: str) -> bool:
+        """False if it has gone, or been written to or pinned, since it was listed."""
+        this = select(table.c.id).where(mine(table), table.c.id == conversation_id)
+        if is_expired := bool(tx.run(this.where(or_(*self._rules(tx)))).first()):
+            conversations.delete(tx, conversation_id)
+        return is_expired
+
     def _rules(self, tx: Transaction) -> list[ColumnElement[bool]]:
         c = table.c
         rules = [c.expires_at <= tx.now]

@@ -35,6 +35,8 @@ class Writers:
 
     def leave(self) -> None:
         self._own.release()
+        with suppress(OSError):  # Unless others are still there.
+            self._folder.rmdir()
 
     def dead(self) -> list[str]:
         found = []

@@ -11,7 +11,7 @@ from sqlalchemy import (
     BigInteger,
     Select,
     Table,
-    cast,
+    case,
     func,
     literal_column,
     select,
@@ -25,7 +25,7 @@ from ..records import Usage
 from .schema import feedback, ledger
 from .transaction import Transaction, mine
 
-_SUMS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens", "cost_usd")
+_TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
 # Every time zone's days begin on a quarter of an hour, so SQL needs to know of none.
 _SLOT = 900
 
@@ -43,15 +43,20 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
             key = _day(row[0], zone) if query.by == "day" and not by_owner else row[0]
             yield (key, row[1] if query.then_by else None), row
 
+    # No sum may overflow, whatever one user has written into their rows.
+    cost = case((c.cost_usd.between(0, 1e30), c.cost_usd))
+    has_usage = case((c.input_tokens.is_not(None), c.output_tokens))
     used: defaultdict[Key, Usage] = defaultdict(Usage)
     for key, row in grouped(
         ledger,
-        *(cast(func.sum(c[name]), c[name].type).label(name) for name in _SUMS),
+        *(func.sum(c[name]).label(name) for name in _TOKENS),
+        func.sum(cost).label("cost_usd"),
         func.count().label("calls"),
-        (func.count() - func.count(c.input_tokens + c.output_tokens)).label("calls_without_usage"),
-        (func.count() - func.count(c.cost_usd)).label("calls_without_cost"),
+        (func.count() - func.count(has_usage)).label("calls_without_usage"),
+        (func.count() - func.count(cost)).label("calls_without_cost"),
     ):
         figures = {name: getattr(row, name) for name in Usage.__struct_fields__}
+        figures |= {name: int(figures[name]) for name in _TOKENS if figures[name] is not None}
         used[key] += Usage(**figures | {"cost_usd": row.cost_usd and round(row.cost_usd, 12)})
     up: Counter[Key] = Counter()
     down: Counter[Key] = Counter()

@@ -31,21 +31,20 @@ def add(settings: StoreSettings, name: str, *, reset: bool) -> User:
     return _as_admin(settings, name, add_)
 
 
-def remove(settings: StoreSettings, name: str, *, erase: bool) -> None:
-    """Safe to repeat, if it fails half way."""
+def remove(settings: StoreSettings, name: str, *, erase: bool) -> int:
+    """Gives how many files it erased. Safe to repeat, if it fails half way."""
 
-    def remove_(logins: "Logins", store_id: str) -> None:
-        is_known = logins.remove(name)
-        if erase:
-            is_known |= logins.erase(name)
-            blobs = blobs_for(settings, store_id, name)
-            for sha256 in blobs.sizes():
-                blobs.remove(sha256)
-                is_known = True
-        if not is_known:
+    def remove_(logins: "Logins", store_id: str) -> int:
+        is_known, blobs = logins.remove(name), blobs_for(settings, store_id, name)
+        is_known |= erase and logins.erase(name)
+        hashes = blobs.sizes() if erase else {}
+        for sha256 in hashes:
+            blobs.remove(sha256)
+        if not (is_known or hashes):
             raise NotFoundError(f"There is no user named {name!r}.")
+        return len(hashes)
 
-    _as_admin(settings, name, remove_)
+    return _as_admin(settings, name, remove_)
 
 
 def _as_admin(settings: StoreSettings, name: str, work: Callable[["Logins", str], T]) -> T:

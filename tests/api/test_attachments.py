@@ -141,6 +141,12 @@ async def test_a_refused_or_broken_upload_leaves_nothing(api, db_path, jp_http_p
     assert await api.get(f"{C}/attachments") == {"attachments": []}
 
 
+async def test_an_upload_with_a_bad_query_is_refused_without_a_traceback(api, caplog):
+    assert (await api("POST", f"{C}/attachments?name={'x' * 1001}", b"bytes")).code == 400
+    await api.get(C)
+    assert "Uncaught" not in caplog.text
+
+
 async def test_a_folder_that_cannot_be_written_is_a_503_for_attachments_alone(api, db_path):
     (db_path.parent / "files").touch()
     assert (await upload(api)).error == (503, "attachments_unavailable")

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from jupyter_chat_store.cli import COMMANDS
+from jupyter_chat_store.cli.command import Run
 from local_server import STORE, LocalServer
 from tests.cli.running import command_line
 from tests.support import DATA, PROJECT, run, sql
@@ -119,6 +120,13 @@ def test_nothing_is_deleted_without_a_yes(cli):
     assert len(cli("list", at_once, "--json")) == 1
     assert "Deleted 1 conversation." in cli("prune", at_once, typed="y\n")
     assert cli("list", "--json") == []
+
+
+def test_prune_spares_what_was_pinned_while_it_asked(cli, db_url, monkeypatch):
+    pin = "UPDATE chat_conversations SET pinned = true"
+    monkeypatch.setattr(Run, "confirm", lambda *_: sql(db_url, pin))
+    assert "Deleted 0" in cli("prune", "--ChatStore.retention_days=0.000000001")
+    assert len(cli("list", "--json")) == 1
 
 
 @pytest.mark.sqlite

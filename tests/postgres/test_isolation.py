@@ -7,7 +7,7 @@ import pytest
 from jupyter_chat_store.errors import UnavailableError
 from jupyter_chat_store.store import ChatStore, maintenance, migrate
 from tests.store.samples import FILE, fill, with_next_migration
-from tests.support import bytes_in, connected, sql
+from tests.support import bytes_in, connected, eventually, sql
 
 pytestmark = pytest.mark.slow
 
@@ -123,11 +123,36 @@ def test_the_admin_reports_and_prunes_for_everyone(urls, admin_url, cli, db_path
     assert (FILE in bytes_in(db_path.parent), bystander.exists()) == (False, True)
 
 
+def test_one_user_cannot_break_the_admins_commands(urls, admin_url, cli):
+    sql(urls[BOB], f"UPDATE chat_ledger SET input_tokens = {2**63 - 1}, cost_usd = 1e308")
+    sql(urls[BOB], "UPDATE chat_attachments SET record = '?'")
+    assert cli(admin_url, "usage", "--by", "owner", "--json")["rows"][1]["cost_usd"] == 1
+    assert "1 missing" in cli(admin_url, "doctor", status=1)
+    traits = ("--ChatStore.max_retention_days=0.000000001", "--ChatStore.timeout=0.1")
+    with connected(urls[BOB]) as bob:
+        bob.execute("BEGIN; SELECT FROM chat_owners FOR UPDATE")
+        assert "For Bob" in cli(admin_url, "prune", "--all-owners", "-y", *traits, status=1)
+    assert sql(admin_url, "SELECT DISTINCT owner FROM chat_conversations") == [(BOB,)]
+
+
+async def test_files_in_users_homes_are_left_for_their_servers(
+    urls, admin_url, make_store, db_path
+):
+    admin = make_store(db_url=admin_url, attachments_url=str(db_path.parent / "none"))
+    assert [finding for finding in maintenance.examine(admin) if finding.remedy] == []
+    as_alice = make_store(db_url=admin_url, attachments_url=admin.attachments_url, owner="alice")
+    for id_ in ("birds", "fork"):
+        await as_alice.delete_conversation(id_)
+    await make_store(db_url=urls["alice"]).start()
+    await eventually(lambda: bytes_in(db_path.parent).count(FILE) == 1)
+
+
 def test_a_removed_user_is_shut_out_at_once_and_erased_only_on_request(
     urls, admin_url, cli, db_path
 ):
     with connected(urls[BOB]) as session:
-        session.execute("CREATE TEMPORARY TABLE held (x int)")
+        session.execute("CREATE TEMPORARY TABLE held (x int); SELECT pg_advisory_lock(1784899699)")
+        session.execute("BEGIN; ALTER ROLE CURRENT_USER PASSWORD 'held'")
         cli(admin_url, "db", "remove-user", BOB)
         with pytest.raises(psycopg.OperationalError):
             session.execute("SELECT 1")

@@ -59,8 +59,17 @@ async def test_what_differs_is_named_and_left_in_both(own, alice, cli, make_stor
     }
 
 
+async def test_a_second_copy_revives_no_chat_and_hides_no_change(own, alice, cli, make_store):
+    cli(alice, "db", "copy-from")
+    await (moved := make_store(db_url=alice)).delete_conversation("panel")
+    await own.update_conversation("fork", {"pinned": True})
+    assert "were left: fork." in cli(alice, "db", "copy-from", status=1)
+    assert await moved.archive.ids() == ["birds", "fork"]
+
+
 def test_a_wrong_source_is_refused_before_anything_is_copied(own, alice, cli, tmp_path):
     assert "no database" in cli(alice, "db", "copy-from", f"sqlite:///{tmp_path}/no", status=1)
+    assert "['local']" in cli(alice, "db", "copy-from", "--owner=dave", status=1)
     assert "store in use" in cli(own.db_url, "db", "copy-from", status=1)
     assert "--attachments" in cli(alice, "db", "copy-from", "--attachments=none", status=1)
     assert cli(alice, "list", "--json") == []

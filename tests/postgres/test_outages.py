@@ -141,7 +141,7 @@ async def test_an_idle_store_holds_no_connection_and_makes_none(make_store, db_u
         ("postgresql://admin:s3cret@127.0.0.1:{closed}/postgres", "refused"),
         ("postgresql://admin:p@s3cret@127.0.0.1:{port}/postgres", "%40"),
         ("postgresql://admin:p@ss/s3cret@127.0.0.1:{port}/postgres", "%40"),
-        ("postgresql://admin:s3cret@127.0.0.1:{port}/postgres?sslmode=s3cret", "sslmode"),
+        ("postgresql://admin:s3cret@127.0.0.1:{port}/postgres?sslmode=any", "sslmode"),
         ("postgresql://admin:s3cret@127.0.0.1:port/postgres", "not a database URL"),
         ("mysql://admin:s3cret@127.0.0.1:{closed}/chats", "SQLite file or a PostgreSQL"),
     ],

@@ -2,12 +2,13 @@
 
 import os
 import secrets
+import socket
 import sys
 
 import pytest
 
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.store import maintenance
+from jupyter_chat_store.store import housekeeping, maintenance
 from jupyter_chat_store.store.blobs import base
 from jupyter_chat_store.transfer import export_all, import_path
 from local_server import free_port
@@ -110,6 +111,21 @@ async def test_storage_that_is_away_fails_attachments_alone(make_store, traits):
     assert raised.value.reason == "attachments_unavailable"
     assert await store.list_attachments("c") == []
     assert (await store.add_message("c", {"role": "user"}))[1]
+
+
+async def test_a_silent_bucket_holds_up_no_write(make_store, traits, monkeypatch):
+    store = make_store(**traits)
+    await store.create_conversation({"id": "c"})
+    await store.add_attachment("c", b"bytes", {"id": "a"})
+    monkeypatch.setattr(housekeeping, "_STORAGE_WAIT", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        away = KEYS | {"endpoint_url": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        cut_off = make_store(**traits | {"attachments_options": away})
+        await cut_off.delete_attachment("c", "a")
+        await cut_off.add_message("c", {"role": "user"})
+        # The first request is still waiting for its answer.
+        with silent.accept()[0] as held, pytest.raises(BlockingIOError):
+            list(iter(lambda: held.recv(4096, socket.MSG_DONTWAIT), b""))
 
 
 async def test_without_fsspec_the_error_says_what_to_install(make_store, traits, monkeypatch):

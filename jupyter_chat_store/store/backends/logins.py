@@ -19,6 +19,9 @@ from ..schema import VERSION_TABLE, logins, metadata, store_info
 from .base import driver_of
 
 _READ_ONLY = (store_info.name, logins.name, VERSION_TABLE)
+_END_SESSIONS = text(
+    "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = :role"
+)
 _OWNED = [table for table in metadata.sorted_tables if "owner" in table.c]
 
 
@@ -62,14 +65,12 @@ class Logins:
             connection.execute(logins.delete().where(logins.c.owner == owner))
             if not _exists(connection, role):
                 return False
-            _run(connection, "ALTER ROLE {} NOLOGIN", role)
             # Only a member may end its sessions and drop what it owns, such as temporary tables.
             _run(connection, "GRANT {} TO CURRENT_USER", role)
-        with self._changing() as connection:
-            end = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = :r"
-            connection.execute(text(end), {"r": role})
-            _run(connection, "DROP OWNED BY {}", role)
-            _run(connection, "DROP ROLE {}", role)
+        for step in ("ALTER ROLE {0} NOLOGIN", "DROP OWNED BY {0}; DROP ROLE {0}"):
+            with self._changing() as connection:
+                connection.execute(_END_SESSIONS, {"role": role})
+                _run(connection, step, role)
         return True
 
     def erase(self, owner: str) -> bool:

@@ -23,7 +23,9 @@ _LOCK_OWNER = (
     "INSERT INTO chat_owners VALUES (%s, 0) "
     "ON CONFLICT (owner) DO UPDATE SET probes = 0 WHERE false"
 )
-_MIGRATION_LOCK = 0x6A63_6873
+_MAY_LOCK_STORE = "SELECT has_table_privilege(to_regclass('chat_store_info'), 'UPDATE')"
+_LOCK_STORE = "SELECT FROM chat_store_info FOR UPDATE"
+_LOCK_EMPTY_DATABASE = "SELECT pg_advisory_xact_lock(1784899699)"
 _OUTAGES = (
     psycopg.OperationalError,
     psycopg.InternalError,  # such as a standby, which can't be written
@@ -69,8 +71,6 @@ class PostgreSQL(Backend):
             # The rest of the password would be taken for the host, and named in errors.
             raise UnavailableError("In `ChatStore.db_url`, write a password's @ as %40.")
         self._url = url.set(drivername="postgresql+psycopg")
-        hidden = {name: url.query.get(name) for name in ("password", "sslpassword")}
-        self._secrets = [s for s in (url.password, *hidden.values()) if s and isinstance(s, str)]
         self.name = self.url_of(url.username, None).partition("?")[0]
         self._wanted_owner = settings.owner
         self._timeout, self._patience = settings.timeout, settings.reply_timeout
@@ -124,10 +124,7 @@ class PostgreSQL(Backend):
     def describe(self, error: BaseException) -> str:
         # Its details can quote a statement or a row.
         brief = error.diag.message_primary if isinstance(error, psycopg.Error) else None
-        text = brief or str(error)
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return super().describe(Exception(text))
+        return super().describe(Exception(brief) if brief else error)
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.transaction("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -140,9 +137,16 @@ class PostgreSQL(Backend):
 
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
-        with self.transaction("BEGIN ISOLATION LEVEL READ COMMITTED", reuse=False) as connection:
-            driver_of(connection).patience = math.inf
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        waiting = max(1, round(self._patience * 1000))
+        begin = f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {waiting}"
+        with self.transaction(begin, reuse=False) as connection:
+            driver = driver_of(connection)
+            driver.patience = math.inf
+            (is_admin,) = driver.execute(_MAY_LOCK_STORE).fetchone()
+            if is_admin is None:
+                driver.execute(_LOCK_EMPTY_DATABASE)
+            elif is_admin:  # Once there can be users, by a lock that they can't take.
+                driver.execute(_LOCK_STORE)
             yield connection
 
     def before_migration(self, connection: Connection, revision: str | None, asked: bool) -> None:

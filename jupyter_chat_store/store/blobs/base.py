@@ -82,6 +82,10 @@ class Blobs(ABC):
         """Do what is slow about `keep` beforehand, without the database's lock."""
 
     @abstractmethod
+    def check(self) -> None:
+        """Raise unless `remove` can be expected to work, and not hold the lock for long."""
+
+    @abstractmethod
     def keep(self, upload: Upload) -> None: ...
 
     @abstractmethod

@@ -47,6 +47,11 @@ class Bucket(Blobs):
                 fs.makedirs(path.rpartition("/")[0], exist_ok=True)
             fs.put_file(str(upload.path), path, **(_S3_UPLOAD if self._is_s3 else {}))
 
+    def check(self) -> None:
+        with _translating(), suppress(FileNotFoundError):
+            fs, path = self._find("0" * 64)
+            fs.info(path)
+
     def keep(self, upload: Upload) -> None:
         """The same bytes may have lost their last reference, and gone, since they were staged."""
         with _translating(), suppress(FileNotFoundError):

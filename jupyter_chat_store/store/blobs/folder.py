@@ -12,6 +12,11 @@ class Folder(Blobs):
         super().__init__(folder / "incoming")
         self._folder = folder
 
+    def check(self) -> None:
+        # It may be unmounted or, for an admin's command, in its owner's home.
+        with on_disk():
+            self._folder.stat()
+
     def keep(self, upload: Upload) -> None:
         target = self._path(upload.sha256)
         with on_disk():

@@ -26,6 +26,7 @@ _LARGE_RECORD = 32 * 1024
 _BEHIND = Prepared(
     select(table.c.id, table.c.indexed_version, table.c.title_seq)
     .where(mine(table), table.c.unindexed.is_not(None))
+    .order_by(table.c.active_at, table.c.id)
     .limit(bindparam("limit"))
 )
 _e, _m = search_entries.c, messages.c

@@ -72,7 +72,7 @@ def _filters(query: SearchQuery) -> dict[str, Any]:
 def _newest_matches(
     tx: Transaction, terms: Sequence[Term], filters: dict[str, Any], below: int
 ) -> list[tuple[int, ...]]:
-    """Each one's `doc`, its length, and how many of its words begin as each term does."""
+    """Each one's `doc`, time and length, and how many of its words begin as each term does."""
     is_indexed = fts5.is_used(tx)
     starts = {f"start{n}": term.start for n, term in enumerate(terms[:_RANKED_TERMS])}
     # No word holds a wildcard or an escape.
@@ -93,7 +93,7 @@ def _matching(is_indexed: bool, starts: int, patterns: int, *filters: str) -> Pr
         // func.length(start, type_=Integer)
         for start in (bindparam(f"start{n}", type_=Text) for n in range(starts))
     )
-    statement = select(_e.doc, length, *counts).where(
+    statement = select(_e.doc, _e.created_at, length, *counts).where(
         mine(search_entries),
         *(_FILTERS[name] for name in filters),
         *(_e.words.like(bindparam(f"pattern{n}")) for n in range(patterns)),
@@ -103,10 +103,10 @@ def _matching(is_indexed: bool, starts: int, patterns: int, *filters: str) -> Pr
     return Prepared(newest.limit(bindparam("limit")))
 
 
-def _rank(match: Sequence[int]) -> float:
+def _rank(match: Sequence[int]) -> tuple[float, int]:
     """BM25 without its weights for rare words, which would tell of other owners' messages."""
-    damping = 0.3 + 0.9 * match[1] / _USUAL_LENGTH
-    return -sum([count / (count + damping) for count in match[2:]])
+    damping = 0.3 + 0.9 * match[2] / _USUAL_LENGTH
+    return -sum([count / (count + damping) for count in match[3:]]), -match[1]
 
 
 def _results(tx: Transaction, docs: Sequence[int], terms: Sequence[Term]) -> list[SearchResult]:
