@@ -1,16 +1,62 @@
 """Reads a request's JSON, including the odd values that other programs' libraries write."""
 
+import asyncio
 import json
 from typing import Any
 
 import msgspec
 
-from ..errors import InvalidInputError
+from ..errors import InvalidInputError, UnavailableError
 from ..records import JsonObject
 from .limits import ChatStoreLimits
 
+_PARSE_ON_LOOP = 64 * 1024
+# Parsed, a body of many small values takes twenty times its size.
+_BYTES_PER_VALUE = 64
 
-def read_object(data: bytes, limits: ChatStoreLimits) -> JsonObject:
+
+class JsonBody:
+    """One request's body, which counts toward `max_pending_bytes` until it is released.
+
+    Bytes count as they arrive, not as they are announced, so a stalled client holds little.
+    """
+
+    def __init__(self, limits: ChatStoreLimits) -> None:
+        self._limits = limits
+        self._chunks: list[bytes] = []
+        self._size = 0
+
+    def add(self, chunk: bytes) -> None:
+        limits = self._limits
+        others = limits.pending_bytes - self._size
+        size = self._size + len(chunk) + _BYTES_PER_VALUE * chunk.count(b",")
+        # A body must fit twice, so that large ones leave room for smaller. Alone, any fits.
+        if others and others + 2 * size > limits.max_pending_bytes:
+            raise UnavailableError(
+                f"The requests under way are at {limits.describe('max_pending_bytes')}. "
+                "Try again shortly.",
+                "store_busy",
+            )
+        self._chunks.append(chunk)
+        self._size, limits.pending_bytes = size, others + size
+
+    async def read(self) -> JsonObject:
+        data, self._chunks = b"".join(self._chunks), []
+        if len(data) > _PARSE_ON_LOOP:
+            return await asyncio.to_thread(_read_object, data, self._limits)
+        return _read_object(data, self._limits)
+
+    def drop(self) -> None:
+        """Once it has been read, its write waits on in memory even if its client has gone."""
+        if self._chunks:
+            self.release()
+
+    def release(self) -> None:
+        self._limits.pending_bytes -= self._size
+        self._chunks, self._size = [], 0
+
+
+def _read_object(data: bytes, limits: ChatStoreLimits) -> JsonObject:
     try:
         value = _decode(data) if data else {}
         too_deep = _is_deeper(value, limits.max_nesting)

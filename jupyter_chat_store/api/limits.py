@@ -1,5 +1,8 @@
 """How much one request may ask for. Capture and Python callers are not bound by these."""
 
+import asyncio
+from typing import Any
+
 from traitlets import Int
 from traitlets.config import Configurable
 
@@ -16,11 +19,20 @@ class ChatStoreLimits(Configurable):
         config=True
     )
 
+    max_pending_bytes = Int(
+        128 * 2**20, min=1, help="About how much memory the JSON requests under way may hold."
+    ).tag(config=True)
     max_attachment_bytes = Int(256 * 2**20, min=1, help="The size of an upload.").tag(config=True)
     max_import_bytes = Int(4 * 2**30, min=1, help="The size of an import, unpacked.").tag(
         config=True
     )
     max_query_length = Int(1000, min=1, help="The characters in a search.").tag(config=True)
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.pending_bytes = 0
+        # An import holds a whole conversation in memory, so the others wait, on disk.
+        self.importing = asyncio.Lock()
 
     def describe(self, name: str) -> str:
         return f"the limit of {getattr(self, name):,} (`ChatStoreLimits.{name}`)"

@@ -33,14 +33,15 @@ class ImportHandler(UploadHandler):
         upload = self.take_upload()
         try:
             await asyncio.to_thread(upload.finish)
-            report = await import_path(
-                self.store,
-                upload.path,
-                name=self.query.name,
-                max_bytes=self.limits.max_import_bytes,
-                limit=self.limits.describe(self.size_limit),
-                with_branches=self.query.branches,
-            )
+            async with self.limits.importing:
+                report = await import_path(
+                    self.store,
+                    upload.path,
+                    name=self.query.name,
+                    max_bytes=self.limits.max_import_bytes,
+                    limit=self.limits.describe(self.size_limit),
+                    with_branches=self.query.branches,
+                )
         finally:
             await asyncio.to_thread(upload.discard)
         self.answer(report)
