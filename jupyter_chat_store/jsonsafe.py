@@ -23,7 +23,11 @@ def safe_text(text: str) -> str:
     """`text` with each lone surrogate replaced by U+FFFD."""
     if text.isascii():
         return text
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    return text
 
 
 def json_safe(value: object) -> Any:

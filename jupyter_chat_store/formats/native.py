@@ -7,8 +7,9 @@ beside it in an archive under their hashes. An archive has the usage ledger too.
 import base64
 import io
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from functools import partial
-from typing import IO
+from typing import IO, TypeVar
 
 import msgspec
 
@@ -17,6 +18,8 @@ from ..providers.payload import Payload
 from ..records import Attachment
 from ..store import Bundle, LedgerEntry
 from .transcript import FindFile, Reading, Transcript
+
+T = TypeVar("T")
 
 NAME = "jupyter-chat-store"
 VERSION = 1
@@ -33,9 +36,9 @@ def read(entry: Payload, find_file: FindFile) -> Reading:
     if not 1 <= (entry.count("format_version") or 0) <= VERSION:
         raise InvalidInputError("Its `format_version` needs a newer release of jupyter-chat-store.")
     if "ledger" in entry:
-        return msgspec.convert(entry.get("ledger"), list[LedgerEntry])
-    bundle = msgspec.convert(entry.value, Bundle)
-    bundle.notes = bundle.notes or {}
+        return _in_utc(msgspec.convert(entry.get("ledger"), list[LedgerEntry]))
+    bundle = _in_utc(msgspec.convert(entry.value, Bundle))
+    bundle.notes = {key: _in_utc(notes) for key, notes in (bundle.notes or {}).items()}
     transcript = Transcript(bundle.conversation, bundle.messages, exact=bundle)
     for record in bundle.attachments:
         if isinstance(inline := entry.object("files").get(record.sha256), str):
@@ -43,6 +46,19 @@ def read(entry: Payload, find_file: FindFile) -> Reading:
         elif found := find_file(record.sha256):
             transcript.files.append((record, found[1]))
     return transcript
+
+
+def _in_utc(value: T) -> T:
+    """The store takes these records as they are, and a file may have been through other hands."""
+    if isinstance(value, list):
+        value[:] = map(_in_utc, value)
+    elif isinstance(value, msgspec.Struct):
+        for name, item in msgspec.structs.asdict(value).items():
+            if isinstance(item, datetime):
+                setattr(value, name, item.astimezone(UTC))
+            else:
+                _in_utc(item)
+    return value
 
 
 def encode(bundle: Bundle) -> bytes:

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -27,6 +28,7 @@ class Transcript:
     branches: list[Callable[[], "Transcript"]] = field(default_factory=list)
     exact: Bundle | None = None
     """Set for our own export, which needs no interpreting."""
+    _file_counts: Counter[str] = field(default_factory=Counter)
 
     @property
     def latest_time(self) -> datetime:
@@ -36,7 +38,8 @@ class Transcript:
     def attach(
         self, message: Message, name: str, mime_type: str | None, source: Opener | bytes
     ) -> None:
-        number = sum(record.message_id == message.id for record, _ in self.files)
+        number = self._file_counts[message.id]
+        self._file_counts[message.id] += 1
         record = Attachment(
             id=digest(message.id, name, number),
             message_id=message.id,

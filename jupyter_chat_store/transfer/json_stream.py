@@ -26,6 +26,7 @@ class Unreadable:
 
 
 END_OF_LIST = object()
+TOO_LARGE = Unreadable(f"It holds a conversation of over {LARGEST_VALUE // 2**20} MiB.")
 
 
 def values(stream: IO[bytes]) -> Iterator[Any]:
@@ -35,14 +36,14 @@ def values(stream: IO[bytes]) -> Iterator[Any]:
     encoding = json.detect_encoding(start[:4])
     try:
         if not _is_lines(start.decode(encoding, "ignore")):
-            yield from _values_in(_Text(io.TextIOWrapper(stream, encoding), 0))
+            yield from _values_in(_Text(io.TextIOWrapper(stream, encoding)))
             return
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
         for number, line in enumerate(iter(lambda: text.readline(LARGEST_VALUE), "")):
             if _BAD_BYTE.search(line):
                 yield Unreadable(f"Its line {number + 1} is not text in UTF-8.")
             else:
-                yield from _values_in(_Text(io.StringIO(line.rstrip()), number))
+                yield from _values_in(_Text(io.StringIO(), line.rstrip(), number))
     except UnicodeError:
         yield Unreadable("It is not text in UTF-8 or UTF-16.")
 
@@ -71,14 +72,26 @@ def _values_in(text: "_Text") -> Iterator[Any]:
         )
     except RecursionError:
         yield Unreadable("It is nested too deeply.")
+    except _TooLargeError:
+        yield TOO_LARGE
     except ValueError as error:
         yield Unreadable(f"It can't be read: {error}.")
 
 
+class _TooLargeError(Exception):
+    pass
+
+
+def _check_size(size: int) -> None:
+    if size > LARGEST_VALUE:
+        raise _TooLargeError
+
+
 class _Text:
-    def __init__(self, stream: IO[str], lines_before: int) -> None:
+    def __init__(self, stream: IO[str], start: str = "", lines_before: int = 0) -> None:
         self._stream = stream
-        self._buffer, self._at, self._lines_dropped = "", 0, lines_before
+        self._buffer, self._at, self._lines_dropped = start, 0, lines_before
+        self._dropped = 0
 
     def line(self, position: int) -> int:
         return self._lines_dropped + self._buffer.count("\n", 0, position) + 1
@@ -116,15 +129,16 @@ class _Text:
         if self.peek() != "{":
             yield self.value()
             return
-        fields, is_wrapper = {}, False
+        fields, size, is_wrapper = {}, 0, False
         for _ in self._items("}"):
-            key = str(self.value())
+            began, key = self._dropped + self._at, str(self.value())
             self._expect(":")
             if key == "conversations" and self.peek() == "[":
                 is_wrapper = True
                 yield from self.array()
             else:
                 fields[key] = self.value()
+                _check_size(size := size + self._dropped + self._at - began)
         if not is_wrapper:
             yield fields
 
@@ -143,10 +157,10 @@ class _Text:
 
     def _read_more(self) -> bool:
         held = len(self._buffer) - self._at
-        if held > LARGEST_VALUE:
-            raise ValueError(f"one conversation is over {LARGEST_VALUE // 2**20} MiB")
-        more = self._stream.read(max(_CHUNK, held))
+        _check_size(held)
+        more = self._stream.read(max(_CHUNK, min(held, LARGEST_VALUE - held)))
         if more:
+            self._dropped += self._at
             self._lines_dropped += self._buffer.count("\n", 0, self._at)
             self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)

@@ -1,7 +1,8 @@
 """From the files of an import to checked transcripts, one at a time. All of it blocks."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from itertools import chain
+from typing import IO, Any
 
 import msgspec
 
@@ -10,7 +11,7 @@ from ..formats import is_loose_message, reader_of
 from ..formats.transcript import Reading
 from ..jsonsafe import json_safe
 from ..providers.payload import Payload
-from .json_stream import END_OF_LIST, Unreadable, values
+from .json_stream import END_OF_LIST, LARGEST_VALUE, TOO_LARGE, Unreadable, values
 from .sources import ARCHIVE_ERRORS, Member, Source
 
 _UNKNOWN = "It is not a conversation in any format that is known."
@@ -33,7 +34,7 @@ def readings(
         must_hold_some = member.is_asked_for or _is_named_as_conversations(member)
         try:
             with member.open() as stream:
-                for number, entry in enumerate(_entries(values(stream)), 1):
+                for number, entry in enumerate(_entries(stream), 1):
                     name = _name(member, entry, number)
                     reading = _read(name, entry, source)
                     must_hold_some |= reading is not None and not isinstance(entry, Unreadable)
@@ -48,20 +49,22 @@ def readings(
         progress(done, total)
 
 
-def _entries(found: Iterator[Any]) -> Iterator[Any]:
+def _entries(stream: IO[bytes]) -> Iterator[Any]:
     """Messages that stand loose, in an array or one on each line, make one conversation."""
     loose: list[Any] = []
-    for value in found:
+    size = position = 0
+    for value in chain(values(stream), [END_OF_LIST]):
+        before, position = position, position if stream.closed else stream.tell()
         if value is END_OF_LIST:
             if loose:
-                yield {"messages": loose}
-            loose = []
+                yield TOO_LARGE if size > LARGEST_VALUE else {"messages": loose}
+            loose, size = [], 0
         elif is_loose_message(Payload(value)) or (loose and "type" in Payload(value)):
-            loose.append(value)
+            size += position - before
+            if size <= LARGEST_VALUE or not loose:
+                loose.append(value)
         else:
             yield {"messages": value} if isinstance(value, list) else value
-    if loose:
-        yield {"messages": loose}
 
 
 def _read(name: str, entry: Any, source: Source) -> Reading | Skipped | None:

@@ -4,7 +4,6 @@ Nothing is unpacked under a name from an archive.
 """
 
 import json
-import lzma
 import re
 import shutil
 import tempfile
@@ -21,14 +20,7 @@ from typing import IO
 from ..errors import InvalidInputError, TooLargeError
 from ..formats.transcript import Opener
 
-ARCHIVE_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    UnicodeError,
-    RuntimeError,
-)
+ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError, RuntimeError)
 
 _TEXT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".chat")
 _IGNORED_FOLDERS = ("__MACOSX", ".ipynb_checkpoints", ".git", "node_modules")
@@ -119,6 +111,11 @@ class Source(ExitStack):
             )
         if info.flag_bits & 1:
             raise InvalidInputError("The archive is encrypted. Unpack it first.", "invalid_archive")
+        # Python unpacks the other methods without a bound: a few kilobytes can fill the memory.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InvalidInputError(
+                "The archive is not compressed with Deflate. Unpack it first.", "invalid_archive"
+            )
         # The size that it declares is all that will ever be read of a member.
         self._room -= info.file_size
         if self._room < 0:
@@ -128,7 +125,8 @@ class Source(ExitStack):
     def _original_names(self) -> dict[str, str]:
         for member in self._by_name:
             if member.path.name == _ORIGINAL_NAMES and member.size < 2**26:
-                with suppress(*ARCHIVE_ERRORS, ValueError, AttributeError), member.open() as file:
+                errors = (*ARCHIVE_ERRORS, OSError, ValueError, AttributeError)
+                with suppress(*errors), member.open() as file:
                     return {k: v for k, v in json.load(file).items() if isinstance(v, str) and v}
         return {}
 

@@ -5,6 +5,8 @@ import io
 import json
 import zipfile
 
+from tests.support import DATA
+
 PNG = b"\x89PNG not really"
 ROOT = "00000000-0000-4000-8000-000000000000"
 
@@ -147,11 +149,52 @@ JUPYTER_AI_2 = {
     ],
     "pending_messages": [],
 }
+CHAT = json.loads((DATA / "attachment-edit-delete.chat").read_text())
+EVERY_FORMAT = [chatgpt(), claude(), OPENAI, RESPONSES, LANGCHAIN, JUPYTER_AI_2, CHAT]
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_DEFLATED):
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(buffer, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content if isinstance(content, bytes) else json.dumps(content))
     return buffer.getvalue()
+
+
+BODY = "Try:\n\n````python\nprint('```')\n````\n\nOr:\n~~~sh\nls"
+
+
+async def fill(store, size=9000):
+    """Every kind of record."""
+    fields = {"title": None, "tags": ["t"], "pinned": True, "metadata": {"z": 1, "a": [10**30]}}
+    await store.update_conversation(
+        "c", fields | {"path": "a.chat", "host_id": "h", "expires_at": "2999-01-01T00:00:00Z"}
+    )
+    call = {
+        "model": "m",
+        "input_tokens": 5,
+        "output_tokens": 1,
+        "cost_usd": 0.1,
+        "raw": {"a": "\0"},
+    }
+    await store.add_messages(
+        "c",
+        [
+            {"id": "gone", "role": "user", "body": "x", "generations": [call]},
+            {"id": "q", "role": "user", "body": "Old", "author": {"name": "<b>Ada</b>"}},
+            {
+                "id": "a",
+                "role": "assistant",
+                "body": BODY,
+                "generations": [call],
+                "tool_calls": [{"id": "t", "name": "f", "result": "r"}],
+            },
+        ],
+    )
+    await store.delete_message("c", "gone")
+    await store.update_message("c", "q", {"body": "How? # <script>"})
+    await store.add_attachment("c", PNG, {"name": "a.png", "message_id": "q"})
+    await store.add_attachment("c", bytes(range(256)) * size, {"name": "loose"})
+    await store.set_feedback("c", "a", {"rating": 1, "comment": "Good"})
+    await store.fork("c", {"id": "a-fork"})
+    await store.create_conversation({"id": "empty", "archived": True})

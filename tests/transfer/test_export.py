@@ -5,45 +5,7 @@ import pytest
 
 from jupyter_chat_store.transfer import export_all, export_one, import_path
 from tests.support import sql
-from tests.transfer.samples import PNG
-
-BODY = "Try:\n\n````python\nprint('```')\n````\n\nOr:\n~~~sh\nls"
-
-
-async def fill(store):
-    """Every kind of record."""
-    fields = {"title": None, "tags": ["t"], "pinned": True, "metadata": {"z": 1, "a": [10**30]}}
-    await store.update_conversation(
-        "c", fields | {"path": "a.chat", "host_id": "h", "expires_at": "2999-01-01T00:00:00Z"}
-    )
-    call = {
-        "model": "m",
-        "input_tokens": 5,
-        "output_tokens": 1,
-        "cost_usd": 0.1,
-        "raw": {"a": "\0"},
-    }
-    await store.add_messages(
-        "c",
-        [
-            {"id": "gone", "role": "user", "body": "x", "generations": [call]},
-            {"id": "q", "role": "user", "body": "Old", "author": {"name": "<b>Ada</b>"}},
-            {
-                "id": "a",
-                "role": "assistant",
-                "body": BODY,
-                "generations": [call],
-                "tool_calls": [{"id": "t", "name": "f", "result": "r"}],
-            },
-        ],
-    )
-    await store.delete_message("c", "gone")
-    await store.update_message("c", "q", {"body": "How? # <script>"})
-    await store.add_attachment("c", PNG, {"name": "a.png", "message_id": "q"})
-    await store.add_attachment("c", bytes(range(256)) * 9000, {"name": "loose"})
-    await store.set_feedback("c", "a", {"rating": 1, "comment": "Good"})
-    await store.fork("c", {"id": "a-fork"})
-    await store.create_conversation({"id": "empty", "archived": True})
+from tests.transfer.samples import PNG, fill
 
 
 async def exported(api, kind):

@@ -5,14 +5,13 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from jupyter_chat_store.errors import InvalidInputError
-from jupyter_chat_store.transfer import import_path, json_stream
+from jupyter_chat_store.transfer import json_stream
 from local_server import STORE, LocalServer
-from tests.support import DATA, bytes_in, unavailable
+from tests.support import bytes_in, unavailable
 from tests.transfer.samples import (
+    CHAT,
+    EVERY_FORMAT,
     JUPYTER_AI_2,
     LANGCHAIN,
     OPENAI,
@@ -23,9 +22,6 @@ from tests.transfer.samples import (
     node,
     zipped,
 )
-
-CHAT = json.loads((DATA / "attachment-edit-delete.chat").read_text())
-EVERY_FORMAT = [chatgpt(), claude(), OPENAI, RESPONSES, LANGCHAIN, JUPYTER_AI_2, CHAT]
 
 
 async def counts(api, content, query=""):
@@ -295,39 +291,6 @@ async def test_an_archive_that_is_too_large_or_leaves_itself_is_refused_whole(ap
         assert (code, "max_import_bytes" in error["message"]) == (413, True)
     assert await everything(api) == []
     assert bytes_in(db_path.parent / "files") == b""
-
-
-def test_a_damaged_file_gives_a_report_or_a_clear_error(store, tmp_path, jp_asyncio_loop):
-    junk = st.sampled_from([None, True, -1, 1e300, "", "x", [], [None], {}, {"a": {}}])
-
-    def damaged(data, value):
-        if data.draw(st.integers(0, 11)) == 11:
-            return data.draw(junk)
-        if isinstance(value, dict):
-            return {key: damaged(data, item) for key, item in value.items()}
-        return [damaged(data, item) for item in value] if isinstance(value, list) else value
-
-    @settings(max_examples=150)
-    @given(st.data())
-    def check(data):
-        (file := tmp_path / "a.json").write_text(
-            json.dumps(damaged(data, data.draw(st.sampled_from(EVERY_FORMAT))))
-        )
-        importing = import_path(
-            store, file, name="a", max_bytes=10**6, limit="", with_branches=True
-        )
-        try:
-            report = jp_asyncio_loop.run_until_complete(importing)
-        except InvalidInputError as error:
-            report = error.reason
-        assert (
-            report == "nothing_to_import"
-            or report.imported + report.updated + report.unchanged
-            or report.skipped
-        )
-
-    check()
-    assert jp_asyncio_loop.run_until_complete(store.search("three")).results
 
 
 @pytest.mark.slow
