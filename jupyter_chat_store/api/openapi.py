@@ -77,7 +77,8 @@ class _Document:
         if kind is None:
             return {}
         if kind is bytes:
-            return {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}
+            # Not `type: string`: a file may itself be JSON, and would then be held to that.
+            return {"content": {"*/*": {"schema": {"format": "binary"}}}}
         if isinstance(kind, tuple):
             schema = {"anyOf": [self._schema(one) for one in kind]}
         else:

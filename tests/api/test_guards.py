@@ -16,7 +16,6 @@ from tests.support import eventually
 
 C = "/conversations/c"
 MESSAGES = f"{C}/messages"
-VERBS = ("GET", "POST", "PATCH", "PUT", "DELETE")
 PATHS = [route.format(conversation_id="c", message_id="m", attachment_id="a") for route in ROUTES]
 
 BAD_REQUESTS = [
@@ -120,14 +119,29 @@ async def test_an_oversized_body_gets_its_413_however_it_is_sent(api, jp_http_po
     assert (await api.get(C))["message_count"] == 1
 
 
-@pytest.mark.parametrize("open_server", [False, True])
-async def test_every_verb_refuses_a_logged_out_caller(api, jp_serverapp, open_server):
-    jp_serverapp.web_app.settings.update(
-        allow_unauthenticated_access=open_server, disable_check_xsrf=True
-    )
-    for path in PATHS:
-        for verb in VERBS:
-            assert (await api(verb, path, headers={})).error == (403, "forbidden"), (verb, path)
+def registered(router):
+    """Each rule of the running app that leads to a handler."""
+    for rule in router.rules:
+        if hasattr(rule.target, "rules"):
+            yield from registered(rule.target)
+        elif isinstance(rule.target, type):
+            yield rule
+
+
+@pytest.fixture
+def every_request(api, jp_serverapp):
+    """Each verb of each route that is ours, by its handler or by its place."""
+    requests = []
+    for rule in registered(jp_serverapp.web_app.default_router):
+        pattern = getattr(rule.matcher, "regex", re.compile("")).pattern
+        if "chat-store" in pattern or rule.target.__module__.startswith("jupyter_chat_store"):
+            url = re.sub(r"\(\?P<(\w)\w*>[^)]*\)", r"\1", pattern).replace("(?:/.*)?", "/nothing")
+            url = re.sub(r"[\\$]", "", url)
+            assert rule.matcher.regex.match(url), f"No example could be made of {pattern}"
+            path = url.removeprefix(api.base_url)
+            requests += [(verb, path) for verb in rule.target.SUPPORTED_METHODS]
+    assert len({path for _, path in requests}) > len(ROUTES)
+    return requests
 
 
 class Refusing(Authorizer):
@@ -138,13 +152,25 @@ class Refusing(Authorizer):
         return False
 
 
+@pytest.mark.parametrize("open_server", [False, True])
 @pytest.mark.parametrize("config", [{"ServerApp": {"authorizer_class": Refusing}}])
-async def test_every_verb_asks_the_authorizer(api, jp_serverapp):
-    for path in PATHS:
-        for verb in VERBS:
-            assert (await api(verb, path)).code == 403
-            action = "read" if verb == "GET" else "write"
-            assert jp_serverapp.authorizer.asked == (action, "chat-store")
+async def test_every_route_and_verb_refuses_the_logged_out_and_the_unauthorized(
+    api, jp_serverapp, every_request, open_server
+):
+    settings, authorizer = jp_serverapp.web_app.settings, jp_serverapp.authorizer
+    settings.update(allow_unauthenticated_access=open_server, disable_check_xsrf=True)
+    for verb, path in every_request:
+        authorizer.asked = None
+        logged_out = await api(verb, path, headers={})
+        if verb == "OPTIONS":
+            # A browser's preflight has no credentials, and is told nothing.
+            assert logged_out == (200, None), path
+            continue
+        assert (logged_out.code, authorizer.asked) == (403, None), (verb, path)
+        assert verb == "HEAD" or logged_out.error == (403, "forbidden")
+        assert (await api(verb, path)).code == 403, (verb, path)
+        action = "read" if verb in ("GET", "HEAD") else "write"
+        assert authorizer.asked == (action, "chat-store"), (verb, path)
 
 
 async def test_the_openapi_document_is_valid_and_describes_the_answers(api):
