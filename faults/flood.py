@@ -31,9 +31,9 @@ def flood(run: Run) -> str:
 
 
 def _waves() -> Iterator[tuple[int, bytes]]:
-    """Each but the last would fill the memory twice over, if all of it were let in."""
+    """Each but the last would pass the memory cap, if all of it were let in."""
     while True:
-        yield 64, message_of(LIMITS.max_request_bytes)
+        yield 40, message_of(LIMITS.max_request_bytes)
         yield 128, b'{"role": "user", "metadata": {"a": [' + b"{}," * 300_000 + b"{}]}}"
         yield 2048, message_of(MIB)
         yield 12_000, message_of(100)
