@@ -1,6 +1,7 @@
 """Runs the scripts, each in a temporary folder. The exit status is 1 unless all of them pass."""
 
 import argparse
+import shutil
 import sys
 import tempfile
 import time
@@ -41,18 +42,15 @@ def main() -> int:
 
 def _passes(name: str, rounds: int | None, seed: int) -> bool:
     (script, full_size), began = SCRIPTS[name], time.monotonic()
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            result = script(Run(Path(folder), rounds or full_size, seed))
-        except UnsupportedError as error:
-            print(f"{name}: NOT RUN: it {error}.", flush=True)
-            return False
-        except Exception as error:
-            for log in Path(folder).rglob("server.log"):
-                print(log.read_text(errors="replace")[-3000:], file=sys.stderr)
+    folder = Path(tempfile.mkdtemp(prefix=f"faults-{name}-"))
+    try:
+        result = script(Run(folder, rounds or full_size, seed))
+    except Exception as error:
+        if not isinstance(error, UnsupportedError):
             traceback.print_exc()
-            print(f"{name}: FAILED: {error}", flush=True)
-            return False
+        print(f"{name}: FAILED: {error}\nThe servers' logs are under {folder}.", flush=True)
+        return False
+    shutil.rmtree(folder)
     print(f"{name}: passed in {time.monotonic() - began:.0f} s. {result}", flush=True)
     return True
 
