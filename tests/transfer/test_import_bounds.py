@@ -53,6 +53,7 @@ async def test_imports_take_turns(api, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.sqlite
 async def test_a_conversation_with_very_many_files_does_not_hang(api):
     pictures = {"role": "user", "content": [{"file_data": "AA=="}] * 100_000}
     response = await api("POST", "/import", [pictures, {"role": "robot"}], request_timeout=100)
