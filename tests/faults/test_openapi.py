@@ -1,5 +1,6 @@
 """Schemathesis against the document that a real server gives of itself."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -21,6 +22,7 @@ CHECKS = (
 )
 # Reads then meet whatever the writes left.
 ORDER = ("post", "put", "patch", "get", "delete")
+PATCH_CONVERSATION = "PATCH /conversations/{conversation_id}"
 ARCHIVE = zipped({"conversations.json": EVERY_FORMAT})
 
 
@@ -72,8 +74,9 @@ def test_no_request_gets_a_500_or_a_reply_off_the_schema(server, fuzz):
 
     def send(case, at_random):
         if not at_random:
-            is_delete = case.method == "DELETE"
-            aim(case, furnish(server, f"doomed-{codes.total()}") if is_delete else lasting)
+            # An `expires_at` in the past deletes too.
+            may_delete = case.method == "DELETE" or case.operation.label == PATCH_CONVERSATION
+            aim(case, furnish(server, f"doomed-{codes.total()}") if may_delete else lasting)
         response = case.call(
             f"http://{server.address}/{STORE}",
             headers={"Authorization": f"token {server.token}"},
@@ -92,5 +95,7 @@ def test_no_request_gets_a_500_or_a_reply_off_the_schema(server, fuzz):
 
     reached = {label for label, code in codes if code < 300}
     print(codes.total(), "requests:", Counter(code for _, code in codes.elements()))
-    assert not failures, "\n".join([*failures.values(), server.log.read_text()[-3000:]])
+    # A handler can also crash after it has answered.
+    crashes = re.findall(r"Uncaught exception.*(?:\n    .*)+", server.log.read_text())
+    assert not (failures or crashes), "\n".join([*failures.values(), *crashes[:3]])
     assert reached == {operation.label for operation in operations}
