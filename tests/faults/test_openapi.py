@@ -97,5 +97,6 @@ def test_no_request_gets_a_500_or_a_reply_off_the_schema(server, fuzz):
     print(codes.total(), "requests:", Counter(code for _, code in codes.elements()))
     # A handler can also crash after it has answered.
     crashes = re.findall(r"Uncaught exception.*(?:\n    .*)+", server.log.read_text())
-    assert not (failures or crashes), "\n".join([*failures.values(), *crashes[:3]])
+    problems = [*failures.values(), *crashes[:3]]
+    assert not problems, "\n".join(problems)
     assert reached == {operation.label for operation in operations}
