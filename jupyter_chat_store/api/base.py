@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any, TypeVar, cast
 
@@ -19,7 +20,7 @@ from ..jsonsafe import safe_text
 from ..records import JsonObject
 from ..store import ChatStore
 from ..validation import parse
-from .json_body import read_object
+from .json_body import JsonBody
 from .limits import ChatStoreLimits
 
 PREFIX = "/api/chat-store/v1"
@@ -28,7 +29,6 @@ Verb = TypeVar("Verb", bound=Callable[..., Any])
 
 # Jupyter's own parameters. JupyterLab also adds the time, as a bare number, to defeat caches.
 _JUPYTERS_PARAMETERS = ("token", "_xsrf", "no_track_activity", "")
-_PARSE_ON_LOOP = 64 * 1024
 
 
 class NoQuery(msgspec.Struct):
@@ -81,8 +81,11 @@ class ApiHandler(APIHandler):
         limits: ChatStoreLimits = self.settings["chat_store_limits"]
         return limits
 
+    @cached_property
+    def _json(self) -> JsonBody:
+        return JsonBody(self.limits)
+
     async def prepare(self) -> None:  # type: ignore[override]
-        self._chunks: list[bytes] = []
         self._takes_body = False
         self._received = 0
         await super().prepare()
@@ -133,10 +136,10 @@ class ApiHandler(APIHandler):
         """With `keep_chunk` and `drop_body`, what a handler overrides to stream its body."""
 
     async def keep_chunk(self, chunk: bytes) -> None:
-        self._chunks.append(chunk)
+        self._json.add(chunk)
 
     def drop_body(self) -> None:
-        self._chunks = []
+        self._json.drop()
 
     def on_connection_close(self) -> None:
         self._takes_body = False
@@ -164,10 +167,14 @@ class ApiHandler(APIHandler):
 
     async def body(self) -> JsonObject:
         self.require_body()
-        data, self._chunks = b"".join(self._chunks), []
-        if len(data) > _PARSE_ON_LOOP:
-            return await asyncio.to_thread(read_object, data, self.limits)
-        return read_object(data, self.limits)
+        return await self._json.read()
+
+    def finish(self, *args: Any, **kwargs: Any) -> "asyncio.Future[Any]":
+        sent = super().finish(*args, **kwargs)
+        if self.request.method != "GET":
+            # Not sooner: the answer is as large as the body, and waits for its client to read it.
+            sent.add_done_callback(lambda _: self._json.release())
+        return sent
 
     def answer(self, record: object = None, *, created: bool = False) -> None:
         """Send a record, or JSON that is already encoded, or no content."""

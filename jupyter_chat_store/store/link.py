@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 # Calls that were waiting on a failed attempt to open share its error instead of each repeating it.
 _REOPEN_PAUSE = 0.25
+_DRAIN_WAIT = 1.0
 
 
 class Opened(NamedTuple):
@@ -47,6 +48,7 @@ class Link:
         self._settings, self._url, self._upgrades = settings, url, upgrades
         self._prices, self._masker = settings.parsed_prices(), Masker(settings.parsed_patterns())
         self._opened: Opened | None = None
+        self._in_use: list[None] = []
         self._opening = threading.Lock()
         self._open_failure: tuple[float, UnavailableError] | None = None
 
@@ -54,12 +56,17 @@ class Link:
         opened = self._opened
         if opened is None or opened.backend.was_replaced():
             opened = self._open()
+        self._in_use.append(None)
         try:
             return work(opened)
         except Exception as error:
             outage = _outage(opened.backend, error)
             if outage is None:
                 raise
+        finally:
+            if opened is not self._opened:
+                opened.backend.disconnect()
+            self._in_use.pop()
         # A connection can outlive its fault: one opened on a read-only file stays read-only.
         opened.backend.disconnect()
         self._opened = None
@@ -73,10 +80,11 @@ class Link:
 
     def _open(self) -> Opened:
         with self._opening:
-            if self._opened and not self._opened.backend.was_replaced():
-                return self._opened
-            self.close()
+            # Read once: a thread that meets an outage clears it, without this lock.
+            if (opened := self._opened) and not opened.backend.was_replaced():
+                return opened
             self._opened = None
+            self._drain()
             if self._open_failure and time.monotonic() < self._open_failure[0]:
                 raise self._open_failure[1].with_traceback(None)
             backend = None
@@ -97,6 +105,16 @@ class Link:
             self._open_failure = (time.monotonic() + _REOPEN_PAUSE, failure)
             self._log_once(failure)
             raise failure
+
+    def _drain(self) -> None:
+        """Let the old connections end, so that for a moment this process has none.
+
+        SQLite's share one mapping of the log's index. Made read-only, it stays so while any lives.
+        """
+        deadline = time.monotonic() + _DRAIN_WAIT
+        while self._in_use and time.monotonic() < deadline:
+            time.sleep(0.002)
+        self.close()
 
     def _prepare(self, backend: Backend) -> Scope:
         backend.prepare(may_create=self.backend is None)
