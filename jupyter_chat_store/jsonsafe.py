@@ -54,7 +54,13 @@ def _convert(value: Any, parents: set[int]) -> Any:
     parents.add(id(value))
     try:
         if kind is dict:
-            return {_key(k, parents): _convert(v, parents) for k, v in list(value.items())}
+            # Most of any record is ASCII text, and a call for each piece would double the time.
+            return {
+                k if type(k) is str and k.isascii() else _key(k, parents): (
+                    v if type(v) is str and v.isascii() else _convert(v, parents)
+                )
+                for k, v in list(value.items())
+            }
         if kind is list:
             return [_convert(item, parents) for item in value]
         return _convert(_plainer(value), parents)

@@ -6,11 +6,10 @@ unless its old file still holds it: then the new file is a copy, and gets a fork
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import select
 
@@ -20,10 +19,7 @@ from . import conversations, forks, markers, rows
 from .conversations import CHAT_METADATA, Draft, editing, location, location_of
 from .rows import Row
 from .schema import conversations as table
-from .schema import messages
 from .transaction import Transaction, mine
-
-_IDS_PER_QUERY = 500
 
 
 @dataclass(frozen=True)
@@ -51,14 +47,14 @@ def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
     if file.slot:
         return in_slot(tx, file.slot)
     same_id = select(table.c.id).where(mine(table), table.c.host_id == file.host_id)
-    shared = Counter(row.conversation_id for row in _messages_among(tx, file.first_ids))
+    shared = Counter(row.conversation_id for row in rows.among(tx, file.first_ids))
     ids = tx.run(same_id).scalars().all()
     found = [conversations.get(tx, id_) for id_ in ids or shared]
     found = [record for record in found if record.host_id is not None]
     if not ids and not all(map(is_distinctive, file.first_ids[:1])):
         # Unrelated files can share ids such as `m1`.
         found = [record for record in found if location_of(record) == file.location]
-    if markers.was_deleted_at(tx, file.location, file.first_ids[:_IDS_PER_QUERY]):
+    if markers.was_deleted_at(tx, file.location, file.first_ids[: rows.IDS_PER_QUERY]):
         # Its own conversation was deleted. A relative's history must not stand in for it.
         found = [record for record in found if location_of(record) == file.location]
     return sorted(
@@ -96,7 +92,7 @@ def vacate(tx: Transaction, slot: str) -> None:
 
 def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row], Row]) -> str:
     """Give a copied file the history that it shares with its original, metadata and all."""
-    shared = (r for r in _messages_among(tx, file.first_ids) if r.conversation_id == original_id)
+    shared = (r for r in rows.among(tx, file.first_ids) if r.conversation_id == original_id)
     last = max(shared, key=lambda row: row.seq, default=None)
     origin = ForkedFrom(conversation_id=original_id, message_id=last.id if last else None)
     with editing(tx, begin(tx, file, tx.now, origin)) as draft:
@@ -150,10 +146,3 @@ def _place(draft: Draft, root: str, path: str) -> None:
         unlink(draft.tx, location(root, path), sparing=draft.id)
         draft.record.root, draft.record.path = root, path
         draft.next_version()
-
-
-def _messages_among(tx: Transaction, ids: Sequence[str]) -> Iterator[Any]:
-    m = messages.c
-    for start in range(0, len(ids), _IDS_PER_QUERY):
-        among = m.id.in_(ids[start : start + _IDS_PER_QUERY])
-        yield from tx.run(select(m.conversation_id, m.id, m.seq).where(mine(messages), among))

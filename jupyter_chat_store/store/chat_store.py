@@ -150,7 +150,7 @@ class ChatStore(StoreSettings):
 
         def add(draft: Draft) -> tuple[list[Message], bool]:
             checked = parse({"messages": batch}, MessageBatch).messages
-            added = [messages.add(draft, message) for message in checked]
+            added = messages.add_all(draft, checked)
             return [message for message, _ in added], any(is_new for _, is_new in added)
 
         return await self._edit(conversation_id, add)

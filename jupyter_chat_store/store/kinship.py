@@ -30,6 +30,7 @@ def place_exact(tx: Transaction, new: Conversation) -> tuple[Conversation, bool]
 def place(tx: Transaction, new: Conversation, said: Sequence[Message]) -> tuple[Conversation, bool]:
     """Where a conversation from another program belongs, and whether it is stored already."""
     relatives = _with_host_id(tx, new) or _with_first_message(tx, new, said)
+    passed = set()
     while relatives:
         partings = [(relative, _parting(tx, relative, said)) for relative in relatives]
         for relative, parting in partings:
@@ -40,7 +41,8 @@ def place(tx: Transaction, new: Conversation, said: Sequence[Message]) -> tuple[
         host_id = fit_id(f"{source.id}:{said[at].id}")
         origin = ForkedFrom(conversation_id=source.id, message_id=said[at - 1].id if at else None)
         new = replace(new, id=host_id, host_id=host_id, forked_from=origin)
-        relatives = _with_host_id(tx, new)
+        passed.add(source.id)
+        relatives = [found for found in _with_host_id(tx, new) if found.id not in passed]
     return new, False
 
 

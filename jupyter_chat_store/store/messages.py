@@ -1,6 +1,7 @@
 """What a caller can do with messages: add, read, edit, extend and delete them."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -28,22 +29,36 @@ _BOUNDS = {
 }
 
 
+def add_all(draft: Draft, batch: Sequence[Message]) -> list[tuple[Message, bool]]:
+    """As `add` for each, but with one look for the ids that are taken."""
+    found = rows.among(draft.tx, [message.id for message in batch])
+    taken, added = {row.id for row in found if row.conversation_id == draft.id}, []
+    for message in batch:
+        added.append(
+            add(draft, message) if message.id in taken else (_append(draft, message), True)
+        )
+        taken.add(message.id)
+    return added
+
+
 def add(draft: Draft, message: Message) -> tuple[Message, bool]:
     """The stored message, and whether this call made it."""
-    request_hash = _request_hash(message)
     stored = rows.find(draft.tx, draft.id, message.id)
     if stored is None:
-        complete(draft.tx, message)
-        message.attachments = attachments.assign(
-            draft.tx, draft.id, message.id, message.attachments
-        )
-        return rows.save(draft, Row(message, request_hash=request_hash)), True
+        return _append(draft, message), True
     _refuse_tombstone(stored)
-    if request_hash not in (stored.request_hash, _request_hash(stored.message)):
+    if _request_hash(message) not in (stored.request_hash, _request_hash(stored.message)):
         raise ConflictError(
             f"The `id` {message.id!r} belongs to a message with other content.", "id_taken"
         )
     return stored.message, False
+
+
+def _append(draft: Draft, message: Message) -> Message:
+    request_hash = _request_hash(message)
+    complete(draft.tx, message)
+    message.attachments = attachments.assign(draft.tx, draft.id, message.id, message.attachments)
+    return rows.save(draft, Row(message, request_hash=request_hash))
 
 
 def complete(tx: Transaction, message: Message, **derived: object) -> None:

@@ -5,7 +5,7 @@ updates its conversation's count, title, model and usage, and the ledger.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ from .search import fts5
 from .transaction import Transaction, encode, mine, within
 
 TITLE_LENGTH = 80
+IDS_PER_QUERY = 500
 INLINE_DATA = re.compile(r"data:[\w.+/;=-]{0,200},[\w+/=%-]{64,}", re.ASCII)
 
 decode = msgspec.json.Decoder(Message).decode
@@ -55,6 +56,13 @@ class Row:
 def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
     found = is_id(message_id) and tx.quick(_FIND, conversation_id, _id=message_id).fetchall()
     return _row(tx, *found[0]) if found else None
+
+
+def among(tx: Transaction, ids: Sequence[str]) -> Iterator[Any]:
+    """The `conversation_id`, `id` and `seq` of the messages that have these ids, anywhere."""
+    places = select(_m.conversation_id, _m.id, _m.seq).where(mine(messages))
+    for start in range(0, len(ids), IDS_PER_QUERY):
+        yield from tx.run(places.where(_m.id.in_(ids[start : start + IDS_PER_QUERY])))
 
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:

@@ -199,6 +199,7 @@ async def test_status_without_any_chat_host(api, caplog):
     assert re.search("jupyterlab-chat .* and jupyter-ai", line)
 
 
+@pytest.mark.sqlite
 class TestBrokenDatabase:
     @pytest.fixture(
         params=[None, b"x", b"These are my notes.\n" * 100], ids=["folder", "byte", "text"]

@@ -23,7 +23,7 @@ def filled(api, jp_serverapp, jp_asyncio_loop):
     return api
 
 
-async def test_a_whole_store_comes_back_equal(store, make_store, db_path, tmp_path):
+async def test_a_whole_store_comes_back_equal(store, make_store, db_url, db_path, tmp_path):
     await fill(store)
     await store.create_conversation({"id": "deleted"})
     await store.add_message("deleted", {"role": "assistant", "generations": [{"input_tokens": 7}]})
@@ -38,7 +38,7 @@ async def test_a_whole_store_comes_back_equal(store, make_store, db_path, tmp_pa
         assert await other.archive.dump(id_) == await store.archive.dump(id_)
     for table in ("chat_ledger", "chat_feedback", "chat_tags"):
         query = f"SELECT * FROM {table} ORDER BY 2"
-        assert sql(tmp_path / "other.sqlite", query) == sql(db_path, query) != []
+        assert sql(tmp_path / "other.sqlite", query) == sql(db_url, query) != []
     with (await other.open_attachment("c", (await other.list_attachments("c"))[0].id))[1] as file:
         assert file.read() == PNG
     assert len((await other.search("script")).results) == 2
