@@ -1,5 +1,6 @@
 """A database for each of our stores, and the filling of the big ones."""
 
+import itertools
 import secrets
 import sys
 import tempfile
@@ -7,9 +8,9 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Engine, NullPool, create_engine, make_url, text
+from sqlalchemy import URL, Engine, NullPool, create_engine, literal, make_url, select, text
 
-from jupyter_chat_store.store import ChatStore
+from jupyter_chat_store.store import ChatStore, schema, users
 
 from . import corpus
 
@@ -48,6 +49,13 @@ class Stores(ExitStack):
         finally:
             await store.close()
 
+    def login(self, url: str, owner: str) -> str:
+        """The URL of a user whom row-level security confines, as on a hub."""
+        admin = ChatStore(db_url=url)
+        user = users.add(admin, owner, reset=True)
+        self.callback(users.remove, admin, owner, erase=False)
+        return user.url
+
     async def filled(self, conversations: int, length: int) -> str:
         """The URL of a store with so many conversations, all indexed."""
         url = self.url(f"{conversations}x{length}")
@@ -75,6 +83,15 @@ def postgres_version(url: str) -> str | None:
         return None
     with _admin(make_url(url)).connect() as connection:
         return connection.scalar(text("SHOW server_version")).split()[0]
+
+
+def clone_owner(url: str, original: str, owners: list[str]) -> None:
+    """In SQL, which is ten times as quick as writing the same messages for each."""
+    tables = [table for table in schema.metadata.sorted_tables if "owner" in table.c]
+    with _admin(make_url(url)).connect() as connection:
+        for owner, table in itertools.product(owners, tables):
+            rows = select(literal(owner), *list(table.c)[1:]).where(table.c.owner == original)
+            connection.execute(table.insert().from_select(list(table.c), rows))
 
 
 def _admin(url: URL) -> Engine:

@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import sys
 from functools import partial
 
 from jupyter_chat_store.store import ChatStore
@@ -12,7 +11,7 @@ from ..answers import holds
 from ..contenders.ours import Ours
 from ..plan import Plan
 from ..result import OURS, Result
-from ..stores import Stores, fill
+from ..stores import Stores, clone_owner, fill
 from ..timing import medians
 
 _OWNERS_CONVERSATIONS = 20
@@ -42,6 +41,7 @@ async def hub(plan: Plan) -> list[Result]:
     hub_url, single_url = stores.url(f"hub{len(owners)}"), stores.url(f"single{len(owners)}")
     await _fill_owners(stores, single_url, [owner])
     await _fill_owners(stores, hub_url, owners)
+    hub_url, single_url = (stores.login(url, owner) for url in (hub_url, single_url))
     async with stores.open(hub_url, owner) as shared, stores.open(single_url, owner) as alone:
 
         async def search(word: str, hits: int) -> dict[str, float]:
@@ -61,13 +61,11 @@ async def hub(plan: Plan) -> list[Result]:
 
 
 async def _fill_owners(stores: Stores, url: str, owners: list[str]) -> None:
-    async with stores.open(url, owners[-1]) as last:
-        was_kept = bool((await last.list_conversations()).conversations)
-    for number, owner in enumerate(owners[-1:] if was_kept else owners, 1):
-        async with stores.open(url, owner) as store:
-            await fill(store, _OWNERS_CONVERSATIONS, _OWNERS_LENGTH)
-        if number % 50 == 0:
-            print(f"  filled {number} of {len(owners)} owners", file=sys.stderr)
+    async with stores.open(url, owners[0]) as first:
+        was_kept = bool((await first.list_conversations()).conversations)
+        await fill(first, _OWNERS_CONVERSATIONS, _OWNERS_LENGTH)
+    if not was_kept:
+        clone_owner(url, owners[0], owners[1:])
 
 
 async def _append_page_list(pair: dict[str, tuple[ChatStore, int]], rounds: int) -> Times:

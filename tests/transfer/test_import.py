@@ -172,8 +172,11 @@ async def test_a_thread_that_went_another_way_is_a_fork_and_never_spliced(api):
 
 async def test_a_relative_with_the_name_of_its_own_fork_ends_the_search(api):
     def chat(second):
-        messages = [{"id": id_, "body": id_} for id_ in ("a-long-and-random-id", second)]
-        return {"messages": messages, "metadata": {"id": "a"}}
+        ids = ("a-long-and-random-id", second)
+        messages = [
+            {"id": id_, "body": id_, "sender": "u", "time": 1, "type": "msg"} for id_ in ids
+        ]
+        return {"messages": messages, "users": {}, "metadata": {"id": "a"}}
 
     await imported(api, chat("one"))
     await api.ok("PATCH", "/conversations/a", {"host_id": "a:two"})
