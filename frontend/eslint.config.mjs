@@ -1,0 +1,33 @@
+import js from '@eslint/js';
+import reactHooks from 'eslint-plugin-react-hooks';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+const MARKUP = 'Stored text must stay text. Render it with React, or with <Rendered>.';
+
+export default defineConfig(globalIgnores(['lib', 'labextension']), {
+  files: ['src/**/*.{ts,tsx}'],
+  extends: [js.configs.recommended, typescript.configs.recommendedTypeChecked],
+  plugins: { 'react-hooks': reactHooks },
+  languageOptions: { parserOptions: { projectService: true } },
+  rules: {
+    curly: 'error',
+    eqeqeq: 'error',
+    'max-lines': ['error', 300],
+    'no-restricted-syntax': [
+      'error',
+      { selector: 'JSXAttribute[name.name="dangerouslySetInnerHTML"]', message: MARKUP },
+      { selector: 'Identifier[name=/^(innerHTML|outerHTML|insertAdjacentHTML)$/]', message: MARKUP }
+    ],
+    '@typescript-eslint/no-restricted-imports': [
+      'error',
+      {
+        name: '@jupyter/chat',
+        allowTypeImports: true,
+        message: 'A static import stops every plugin from loading where jupyterlab-chat is absent.'
+      }
+    ],
+    'react-hooks/exhaustive-deps': 'error',
+    'react-hooks/rules-of-hooks': 'error'
+  }
+});

@@ -1,0 +1,41 @@
+import { downloadIcon, MenuSvg } from '@jupyterlab/ui-components';
+
+import type { IConversation } from '../api/records';
+import { CommandIDs, type IChatStore } from '../tokens';
+import { exportFormats } from './transfer';
+
+/** Open the menu of what can be done with a conversation, below `place`. */
+export function openMenu(
+  { commands, trans }: IChatStore,
+  { id, pinned, archived }: IConversation,
+  place: { left: number; bottom: number }
+): void {
+  const formats = new MenuSvg({ commands });
+  formats.title.label = trans.__('Export As');
+  formats.title.icon = downloadIcon;
+  for (const format of exportFormats(trans).keys()) {
+    formats.addItem({ command: CommandIDs.export, args: { id, format } });
+  }
+
+  const menu = new MenuSvg({ commands });
+  const add = (command: string) => menu.addItem({ command, args: { id } });
+  add(CommandIDs.continue);
+  menu.addItem({ type: 'separator' });
+  add(CommandIDs.rename);
+  add(CommandIDs.tag);
+  add(pinned ? CommandIDs.unpin : CommandIDs.pin);
+  add(archived ? CommandIDs.unarchive : CommandIDs.archive);
+  menu.addItem({ type: 'submenu', submenu: formats });
+  menu.addItem({ type: 'separator' });
+  add(CommandIDs.delete);
+
+  const opener = document.activeElement;
+  menu.aboutToClose.connect(() => {
+    if (opener instanceof HTMLElement) {
+      opener.focus();
+    }
+    // The chosen command runs just after the menu closes.
+    setTimeout(() => [menu, formats].forEach(each => each.dispose()));
+  });
+  menu.open(place.left, place.bottom);
+}

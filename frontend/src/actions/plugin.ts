@@ -1,0 +1,172 @@
+import { ILabShell, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette } from '@jupyterlab/apputils';
+import { deleteIcon, editIcon, type LabIcon, launchIcon } from '@jupyterlab/ui-components';
+import type { ReadonlyPartialJSONObject as Args } from '@lumino/coreutils';
+
+import type { IConversation } from '../api/records';
+import { archiveIcon, labelIcon, pinIcon } from '../icons';
+import { CommandIDs, IChatStore, ITranscriptTracker } from '../tokens';
+import { confirmAndDelete, editTags, rename } from './dialogs';
+import { attempt } from './failure';
+import { chooseAndImport, download, exportFormats } from './transfer';
+
+/** jupyterlab-chat's command, which exists only where that is installed. */
+const OPEN_CHAT = 'jupyterlab-chat:open';
+
+interface IAction {
+  label: string;
+  /** The palette needs to say what the action is done to. */
+  paletteLabel: string;
+  icon?: LabIcon;
+  /** Whether the palette offers it for the current transcript's conversation. */
+  suits?: (conversation: IConversation) => boolean;
+  isAvailable?: () => boolean;
+  run: (id: string) => Promise<unknown>;
+}
+
+export const actionsPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-chat-store:actions',
+  description: 'Adds the commands that continue, fork, organize, import and export conversations.',
+  autoStart: true,
+  requires: [IChatStore, ITranscriptTracker],
+  optional: [ILabShell, ICommandPalette],
+  activate: (
+    app,
+    store: IChatStore,
+    transcripts: ITranscriptTracker,
+    labShell: ILabShell | null,
+    palette: ICommandPalette | null
+  ) => {
+    const { changes, client, commands, trans } = store;
+    const category = trans.__('Chat History');
+
+    const current = () => {
+      const panel = transcripts.currentWidget;
+      const isCurrent = labShell ? panel === labShell.currentWidget : panel?.isVisible;
+      return (isCurrent && panel?.model.conversation) || null;
+    };
+    const idOf = (args: Args) => (typeof args.id === 'string' ? args.id : current()?.id);
+    const isEnabled = (args: Args) => idOf(args) !== undefined;
+    const executing = (run: (id: string, args: Args) => Promise<unknown>) => async (args: Args) => {
+      const id = idOf(args);
+      if (id !== undefined) {
+        await attempt(trans, () => run(id, args));
+        // The events socket may be down, and users must still see what they did.
+        changes.announce(id);
+      }
+    };
+
+    const canChat = () => commands.hasCommand(OPEN_CHAT);
+    const openChat = async (id: string) => {
+      const filepath = await client.restore(id);
+      await commands.execute(OPEN_CHAT, { filepath, inSidePanel: !labShell });
+    };
+
+    const actions: Record<string, IAction> = {
+      [CommandIDs.continue]: {
+        label: trans.__('Continue in Chat'),
+        paletteLabel: trans.__('Continue Conversation in Chat'),
+        icon: launchIcon,
+        isAvailable: canChat,
+        run: openChat
+      },
+      [CommandIDs.rename]: {
+        label: trans.__('Rename…'),
+        paletteLabel: trans.__('Rename Conversation…'),
+        icon: editIcon,
+        run: id => rename(store, id)
+      },
+      [CommandIDs.tag]: {
+        label: trans.__('Edit Tags…'),
+        paletteLabel: trans.__('Edit Conversation Tags…'),
+        icon: labelIcon,
+        run: id => editTags(store, id)
+      },
+      [CommandIDs.pin]: {
+        label: trans.__('Pin'),
+        paletteLabel: trans.__('Pin Conversation'),
+        icon: pinIcon,
+        suits: ({ pinned }) => !pinned,
+        run: id => client.update(id, { pinned: true })
+      },
+      [CommandIDs.unpin]: {
+        label: trans.__('Unpin'),
+        paletteLabel: trans.__('Unpin Conversation'),
+        icon: pinIcon,
+        suits: ({ pinned }) => pinned,
+        run: id => client.update(id, { pinned: false })
+      },
+      [CommandIDs.archive]: {
+        label: trans.__('Archive'),
+        paletteLabel: trans.__('Archive Conversation'),
+        icon: archiveIcon,
+        suits: ({ archived }) => !archived,
+        run: id => client.update(id, { archived: true })
+      },
+      [CommandIDs.unarchive]: {
+        label: trans.__('Unarchive'),
+        paletteLabel: trans.__('Unarchive Conversation'),
+        icon: archiveIcon,
+        suits: ({ archived }) => archived,
+        run: id => client.update(id, { archived: false })
+      },
+      [CommandIDs.delete]: {
+        label: trans.__('Delete…'),
+        paletteLabel: trans.__('Delete Conversation…'),
+        icon: deleteIcon,
+        run: id => confirmAndDelete(store, app.serviceManager.contents, id)
+      }
+    };
+    for (const [command, action] of Object.entries(actions)) {
+      commands.addCommand(command, {
+        label: args => (args.isPalette ? action.paletteLabel : action.label),
+        icon: args => (args.isPalette ? undefined : action.icon),
+        isEnabled,
+        isVisible: args => {
+          const conversation = args.isPalette ? current() : null;
+          return (
+            action.isAvailable?.() !== false &&
+            (!conversation || action.suits?.(conversation) !== false)
+          );
+        },
+        execute: executing(action.run)
+      });
+      palette?.addItem({ command, category, args: { isPalette: true } });
+    }
+    // jupyterlab-chat adds its command late, when a restored transcript may already be showing.
+    commands.commandChanged.connect((_, { id, type }) => {
+      if (id === OPEN_CHAT && type === 'added') {
+        commands.notifyCommandChanged(CommandIDs.continue);
+      }
+    });
+
+    commands.addCommand(CommandIDs.fork, {
+      label: trans.__('Fork from Here'),
+      isEnabled,
+      execute: executing(async (id, { through }) => {
+        const fork = await client.fork(id, typeof through === 'string' ? through : undefined);
+        await (canChat() ? openChat(fork.id) : commands.execute(CommandIDs.open, { id: fork.id }));
+      })
+    });
+
+    const formats = exportFormats(trans);
+    const formatOf = ({ format }: Args) => (typeof format === 'string' ? format : 'json');
+    commands.addCommand(CommandIDs.export, {
+      label: args => {
+        const name = formats.get(formatOf(args)) ?? formatOf(args);
+        return args.isPalette ? trans.__('Export Conversation as %1', name) : name;
+      },
+      isEnabled,
+      execute: executing((id, args) => download(store, id, formatOf(args)))
+    });
+    for (const format of formats.keys()) {
+      palette?.addItem({ command: CommandIDs.export, category, args: { format, isPalette: true } });
+    }
+
+    commands.addCommand(CommandIDs.import, {
+      label: trans.__('Import Conversations…'),
+      execute: () => chooseAndImport(store)
+    });
+    palette?.addItem({ command: CommandIDs.import, category });
+  }
+};

@@ -1,0 +1,84 @@
+/** Moving conversations between the store and the user's own computer. */
+
+import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
+import type { TranslationBundle } from '@jupyterlab/translation';
+import React from 'react';
+
+import type { IImportReport } from '../api/records';
+import type { IChatStore } from '../tokens';
+import { describeError } from '../wording';
+
+/** A browser may not have begun to save a file by the time that its link's click returns. */
+const DOWNLOAD_GRACE_MS = 60_000;
+
+export function exportFormats(trans: TranslationBundle): Map<string, string> {
+  return new Map([
+    ['markdown', trans.__('Markdown')],
+    ['ipynb', trans.__('Notebook')],
+    ['chat', trans.__('Chat File')],
+    ['json', trans.__('JSON')],
+    ['openai', trans.__('OpenAI Messages')]
+  ]);
+}
+
+export async function download({ client }: IChatStore, id: string, format: string): Promise<void> {
+  const file = await client.export(id, format);
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(file);
+  link.download = file.name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_GRACE_MS);
+}
+
+export function chooseAndImport(store: IChatStore): void {
+  const input = document.createElement('input');
+  input.type = 'file';
+  input.multiple = true;
+  input.onchange = async () => {
+    for (const file of input.files ?? []) {
+      await importFile(store, file);
+    }
+  };
+  input.click();
+}
+
+async function importFile({ changes, client, trans }: IChatStore, file: File): Promise<void> {
+  const id = Notification.emit(trans.__('Importing %1…', file.name), 'in-progress', {
+    autoClose: false
+  });
+  try {
+    const { imported, updated, unchanged, skipped } = await client.import(file);
+    const message = trans.__(
+      'Import finished: %1 new, %2 updated, %3 unchanged, %4 skipped.',
+      imported,
+      updated,
+      unchanged,
+      skipped.length
+    );
+    const why = { label: trans.__('Show skipped'), callback: () => showSkipped(skipped, trans) };
+    Notification.update(
+      skipped.length
+        ? { id, message, type: 'warning', actions: [why] }
+        : { id, message, type: 'success', autoClose: 5000 }
+    );
+  } catch (error) {
+    Notification.update({ id, message: describeError(error, trans), type: 'error' });
+  }
+  changes.announce(null);
+}
+
+function showSkipped(skipped: IImportReport['skipped'], trans: TranslationBundle): void {
+  void showDialog({
+    title: trans.__('Skipped in this import'),
+    body: (
+      <ul>
+        {skipped.map(({ name, reason }, index) => (
+          <li key={index}>
+            <b>{name}</b>: {reason}
+          </li>
+        ))}
+      </ul>
+    ),
+    buttons: [Dialog.okButton({ label: trans.__('Close') })]
+  });
+}

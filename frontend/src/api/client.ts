@@ -1,0 +1,175 @@
+import { URLExt } from '@jupyterlab/coreutils';
+import { ServerConnection } from '@jupyterlab/services';
+
+import type {
+  IAttachment,
+  IConversation,
+  IFeedback,
+  IImportReport,
+  IMessage,
+  IRevision,
+  ISearchResult,
+  IUsageReport
+} from './records';
+
+const PREFIX = 'api/chat-store/v1';
+
+/** Parameters that are undefined are left out. */
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface IPage<T> {
+  items: T[];
+  cursor: string | null;
+}
+
+export interface IMessagePage {
+  messages: IMessage[];
+  has_more: boolean;
+}
+
+/** The server refused a request. `reason` is the store's stable code, if the store answered. */
+export class StoreError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+    readonly reason: string | null
+  ) {
+    super(message);
+  }
+}
+
+/** The store's REST routes. Each method rejects with a `StoreError`, or a network error. */
+export class StoreClient {
+  constructor(private readonly _settings: ServerConnection.ISettings) {}
+
+  async conversations(query: Query): Promise<IPage<IConversation>> {
+    const page = await this._get<{ conversations: IConversation[]; next_cursor: string | null }>(
+      ['conversations'],
+      query
+    );
+    return { items: page.conversations, cursor: page.next_cursor };
+  }
+
+  /** The conversations, archived or not, whose file is `path` under this server's root. */
+  async conversationsAt(path: string): Promise<IConversation[]> {
+    const pages = await Promise.all(
+      [false, true].map(archived => this.conversations({ path, archived }))
+    );
+    return pages.flatMap(page => page.items);
+  }
+
+  conversation(id: string): Promise<IConversation> {
+    return this._get(['conversations', id]);
+  }
+
+  async update(id: string, changes: Partial<IConversation>): Promise<void> {
+    await this._send('PATCH', ['conversations', id], changes);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this._send('DELETE', ['conversations', id]);
+  }
+
+  fork(id: string, through?: string): Promise<IConversation> {
+    return this._post(['conversations', id, 'fork'], { through });
+  }
+
+  /** The path of the conversation's `.chat` file, which is written if there is none. */
+  async restore(id: string): Promise<string> {
+    return (await this._post<{ path: string }>(['conversations', id, 'restore'], {})).path;
+  }
+
+  messages(id: string, query: Query): Promise<IMessagePage> {
+    return this._get(['conversations', id, 'messages'], query);
+  }
+
+  async revisions(conversationId: string, messageId: string): Promise<IRevision[]> {
+    const route = ['conversations', conversationId, 'messages', messageId, 'revisions'];
+    return (await this._get<{ revisions: IRevision[] }>(route)).revisions;
+  }
+
+  /** Null takes the rating back. */
+  async rate(message: IMessage, feedback: IFeedback | null): Promise<void> {
+    const route = ['conversations', message.conversation_id, 'messages', message.id, 'feedback'];
+    await (feedback ? this._send('PUT', route, feedback) : this._send('DELETE', route));
+  }
+
+  /** For an `<img>` or a link. These send no headers, and JupyterHub wants its XSRF token. */
+  attachmentUrl(message: IMessage, attachment: IAttachment): string {
+    const route = [
+      'conversations',
+      message.conversation_id,
+      'attachments',
+      attachment.id,
+      'content'
+    ];
+    return this._url(route, { _xsrf: /\b_xsrf=([^;]*)/.exec(document.cookie)?.[1] });
+  }
+
+  async tags(): Promise<string[]> {
+    return (await this._get<{ tags: { tag: string }[] }>(['tags'])).tags.map(({ tag }) => tag);
+  }
+
+  async search(query: Query): Promise<IPage<ISearchResult>> {
+    const page = await this._get<{ results: ISearchResult[]; next_cursor: string | null }>(
+      ['search'],
+      query
+    );
+    return { items: page.results, cursor: page.next_cursor };
+  }
+
+  usage(query: Query): Promise<IUsageReport> {
+    return this._get(['usage'], query);
+  }
+
+  async export(id: string, format: string): Promise<File> {
+    const response = await this._request(['conversations', id, 'export'], { format });
+    const name = /filename\*=UTF-8''(\S+)/.exec(response.headers.get('Content-Disposition') ?? '');
+    const blob = await response.blob();
+    return new File([blob], decodeURIComponent(name?.[1] ?? id), { type: blob.type });
+  }
+
+  async import(file: File): Promise<IImportReport> {
+    const init = {
+      method: 'POST',
+      body: file,
+      headers: { 'Content-Type': 'application/octet-stream' }
+    };
+    const response = await this._request(['import'], { name: file.name }, init);
+    return response.json() as Promise<IImportReport>;
+  }
+
+  private async _get<T>(route: string[], query: Query = {}): Promise<T> {
+    return (await this._request(route, query)).json() as Promise<T>;
+  }
+
+  private async _post<T>(route: string[], body: object): Promise<T> {
+    return (await this._send('POST', route, body)).json() as Promise<T>;
+  }
+
+  private _send(method: string, route: string[], body?: object): Promise<Response> {
+    return this._request(route, {}, { method, body: JSON.stringify(body) });
+  }
+
+  private async _request(route: string[], query: Query, init: RequestInit = {}): Promise<Response> {
+    const response = await ServerConnection.makeRequest(
+      this._url(route, query),
+      init,
+      this._settings
+    );
+    if (response.ok) {
+      return response;
+    }
+    // A proxy, or a server without the extension, answers with HTML.
+    const error = (await response.json().catch(() => null)) as Record<string, string | null> | null;
+    const fallback = `${response.status} ${response.statusText}`;
+    throw new StoreError(error?.message ?? fallback, response.status, error?.reason ?? null);
+  }
+
+  private _url(route: string[], query: Query): string {
+    const given = Object.entries(query).filter(([, value]) => value !== undefined);
+    const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+    const url = URLExt.join(this._settings.baseUrl, PREFIX, ...route.map(encodeURIComponent));
+    return given.length ? `${url}?${search.toString()}` : url;
+  }
+}

@@ -1,0 +1,133 @@
+/**
+ * The parts of the server's records that the front end reads.
+ *
+ * A newer server may add fields and values, so roles, statuses and finish reasons are strings.
+ * An unknown figure is null, never 0.
+ */
+
+import type { ReadonlyJSONObject, ReadonlyJSONValue } from '@lumino/coreutils';
+
+export interface IUsage {
+  input_tokens: number | null;
+  output_tokens: number | null;
+  cost_usd: number | null;
+  calls: number;
+  calls_without_usage: number;
+  calls_without_cost: number;
+}
+
+export interface IConversation {
+  id: string;
+  title: string | null;
+  tags: string[];
+  pinned: boolean;
+  archived: boolean;
+  source: string;
+  host_id: string | null;
+  path: string | null;
+  forked_from: { conversation_id: string } | null;
+  created_at: string;
+  last_message_at: string | null;
+  version: number;
+  message_count: number;
+  last_model: string | null;
+  usage: IUsage;
+}
+
+export interface IGeneration {
+  id: string;
+  provider: string | null;
+  model: string | null;
+  finish_reason: string | null;
+  response_id: string | null;
+  request_id: string | null;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  cached_input_tokens: number | null;
+  reasoning_tokens: number | null;
+  cost_usd: number | null;
+  duration_ms: number | null;
+  first_token_ms: number | null;
+  raw: ReadonlyJSONValue;
+}
+
+export interface IToolCall {
+  name: string;
+  arguments: ReadonlyJSONValue;
+  result: ReadonlyJSONValue;
+}
+
+export interface IAttachment {
+  id: string;
+  name: string;
+  mime_type: string;
+  size: number;
+  metadata: ReadonlyJSONObject;
+}
+
+export interface IFeedback {
+  rating: 1 | -1;
+  comment: string | null;
+}
+
+export interface IMessage {
+  id: string;
+  host_id: string | null;
+  conversation_id: string;
+  seq: number;
+  role: string;
+  body: string;
+  author: { name: string | null } | null;
+  status: string;
+  reply_to: string | null;
+  metadata: ReadonlyJSONObject;
+  generations: IGeneration[];
+  usage: IUsage;
+  tool_calls: IToolCall[];
+  attachments: IAttachment[];
+  references: ReadonlyJSONObject[];
+  cell: { path: string | null; id: string | null } | null;
+  feedback: IFeedback | null;
+  reasoning: string | null;
+  mime_model: ReadonlyJSONObject | null;
+  edited: boolean;
+  deleted: boolean;
+  version: number;
+  created_at: string;
+}
+
+export interface IRevision {
+  body: string;
+  version: number;
+  replaced_at: string;
+}
+
+export interface ISearchResult {
+  conversation_id: string;
+  /** Null for a match in the title. */
+  seq: number | null;
+  title: string | null;
+  created_at: string;
+  snippet: string;
+  /** Each match's start and end, in code points. */
+  matches: [number, number][];
+}
+
+export interface IUsageRow extends IUsage {
+  key: string | null;
+  subkey: string | null;
+  thumbs_up: number;
+  thumbs_down: number;
+}
+
+export interface IUsageReport {
+  rows: IUsageRow[];
+  total: IUsageRow;
+}
+
+export interface IImportReport {
+  imported: number;
+  updated: number;
+  unchanged: number;
+  skipped: { name: string; reason: string }[];
+}

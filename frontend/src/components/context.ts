@@ -1,0 +1,26 @@
+import type { VDomModel } from '@jupyterlab/ui-components';
+import { createContext, useContext, useEffect, useReducer } from 'react';
+
+import type { IChatStore } from '../tokens';
+
+export const StoreContext = createContext<IChatStore | null>(null);
+
+export function useStore(): IChatStore {
+  const store = useContext(StoreContext);
+  if (!store) {
+    throw new Error('This component needs a StoreContext above it.');
+  }
+  return store;
+}
+
+/** Render again whenever the model changes. */
+export function useModel(model: VDomModel): void {
+  const [, render] = useReducer((count: number) => count + 1, 0);
+  useEffect(() => {
+    const slot = () => render();
+    model.stateChanged.connect(slot);
+    // It may have changed between the render and this effect.
+    render();
+    return () => void model.stateChanged.disconnect(slot);
+  }, [model]);
+}

@@ -1,0 +1,54 @@
+import type { IChatModel, MessageFooterSectionProps } from '@jupyter/chat';
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import React, { useCallback, useSyncExternalStore } from 'react';
+
+import { StoreContext } from '../components/context';
+import { IChatStore } from '../tokens';
+import { ChatReplies } from './chat-replies';
+import { ReplyFooter } from './reply-footer';
+
+export const footerPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-chat-store:footer',
+  description: "Adds a footer to each reply in Jupyter AI's chat panel.",
+  autoStart: true,
+  requires: [IChatStore],
+  activate: async (app, store: IChatStore) => {
+    // Only jupyterlab-chat provides this module, so its token can't be listed in `optional`.
+    const chat = await import('@jupyter/chat').catch(() => null);
+    const registry = chat && (await app.resolveOptionalService(chat.IMessageFooterRegistry));
+    registry?.addSection({ position: 'left', component: footerOf(store) });
+  }
+};
+
+function footerOf(store: IChatStore): React.FC<MessageFooterSectionProps> {
+  const chats = new Map<IChatModel, { replies: ChatReplies; footers: number }>();
+
+  /** A chat's replies are kept for as long as any of its footers is mounted. */
+  function subscribe(model: IChatModel, slot: () => void): () => void {
+    const chat = chats.get(model) ?? { replies: new ChatReplies(store, model), footers: 0 };
+    if (chat.footers++ === 0) {
+      chats.set(model, chat);
+      chat.replies.refresh();
+    }
+    chat.replies.stateChanged.connect(slot);
+    return () => {
+      chat.replies.stateChanged.disconnect(slot);
+      if (--chat.footers === 0) {
+        chats.delete(model);
+        chat.replies.dispose();
+      }
+    };
+  }
+
+  return function ChatFooter({ model, message }) {
+    const reply = useSyncExternalStore(
+      useCallback(slot => subscribe(model, slot), [model]),
+      () => chats.get(model)?.replies.under(message.id)
+    );
+    return reply ? (
+      <StoreContext.Provider value={store}>
+        <ReplyFooter message={reply} />
+      </StoreContext.Provider>
+    ) : null;
+  };
+}

@@ -1,0 +1,78 @@
+import type { TranslationBundle } from '@jupyterlab/translation';
+import { ellipsesIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { openMenu } from '../actions/menu';
+import type { IConversation } from '../api/records';
+import { useStore } from '../components/context';
+import { IconButton } from '../components/icon-button';
+import { Facts, Tags } from '../components/labels';
+import { CommandIDs } from '../tokens';
+import { formatDate, formatTime, titleOf } from '../wording';
+import { Row } from './row';
+
+/** Rows and headings are siblings, so a row keeps the focus when it moves to another heading. */
+export function Conversations({ items }: { items: readonly IConversation[] }): JSX.Element {
+  const { trans } = useStore();
+  const children = new Map<string, JSX.Element>();
+  for (const conversation of items) {
+    const heading = conversation.pinned ? trans.__('Pinned') : dayOf(conversation, trans);
+    const key = `heading ${heading}`;
+    children.set(key, <h3 key={key}>{heading}</h3>);
+    children.set(
+      conversation.id,
+      <ConversationRow key={conversation.id} conversation={conversation} />
+    );
+  }
+  return <>{[...children.values()]}</>;
+}
+
+function ConversationRow({ conversation }: { conversation: IConversation }): JSX.Element {
+  const store = useStore();
+  const { commands, trans } = store;
+  const title = titleOf(conversation, trans);
+  const when = (conversation.pinned ? formatDate : formatTime)(activeAt(conversation));
+  return (
+    <Row
+      open={() => void commands.execute(CommandIDs.open, { id: conversation.id })}
+      onContextMenu={event => {
+        // As elsewhere in JupyterLab, Shift gives the browser's own menu.
+        if (!event.shiftKey) {
+          event.preventDefault();
+          event.stopPropagation();
+          openMenu(store, conversation, { left: event.clientX, bottom: event.clientY });
+        }
+      }}
+      action={
+        <IconButton
+          icon={ellipsesIcon}
+          label={trans.__('Actions for %1', title)}
+          aria-haspopup="menu"
+          onClick={event =>
+            openMenu(store, conversation, event.currentTarget.getBoundingClientRect())
+          }
+        />
+      }
+    >
+      <span className="jp-ChatStore-rowTitle" title={title} dir="auto">
+        {title}
+      </span>
+      <Facts facts={[when, conversation.last_model]} />
+      <Tags tags={conversation.tags} />
+    </Row>
+  );
+}
+
+function activeAt(conversation: IConversation): string {
+  return conversation.last_message_at ?? conversation.created_at;
+}
+
+function dayOf(conversation: IConversation, trans: TranslationBundle): string {
+  const day = formatDate(activeAt(conversation));
+  const date = new Date();
+  if (day === formatDate(date)) {
+    return trans.__('Today');
+  }
+  date.setDate(date.getDate() - 1);
+  return day === formatDate(date) ? trans.__('Yesterday') : day;
+}

@@ -1,0 +1,56 @@
+import { HTMLSelect, InputGroup, notebookIcon, searchIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { useStore } from '../components/context';
+import { IconButton } from '../components/icon-button';
+import { archiveIcon } from '../icons';
+import type { HistoryModel } from './model';
+
+export function Filters({ model }: { model: HistoryModel }): JSX.Element {
+  const { trans } = useStore();
+  const { query, tag, archived, notebookOnly } = model.filters;
+  // The chosen tag stays on offer after its last use is gone, or the filter would be invisible.
+  const tags = [...new Set([...model.tags, tag])].filter(Boolean);
+  const isSearching = query.trim() !== '';
+  return (
+    <div className="jp-ChatStore-filters" role="search">
+      <InputGroup
+        type="text"
+        role="searchbox"
+        data-autofocus
+        aria-label={trans.__('Search conversations')}
+        placeholder={trans.__('Search conversations')}
+        rightIcon={searchIcon}
+        value={query}
+        onChange={event => model.filter({ query: event.target.value })}
+        onKeyDown={event => event.key === 'Escape' && model.filter({ query: '' })}
+      />
+      <div className="jp-ChatStore-bar">
+        <HTMLSelect
+          aria-label={trans.__('Filter by tag')}
+          options={[{ value: '', label: trans.__('All tags') }, ...tags]}
+          value={tag}
+          onChange={event => model.filter({ tag: event.target.value })}
+        />
+        <IconButton
+          icon={notebookIcon}
+          label={trans.__('Only the current notebook')}
+          aria-pressed={notebookOnly}
+          disabled={model.notebook === null && !notebookOnly}
+          onClick={() => model.filter({ notebookOnly: !notebookOnly })}
+        />
+        <IconButton
+          icon={archiveIcon}
+          label={
+            isSearching
+              ? trans.__('A search includes archived conversations')
+              : trans.__('Show archived conversations')
+          }
+          aria-pressed={archived && !isSearching}
+          disabled={isSearching}
+          onClick={() => model.filter({ archived: !archived })}
+        />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,49 @@
+import React from 'react';
+
+import type { ISearchResult } from '../api/records';
+import { useStore } from '../components/context';
+import { Facts } from '../components/labels';
+import { CommandIDs } from '../tokens';
+import { formatMoment, titleOf } from '../wording';
+import { Row } from './row';
+
+export function Matches({ items }: { items: readonly ISearchResult[] }): JSX.Element {
+  const { commands, trans } = useStore();
+  // A result can be on two pages, if the ranking changed between them.
+  const results = new Map(items.map(item => [`${item.conversation_id} ${item.seq}`, item]));
+  return (
+    <>
+      {[...results].map(([key, result]) => (
+        <Row
+          key={key}
+          open={() =>
+            void commands.execute(CommandIDs.open, { id: result.conversation_id, seq: result.seq })
+          }
+        >
+          <span className="jp-ChatStore-rowTitle" dir="auto">
+            {result.seq === null ? highlighted(result) : titleOf(result, trans)}
+          </span>
+          {result.seq !== null && (
+            <span className="jp-ChatStore-snippet" dir="auto">
+              {highlighted(result)}
+            </span>
+          )}
+          <Facts facts={[formatMoment(result.created_at)]} />
+        </Row>
+      ))}
+    </>
+  );
+}
+
+function highlighted({ snippet, matches }: ISearchResult): React.ReactNode[] {
+  // The offsets count code points, and a string's own indices count UTF-16 units.
+  const points = [...snippet];
+  const text = (start: number, end?: number) => points.slice(start, end).join('');
+  const parts: React.ReactNode[] = [];
+  let shown = 0;
+  for (const [start, end] of matches) {
+    parts.push(text(shown, start), <mark key={start}>{text(start, end)}</mark>);
+    shown = end;
+  }
+  return [...parts, text(shown)];
+}

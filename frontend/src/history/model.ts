@@ -1,0 +1,111 @@
+import type { IConversation, ISearchResult } from '../api/records';
+import { Listing, type Source } from '../models/listing';
+import { StoreModel } from '../models/store-model';
+
+const TYPING_MS = 150;
+
+export interface IFilters {
+  query: string;
+  /** Empty for any tag. */
+  tag: string;
+  archived: boolean;
+  notebookOnly: boolean;
+}
+
+export type Found =
+  | { kind: 'conversations'; listing: Listing<IConversation> }
+  | { kind: 'matches'; listing: Listing<ISearchResult> };
+
+/** The conversations, or search results, that pass the history panel's filters. */
+export class HistoryModel extends StoreModel {
+  filters: IFilters = { query: '', tag: '', archived: false, notebookOnly: false };
+  found: Found | null = null;
+  /** The filters that `found` answers. They trail `filters` while the user types. */
+  applied = this.filters;
+  tags: string[] = [];
+  /** The path of the current notebook. */
+  notebook: string | null = null;
+
+  filter(changes: Partial<IFilters>): void {
+    this.filters = { ...this.filters, ...changes };
+    this.stateChanged.emit();
+    window.clearTimeout(this._timer);
+    this._timer = window.setTimeout(
+      () =>
+        void this.enqueue(async () => {
+          if (this.applied !== this.filters) {
+            await this._find();
+          }
+        }),
+      'query' in changes ? TYPING_MS : 0
+    );
+  }
+
+  setNotebook(path: string | null): void {
+    this.notebook = path;
+    this.stateChanged.emit();
+    if (this.filters.notebookOnly) {
+      this.refresh();
+    }
+  }
+
+  loadMore(): Promise<void> {
+    return this.enqueue(async () => {
+      if (this.found) {
+        this.found = { ...this.found, listing: await this.found.listing.extended() } as Found;
+      }
+    });
+  }
+
+  protected follows(): boolean {
+    return true;
+  }
+
+  protected async update(): Promise<void> {
+    this.tags = await this.store.client.tags();
+    await this._find();
+  }
+
+  private async _find(): Promise<void> {
+    const { filters } = this;
+    // A refresh keeps as many rows as there were, so that the list doesn't jump.
+    const count = filters === this.applied ? this.found?.listing.items.length : 0;
+    this.found = filters.query.trim()
+      ? {
+          kind: 'matches',
+          listing: await new Listing(await this._searches(filters)).extended(count)
+        }
+      : { kind: 'conversations', listing: await new Listing(this._lists(filters)).extended(count) };
+    this.applied = filters;
+  }
+
+  private _lists({ tag, archived, notebookOnly }: IFilters): Source<IConversation>[] {
+    const path = notebookOnly ? this.notebook : undefined;
+    if (path === null) {
+      return [];
+    }
+    const query = { tag: tag || undefined, archived, path };
+    return [true, false].map(
+      pinned => paging => this.store.client.conversations({ ...query, pinned, ...paging })
+    );
+  }
+
+  private async _searches({
+    query,
+    tag,
+    notebookOnly
+  }: IFilters): Promise<Source<ISearchResult>[]> {
+    const { client } = this.store;
+    const within =
+      (id?: string): Source<ISearchResult> =>
+      paging =>
+        client.search({ q: query, tag: tag || undefined, conversation_id: id, ...paging });
+    if (!notebookOnly) {
+      return [within()];
+    }
+    const conversations = this.notebook === null ? [] : await client.conversationsAt(this.notebook);
+    return conversations.map(({ id }) => within(id));
+  }
+
+  private _timer = 0;
+}

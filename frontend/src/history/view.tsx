@@ -1,0 +1,72 @@
+import type { TranslationBundle } from '@jupyterlab/translation';
+import { fileUploadIcon, refreshIcon } from '@jupyterlab/ui-components';
+import React from 'react';
+
+import { useModel, useStore } from '../components/context';
+import { IconButton } from '../components/icon-button';
+import { Failure, Loading, LoadMore, Notice } from '../components/states';
+import { usageIcon } from '../icons';
+import { CommandIDs } from '../tokens';
+import { Conversations } from './conversations';
+import { Filters } from './filters';
+import { Matches } from './matches';
+import type { HistoryModel, IFilters } from './model';
+
+export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
+  const { changes, commands, trans } = useStore();
+  useModel(model);
+  const { found, applied, error } = model;
+  const count = found?.listing.items.length ?? 0;
+  return (
+    <>
+      <div className="jp-ChatStore-bar jp-ChatStore-historyHeader">
+        <h2>{trans.__('Chat history')}</h2>
+        <IconButton
+          icon={usageIcon}
+          label={trans.__('Show usage')}
+          onClick={() => void commands.execute(CommandIDs.showUsage)}
+        />
+        <IconButton
+          icon={fileUploadIcon}
+          label={trans.__('Import conversations')}
+          onClick={() => void commands.execute(CommandIDs.import)}
+        />
+        <IconButton
+          icon={refreshIcon}
+          label={trans.__('Refresh')}
+          onClick={() => changes.announce(null)}
+        />
+      </div>
+      <Filters model={model} />
+      {error !== null && <Failure error={error} retry={() => model.refresh()} />}
+      <div className="jp-ChatStore-unseen" role="status">
+        {found?.kind === 'matches' &&
+          count > 0 &&
+          trans._n('%1 result shown', '%1 results shown', count)}
+      </div>
+      {/* The key takes the list back to its top when the filters change. */}
+      <div className="jp-ChatStore-rows" key={JSON.stringify(applied)}>
+        {found?.kind === 'conversations' && <Conversations items={found.listing.items} />}
+        {found?.kind === 'matches' && <Matches items={found.listing.items} />}
+        {found?.listing.hasMore && (
+          <LoadMore label={trans.__('Show more')} count={count} load={() => model.loadMore()} />
+        )}
+        {count === 0 &&
+          error === null &&
+          (found ? <Notice>{whyEmpty(applied, trans)}</Notice> : <Loading />)}
+      </div>
+    </>
+  );
+}
+
+function whyEmpty(
+  { query, tag, archived, notebookOnly }: IFilters,
+  trans: TranslationBundle
+): string {
+  if (query.trim()) {
+    return trans.__('Nothing matches this search.');
+  }
+  return tag || archived || notebookOnly
+    ? trans.__('No conversations match these filters.')
+    : trans.__('No conversations yet. Your chats will appear here, or you can import some.');
+}

@@ -1,0 +1,33 @@
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ITranslator, nullTranslator } from '@jupyterlab/translation';
+
+import { actionsPlugin } from './actions/plugin';
+import { Changes } from './api/changes';
+import { StoreClient } from './api/client';
+import { footerPlugin } from './footer/plugin';
+import { historyPlugin } from './history/plugin';
+import { IChatStore } from './tokens';
+import { transcriptPlugin } from './transcript/plugin';
+import { usagePlugin } from './usage/plugin';
+
+const storePlugin: JupyterFrontEndPlugin<IChatStore> = {
+  id: 'jupyter-chat-store:store',
+  description: "Provides the chat store's client, and word of its changes.",
+  provides: IChatStore,
+  optional: [ITranslator],
+  activate: ({ commands, serviceManager }, translator: ITranslator | null) => ({
+    client: new StoreClient(serviceManager.serverSettings),
+    changes: new Changes(serviceManager.events),
+    commands,
+    trans: (translator ?? nullTranslator).load('jupyter_chat_store')
+  })
+};
+
+export default [
+  storePlugin,
+  historyPlugin,
+  transcriptPlugin,
+  actionsPlugin,
+  footerPlugin,
+  usagePlugin
+];

@@ -1,0 +1,147 @@
+import { StoreError } from '../api/client';
+import type { IConversation, IMessage } from '../api/records';
+import type { IChatStore } from '../tokens';
+import { StoreModel } from './store-model';
+
+/** With more changes than this, reading the messages again is cheaper than replaying them. */
+const MOST_CHANGES = 200;
+
+/** An unbroken run of one conversation's messages, which grows a page at a time. */
+export class MessageLog extends StoreModel {
+  /** Null until it is loaded, and once it is gone. */
+  conversation: IConversation | null = null;
+  messages: readonly IMessage[] = [];
+  isGone = false;
+
+  constructor(
+    store: IChatStore,
+    protected conversationId: string | null,
+    private readonly _pageSize: number
+  ) {
+    super(store);
+  }
+
+  get hasEarlier(): boolean {
+    return this._first !== -Infinity;
+  }
+
+  get hasLater(): boolean {
+    return this._last !== Infinity;
+  }
+
+  /** Move to the messages around `seq`, or to the newest. */
+  moveTo(seq: number | null): Promise<void> {
+    return this._withId(id => this._load(id, seq));
+  }
+
+  loadEarlier(): Promise<void> {
+    return this._withId(id => this.prepend(id));
+  }
+
+  loadLater(): Promise<void> {
+    return this._withId(async id => {
+      if (this.hasLater) {
+        const page = await this.store.client.messages(id, {
+          after: this._last,
+          limit: this._pageSize
+        });
+        this.messages = [...this.messages, ...page.messages];
+        this._last = (page.has_more && page.messages.at(-1)?.seq) || Infinity;
+      }
+    });
+  }
+
+  protected follows(conversationId: string): boolean {
+    return conversationId === this.conversationId;
+  }
+
+  protected async update(): Promise<void> {
+    const id = this.conversationId;
+    if (id === null) {
+      return;
+    }
+    const known = this.conversation;
+    if (!known) {
+      return this._load(id, null);
+    }
+    const latest = await this._read(id);
+    // An id can be deleted and used again, and its versions then start over.
+    if (latest && (latest.created_at !== known.created_at || latest.version < known.version)) {
+      return this._load(id, null);
+    }
+    if (latest && latest.version > known.version) {
+      const page = await this.store.client.messages(id, {
+        changed_since: known.version,
+        limit: MOST_CHANGES
+      });
+      if (page.has_more) {
+        return this._load(id, this.hasLater ? this._last : null);
+      }
+      this._apply(page.messages);
+      this.conversation = latest;
+    }
+  }
+
+  protected async prepend(id: string): Promise<void> {
+    if (this.hasEarlier) {
+      const page = await this.store.client.messages(id, {
+        before: this._first,
+        limit: this._pageSize
+      });
+      this.messages = [...page.messages, ...this.messages];
+      this._first = (page.has_more && page.messages[0]?.seq) || -Infinity;
+    }
+  }
+
+  private _withId(task: (id: string) => Promise<void>): Promise<void> {
+    return this.enqueue(async () => {
+      if (this.conversationId !== null) {
+        await task(this.conversationId);
+      }
+    });
+  }
+
+  private async _load(id: string, seq: number | null): Promise<void> {
+    // Read first: whatever changes while the pages load is then newer than its version.
+    const conversation = await this._read(id);
+    if (!conversation) {
+      return;
+    }
+    const { client } = this.store;
+    const limit = seq === null ? this._pageSize : Math.ceil(this._pageSize / 2);
+    const [earlier, later] = await Promise.all([
+      client.messages(id, { before: seq === null ? undefined : seq + 1, limit }),
+      seq === null ? null : client.messages(id, { after: seq, limit })
+    ]);
+    this.conversation = conversation;
+    this.messages = [...earlier.messages, ...(later?.messages ?? [])];
+    this._first = (earlier.has_more && earlier.messages[0]?.seq) || -Infinity;
+    this._last = (later?.has_more && later.messages.at(-1)?.seq) || Infinity;
+  }
+
+  private async _read(id: string): Promise<IConversation | null> {
+    try {
+      const conversation = await this.store.client.conversation(id);
+      this.isGone = false;
+      return conversation;
+    } catch (error) {
+      if (!(error instanceof StoreError && error.reason === 'conversation_not_found')) {
+        throw error;
+      }
+      this.isGone = true;
+      this.conversation = null;
+      this.messages = [];
+      return null;
+    }
+  }
+
+  private _apply(changed: IMessage[]): void {
+    const bySeq = new Map([...this.messages, ...changed].map(message => [message.seq, message]));
+    this.messages = [...bySeq.values()]
+      .filter(({ deleted, seq }) => !deleted && seq >= this._first && seq <= this._last)
+      .sort((a, b) => a.seq - b.seq);
+  }
+
+  private _first = -Infinity;
+  private _last = Infinity;
+}

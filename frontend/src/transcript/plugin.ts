@@ -1,0 +1,73 @@
+import { ILabShell, ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { WidgetTracker } from '@jupyterlab/apputils';
+import { NotebookPanel } from '@jupyterlab/notebook';
+import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
+
+import { attempt } from '../actions/failure';
+import { reveal } from '../shell';
+import { CommandIDs, IChatStore, ITranscriptTracker } from '../tokens';
+import { TranscriptPanel } from './panel';
+
+export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
+  id: 'jupyter-chat-store:transcript',
+  description: 'Shows the transcript of a stored conversation.',
+  autoStart: true,
+  provides: ITranscriptTracker,
+  requires: [IChatStore, IRenderMimeRegistry],
+  optional: [ILabShell, ILayoutRestorer],
+  activate: (
+    app,
+    store: IChatStore,
+    rendermime: IRenderMimeRegistry,
+    labShell: ILabShell | null,
+    restorer: ILayoutRestorer | null
+  ) => {
+    const { commands, trans } = store;
+    const tracker = new WidgetTracker<TranscriptPanel>({ namespace: 'chat-store-transcript' });
+
+    commands.addCommand(CommandIDs.open, {
+      label: trans.__('Open Conversation'),
+      execute: async ({ id, seq }) => {
+        if (typeof id !== 'string') {
+          throw new Error(`${CommandIDs.open} needs the id of a conversation.`);
+        }
+        const known = tracker.find(({ model }) => model.id === id);
+        const panel = known ?? new TranscriptPanel(store, rendermime, id);
+        // Before it is shown, or it would first load the newest page.
+        const jump = typeof seq === 'number' ? panel.model.jumpTo(seq) : null;
+        reveal(app.shell, labShell, panel);
+        await Promise.all([jump, known ? null : tracker.add(panel)]);
+      }
+    });
+
+    commands.addCommand(CommandIDs.openCell, {
+      label: trans.__('Open Cell'),
+      execute: ({ path, cellId }) => attempt(trans, () => openCell(store, path as string, cellId))
+    });
+
+    if (labShell) {
+      void restorer?.restore(tracker, {
+        command: CommandIDs.open,
+        args: ({ model }) => ({ id: model.id }),
+        name: ({ model }) => model.id
+      });
+    }
+    return tracker;
+  }
+};
+
+async function openCell(
+  { commands, trans }: IChatStore,
+  path: string,
+  cellId: unknown
+): Promise<void> {
+  const panel: unknown = await commands.execute('docmanager:open', { path });
+  // Notebook 7 opens any other notebook in a browser tab of its own, out of our reach.
+  if (panel instanceof NotebookPanel && typeof cellId === 'string') {
+    await Promise.all([panel.context.ready, panel.revealed]);
+    if (!panel.content.widgets.some(cell => cell.model.id === cellId)) {
+      throw new Error(trans.__('That cell is no longer in %1.', path));
+    }
+    await panel.content.setFragment(`#cell-id=${encodeURIComponent(cellId)}`);
+  }
+}

@@ -1,0 +1,26 @@
+import type { IUsage, IUsageRow } from '../api/records';
+
+/** The style sheet has this many colours. All further models share a grey. */
+const COLOURS = 6;
+
+export function tokensOf({ input_tokens: input, output_tokens: output }: IUsage): number | null {
+  return input === null && output === null ? null : (input ?? 0) + (output ?? 0);
+}
+
+/** The models in a report, the most used first, with the colour that stands for each. */
+export class Series {
+  readonly rows: IUsageRow[];
+
+  constructor(byModel: IUsageRow[]) {
+    this.rows = [...byModel].sort((a, b) => (tokensOf(b) ?? 0) - (tokensOf(a) ?? 0));
+  }
+
+  rankOf(model: string | null): number {
+    return this.rows.findIndex(({ key }) => key === model);
+  }
+
+  colourOf(model: string | null): string {
+    const rank = this.rankOf(model);
+    return `var(--jp-chat-store-series-${rank >= 0 && rank < COLOURS ? rank : 'other'})`;
+  }
+}

@@ -1,0 +1,100 @@
+/** How records, figures and failures are put into words. */
+
+import { ServerConnection } from '@jupyterlab/services';
+import type { TranslationBundle } from '@jupyterlab/translation';
+
+import { StoreError } from './api/client';
+import type { IUsage } from './api/records';
+
+/** Stands for a figure that is unknown, which is not the same as 0. */
+const UNKNOWN = '–';
+
+const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat(undefined, options);
+const DOLLARS = { style: 'currency', currency: 'USD' } as const;
+const COUNT = numbers({});
+const COST = numbers(DOLLARS);
+const SMALL_COST = numbers({ ...DOLLARS, maximumSignificantDigits: 2 });
+const SECONDS = numbers({
+  style: 'unit',
+  unit: 'second',
+  unitDisplay: 'narrow',
+  maximumFractionDigits: 1
+});
+const MILLISECONDS = numbers({
+  style: 'unit',
+  unit: 'millisecond',
+  unitDisplay: 'narrow',
+  maximumFractionDigits: 0
+});
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+export function formatCount(count: number | null): string {
+  return count === null ? UNKNOWN : COUNT.format(count);
+}
+
+/** Most calls cost less than a cent, which must not read as free. */
+export function formatCost(dollars: number | null): string {
+  if (dollars === null) {
+    return UNKNOWN;
+  }
+  return (dollars > 0 && dollars < 0.095 ? SMALL_COST : COST).format(dollars);
+}
+
+export function formatDuration(ms: number | null): string {
+  if (ms === null) {
+    return UNKNOWN;
+  }
+  return ms < 1000 ? MILLISECONDS.format(ms) : SECONDS.format(ms / 1000);
+}
+
+export function formatSize(bytes: number): string {
+  const units = ['byte', 'kilobyte', 'megabyte', 'gigabyte'];
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), units.length - 1);
+  const unitDisplay = power ? 'short' : 'long';
+  const format = numbers({
+    style: 'unit',
+    unit: units[power],
+    unitDisplay,
+    maximumFractionDigits: 1
+  });
+  return format.format(bytes / 1000 ** power);
+}
+
+export const formatDate = (time: string | Date): string => DATE.format(new Date(time));
+export const formatTime = (time: string): string => TIME.format(new Date(time));
+export const formatMoment = (time: string): string => MOMENT.format(new Date(time));
+
+export function formatJson(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value, null, 2);
+}
+
+export function titleOf(record: { title: string | null }, trans: TranslationBundle): string {
+  return record.title ?? trans.__('Untitled conversation');
+}
+
+/** The tokens and cost that are known. A sum that lacks some of its calls says so. */
+export function describeUsage(usage: IUsage, trans: TranslationBundle): string[] {
+  const { input_tokens: input, output_tokens: output, cost_usd: cost } = usage;
+  const sum = (text: string, lacking: number) => (lacking ? trans.__('at least %1', text) : text);
+  const parts = [];
+  if (input !== null || output !== null) {
+    const tokens = trans.__('%1 tokens in, %2 out', formatCount(input), formatCount(output));
+    parts.push(sum(tokens, usage.calls_without_usage));
+  }
+  if (cost !== null) {
+    parts.push(sum(formatCost(cost), usage.calls_without_cost));
+  }
+  return parts;
+}
+
+export function describeError(error: unknown, trans: TranslationBundle): string {
+  if (error instanceof ServerConnection.NetworkError) {
+    return trans.__('The Jupyter server could not be reached.');
+  }
+  if (error instanceof StoreError && error.status === 404 && !error.reason) {
+    return trans.__('The jupyter_chat_store extension is not running on this server.');
+  }
+  return error instanceof Error ? error.message : String(error);
+}
