@@ -16,11 +16,9 @@ export async function showDetails(
   const { button } = await showDialog({
     title: trans.__('Generation Details'),
     body: (
-      <div className="jp-ChatStore-details">
+      <div className="jp-ChatStore-details" tabIndex={0}>
         <h3>{hasInfo ? 'generation_info' : trans.__('Provider payloads')}</h3>
-        <pre className="jp-ChatStore-code" tabIndex={0}>
-          {json}
-        </pre>
+        <pre className="jp-ChatStore-code">{json}</pre>
         {generations.map((call, index) => (
           <React.Fragment key={index}>
             <h3>{trans.__('Model call %1 of %2', index + 1, generations.length)}</h3>

@@ -1,11 +1,12 @@
 import { ILabShell, ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { WidgetTracker } from '@jupyterlab/apputils';
-import { NotebookPanel } from '@jupyterlab/notebook';
+import { INotebookTracker } from '@jupyterlab/notebook';
 import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 
 import { attempt } from '../actions/failure';
 import { reveal } from '../shell';
 import { CommandIDs, IChatStore, ITranscriptTracker } from '../tokens';
+import { openCell } from './cell-link';
 import { TranscriptPanel } from './panel';
 
 export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
@@ -14,13 +15,14 @@ export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
   autoStart: true,
   provides: ITranscriptTracker,
   requires: [IChatStore, IRenderMimeRegistry],
-  optional: [ILabShell, ILayoutRestorer],
+  optional: [ILabShell, ILayoutRestorer, INotebookTracker],
   activate: (
     app,
     store: IChatStore,
     rendermime: IRenderMimeRegistry,
     labShell: ILabShell | null,
-    restorer: ILayoutRestorer | null
+    restorer: ILayoutRestorer | null,
+    notebooks: INotebookTracker | null
   ) => {
     const { commands, trans } = store;
     const tracker = new WidgetTracker<TranscriptPanel>({ namespace: 'chat-store-transcript' });
@@ -42,7 +44,8 @@ export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
 
     commands.addCommand(CommandIDs.openCell, {
       label: trans.__('Open Cell'),
-      execute: ({ path, cellId }) => attempt(trans, () => openCell(store, path as string, cellId))
+      execute: ({ path, cellId }) =>
+        attempt(trans, () => openCell(app, notebooks, trans, path as string, cellId))
     });
 
     if (labShell) {
@@ -55,19 +58,3 @@ export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
     return tracker;
   }
 };
-
-async function openCell(
-  { commands, trans }: IChatStore,
-  path: string,
-  cellId: unknown
-): Promise<void> {
-  const panel: unknown = await commands.execute('docmanager:open', { path });
-  // Notebook 7 opens any other notebook in a browser tab of its own, out of our reach.
-  if (panel instanceof NotebookPanel && typeof cellId === 'string') {
-    await Promise.all([panel.context.ready, panel.revealed]);
-    if (!panel.content.widgets.some(cell => cell.model.id === cellId)) {
-      throw new Error(trans.__('That cell is no longer in %1.', path));
-    }
-    await panel.content.setFragment(`#cell-id=${encodeURIComponent(cellId)}`);
-  }
-}

@@ -37,9 +37,9 @@ export class ScrollKeeper {
     if (scroller.clientHeight === 0) {
       return;
     }
-    // Content that shrinks moves the scroller too, but only ever to its very end.
-    const hasScrolled = scroller.scrollTop !== this._top && !this._isAtEnd();
-    if (hasScrolled) {
+    // Content that shrinks moves the scroller too, and that is not the reader's doing.
+    const wasPushed = scroller.scrollHeight - scroller.clientHeight < this._top - 1;
+    if (scroller.scrollTop !== this._top && !wasPushed) {
       this._held = null;
     }
     if (this._held) {
@@ -62,6 +62,7 @@ export class ScrollKeeper {
   private readonly _onScroll = () => {
     if (this._scroller.scrollTop > this._top && this._isAtEnd()) {
       this._held = this.canFollow ? 'end' : null;
+      this._top = this._scroller.scrollTop;
     }
     this.settle();
   };

@@ -24,6 +24,8 @@ export function Chart({ title, days, series, measure, format }: IProps): JSX.Ele
   const highest = Math.max(...sums);
   const top = roundedUp(highest);
   const labelEvery = Math.ceil(days.length / MOST_DAY_LABELS);
+  const isLabelled = (index: number, stride: number) =>
+    (days.length - 1 - index) % (labelEvery * stride) === 0;
   return (
     <section className="jp-ChatStore-chart">
       <h3>{title}</h3>
@@ -56,7 +58,11 @@ export function Chart({ title, days, series, measure, format }: IProps): JSX.Ele
                       />
                     );
                   })}
-                {(days.length - 1 - index) % labelEvery === 0 && <span>{DAY.format(date)}</span>}
+                {isLabelled(index, 1) && (
+                  <span className={isLabelled(index, 3) ? undefined : 'jp-mod-minor'}>
+                    {DAY.format(date)}
+                  </span>
+                )}
               </div>
             ))}
           </div>

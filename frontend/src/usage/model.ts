@@ -35,7 +35,7 @@ export class UsageModel extends StoreModel {
       client.usage({ by: 'day', then_by: 'model', ...range }),
       client.usage({ by: 'model', ...range })
     ]);
-    const days = new Map(dates.map(date => [keyOf(date), { date, rows: [] }]));
+    const days = new Map<string, IDay>(dates.map(date => [keyOf(date), { date, rows: [] }]));
     for (const row of byDay.rows) {
       days.get(row.key ?? '')?.rows.push(row);
     }

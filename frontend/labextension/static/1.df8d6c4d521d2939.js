@@ -1,4 +1,4 @@
-"use strict";(self.rspackChunkjupyter_chat_store=self.rspackChunkjupyter_chat_store||[]).push([[1],{25(r,e,t){var o=t(23),a=t.n(o),p=t(24),n=(t.n(p))()(a());n.push([r.id,`.jp-ChatStore {
+"use strict";(self.rspackChunkjupyter_chat_store=self.rspackChunkjupyter_chat_store||[]).push([[1],{25(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`.jp-ChatStore {
   display: flex;
   flex-direction: column;
   outline: none;
@@ -91,6 +91,10 @@
   overflow-wrap: anywhere;
 }
 
+.jp-ChatStore-facts:empty {
+  display: none;
+}
+
 .jp-ChatStore-tags {
   display: flex;
   flex-wrap: wrap;
@@ -174,7 +178,7 @@ pre.jp-ChatStore-code {
   height: 1px;
   clip-path: inset(50%);
 }
-`,""]),t.d(e,{},{A:n})},26(r,e,t){var o=t(23),a=t.n(o),p=t(24),n=(t.n(p))()(a());n.push([r.id,`.jp-ChatStore-footer {
+`,""]),t.d(r,{},{A:i})},26(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`.jp-ChatStore-footer {
   display: flex;
   flex-wrap: wrap;
   align-items: center;
@@ -203,6 +207,10 @@ pre.jp-ChatStore-code {
   width: min(560px, 80vw);
 }
 
+.jp-ChatStore-details > pre.jp-ChatStore-code {
+  max-height: none;
+}
+
 .jp-ChatStore-details h3 {
   margin: 12px 0 4px;
   font-size: inherit;
@@ -223,7 +231,7 @@ pre.jp-ChatStore-code {
   margin: 0;
   overflow-wrap: anywhere;
 }
-`,""]),t.d(e,{},{A:n})},27(r,e,t){var o=t(23),a=t.n(o),p=t(24),n=(t.n(p))()(a());n.push([r.id,`.jp-ChatStore-history {
+`,""]),t.d(r,{},{A:i})},27(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`.jp-ChatStore-history {
   min-width: var(--jp-sidebar-min-width);
 }
 
@@ -250,6 +258,7 @@ pre.jp-ChatStore-code {
 }
 
 .jp-ChatStore-filters .jp-InputGroup input {
+  font-family: inherit;
   font-size: var(--jp-ui-font-size1);
 }
 
@@ -330,12 +339,11 @@ pre.jp-ChatStore-code {
 }
 
 .jp-ChatStore-row mark {
-  background: var(--jp-search-unselected-match-background-color);
-  color: var(--jp-search-unselected-match-color);
-  font-weight: 600;
+  background: var(--jp-search-selected-match-background-color);
+  color: var(--jp-search-selected-match-color);
 }
-`,""]),t.d(e,{},{A:n})},22(r,e,t){var o=t(23),a=t.n(o),p=t(24),n=t.n(p),i=t(25),d=t(26),l=t(27),s=t(28),c=t(29),h=n()(a());h.i(i.A),h.i(d.A),h.i(l.A),h.i(s.A),h.i(c.A),h.push([r.id,`
-`,""]),t.d(e,{},{A:h})},28(r,e,t){var o=t(23),a=t.n(o),p=t(24),n=(t.n(p))()(a());n.push([r.id,`/* ScrollKeeper does the anchoring, and measures messages from here. */
+`,""]),t.d(r,{},{A:i})},22(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=t.n(p),n=t(25),d=t(26),l=t(27),s=t(28),c=t(29),h=i()(a());h.i(n.A),h.i(d.A),h.i(l.A),h.i(s.A),h.i(c.A),h.push([e.id,`
+`,""]),t.d(r,{},{A:h})},28(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`/* ScrollKeeper does the anchoring, and measures messages from here. */
 .jp-ChatStore-scroller {
   position: relative;
   overflow-anchor: none;
@@ -368,6 +376,9 @@ pre.jp-ChatStore-code {
 }
 
 .jp-ChatStore-byline {
+  position: relative;
+  min-height: 24px;
+  padding-right: 28px;
   flex-wrap: wrap;
   gap: 0 8px;
   margin-bottom: 2px;
@@ -379,7 +390,9 @@ pre.jp-ChatStore-code {
 }
 
 .jp-ChatStore-byline > :last-child {
-  margin-left: auto;
+  position: absolute;
+  top: 0;
+  right: 0;
 }
 
 /* Whatever classes or styles a message's markup has, it can't draw outside its own box. */
@@ -447,7 +460,7 @@ pre.jp-ChatStore-code {
   bottom: 12px;
   box-shadow: var(--jp-elevation-z2);
 }
-`,""]),t.d(e,{},{A:n})},29(r,e,t){var o=t(23),a=t.n(o),p=t(24),n=(t.n(p))()(a());n.push([r.id,`/* Mid tones of JupyterLab's palette, which stand out on light and dark themes alike. */
+`,""]),t.d(r,{},{A:i})},29(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`/* Mid tones of JupyterLab's palette, which stand out on light and dark themes alike. */
 .jp-ChatStore-usage {
   --jp-chat-store-series-0: var(--md-blue-500, #2196f3);
   --jp-chat-store-series-1: var(--md-orange-500, #ff9800);
@@ -489,6 +502,7 @@ pre.jp-ChatStore-code {
 }
 
 .jp-ChatStore-plot {
+  container-type: inline-size;
   display: flex;
   flex: 1;
   min-width: 0;
@@ -521,6 +535,12 @@ pre.jp-ChatStore-code {
   position: absolute;
   top: calc(100% + 6px);
   white-space: nowrap;
+}
+
+@container (width < 360px) {
+  .jp-ChatStore-day > .jp-mod-minor {
+    display: none;
+  }
 }
 
 .jp-ChatStore-table {
@@ -557,4 +577,4 @@ pre.jp-ChatStore-code {
   margin-right: 6px;
   forced-color-adjust: none;
 }
-`,""]),t.d(e,{},{A:n})},24(r){r.exports=function(r){var e=[];return e.toString=function(){return this.map(function(e){var t="",o=void 0!==e[5];return e[4]&&(t+="@supports (".concat(e[4],") {")),e[2]&&(t+="@media ".concat(e[2]," {")),o&&(t+="@layer".concat(e[5].length>0?" ".concat(e[5]):""," {")),t+=r(e),o&&(t+="}"),e[2]&&(t+="}"),e[4]&&(t+="}"),t}).join("")},e.i=function(r,t,o,a,p){"string"==typeof r&&(r=[[null,r,void 0]]);var n={};if(o)for(var i=0;i<this.length;i++){var d=this[i][0];null!=d&&(n[d]=!0)}for(var l=0;l<r.length;l++){var s=[].concat(r[l]);o&&n[s[0]]||(void 0!==p&&(void 0===s[5]||(s[1]="@layer".concat(s[5].length>0?" ".concat(s[5]):""," {").concat(s[1],"}")),s[5]=p),t&&(s[2]&&(s[1]="@media ".concat(s[2]," {").concat(s[1],"}")),s[2]=t),a&&(s[4]?(s[1]="@supports (".concat(s[4],") {").concat(s[1],"}"),s[4]=a):s[4]="".concat(a)),e.push(s))}},e}},23(r){r.exports=function(r){return r[1]}},15(r,e,t){t.r(e);var o=t(16),a=t.n(o),p=t(17),n=t.n(p),i=t(18),d=t.n(i),l=t(19),s=t.n(l),c=t(20),h=t.n(c),u=t(21),f=t.n(u),j=t(22),x={};x.styleTagTransform=f(),x.setAttributes=s(),x.insert=d().bind(null,"head"),x.domAPI=n(),x.insertStyleElement=h(),a()(j.A,x);let v=j.A&&j.A.locals?j.A.locals:void 0;t.d(e,{},{default:v})},16(r){var e=[];function t(r){for(var t=-1,o=0;o<e.length;o++)if(e[o].identifier===r){t=o;break}return t}function o(r,o){for(var a={},p=[],n=0;n<r.length;n++){var i=r[n],d=o.base?i[0]+o.base:i[0],l=a[d]||0,s="".concat(d," ").concat(l);a[d]=l+1;var c=t(s),h={css:i[1],media:i[2],sourceMap:i[3],supports:i[4],layer:i[5]};if(-1!==c)e[c].references++,e[c].updater(h);else{var u=function(r,e){var t=e.domAPI(e);return t.update(r),function(e){e?(e.css!==r.css||e.media!==r.media||e.sourceMap!==r.sourceMap||e.supports!==r.supports||e.layer!==r.layer)&&t.update(r=e):t.remove()}}(h,o);o.byIndex=n,e.splice(n,0,{identifier:s,updater:u,references:1})}p.push(s)}return p}r.exports=function(r,a){var p=o(r=r||[],a=a||{});return function(r){r=r||[];for(var n=0;n<p.length;n++){var i=t(p[n]);e[i].references--}for(var d=o(r,a),l=0;l<p.length;l++){var s=t(p[l]);0===e[s].references&&(e[s].updater(),e.splice(s,1))}p=d}}},18(r){var e={};r.exports=function(r,t){var o=function(r){if(void 0===e[r]){var t=document.querySelector(r);if(window.HTMLIFrameElement&&t instanceof window.HTMLIFrameElement)try{t=t.contentDocument.head}catch(r){t=null}e[r]=t}return e[r]}(r);if(!o)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");o.appendChild(t)}},20(r){r.exports=function(r){var e=document.createElement("style");return r.setAttributes(e,r.attributes),r.insert(e,r.options),e}},19(r,e,t){r.exports=function(r){var e=t.nc;e&&r.setAttribute("nonce",e)}},17(r){r.exports=function(r){if("u"<typeof document)return{update:function(){},remove:function(){}};var e=r.insertStyleElement(r);return{update:function(t){var o,a,p;o="",t.supports&&(o+="@supports (".concat(t.supports,") {")),t.media&&(o+="@media ".concat(t.media," {")),(a=void 0!==t.layer)&&(o+="@layer".concat(t.layer.length>0?" ".concat(t.layer):""," {")),o+=t.css,a&&(o+="}"),t.media&&(o+="}"),t.supports&&(o+="}"),(p=t.sourceMap)&&"u">typeof btoa&&(o+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(p))))," */")),r.styleTagTransform(o,e,r.options)},remove:function(){var r;null===(r=e).parentNode||r.parentNode.removeChild(r)}}}},21(r){r.exports=function(r,e){if(e.styleSheet)e.styleSheet.cssText=r;else{for(;e.firstChild;)e.removeChild(e.firstChild);e.appendChild(document.createTextNode(r))}}}}]);
+`,""]),t.d(r,{},{A:i})},24(e){e.exports=function(e){var r=[];return r.toString=function(){return this.map(function(r){var t="",o=void 0!==r[5];return r[4]&&(t+="@supports (".concat(r[4],") {")),r[2]&&(t+="@media ".concat(r[2]," {")),o&&(t+="@layer".concat(r[5].length>0?" ".concat(r[5]):""," {")),t+=e(r),o&&(t+="}"),r[2]&&(t+="}"),r[4]&&(t+="}"),t}).join("")},r.i=function(e,t,o,a,p){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(o)for(var n=0;n<this.length;n++){var d=this[n][0];null!=d&&(i[d]=!0)}for(var l=0;l<e.length;l++){var s=[].concat(e[l]);o&&i[s[0]]||(void 0!==p&&(void 0===s[5]||(s[1]="@layer".concat(s[5].length>0?" ".concat(s[5]):""," {").concat(s[1],"}")),s[5]=p),t&&(s[2]&&(s[1]="@media ".concat(s[2]," {").concat(s[1],"}")),s[2]=t),a&&(s[4]?(s[1]="@supports (".concat(s[4],") {").concat(s[1],"}"),s[4]=a):s[4]="".concat(a)),r.push(s))}},r}},23(e){e.exports=function(e){return e[1]}},15(e,r,t){t.r(r);var o=t(16),a=t.n(o),p=t(17),i=t.n(p),n=t(18),d=t.n(n),l=t(19),s=t.n(l),c=t(20),h=t.n(c),u=t(21),f=t.n(u),j=t(22),x={};x.styleTagTransform=f(),x.setAttributes=s(),x.insert=d().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=h(),a()(j.A,x);let m=j.A&&j.A.locals?j.A.locals:void 0;t.d(r,{},{default:m})},16(e){var r=[];function t(e){for(var t=-1,o=0;o<r.length;o++)if(r[o].identifier===e){t=o;break}return t}function o(e,o){for(var a={},p=[],i=0;i<e.length;i++){var n=e[i],d=o.base?n[0]+o.base:n[0],l=a[d]||0,s="".concat(d," ").concat(l);a[d]=l+1;var c=t(s),h={css:n[1],media:n[2],sourceMap:n[3],supports:n[4],layer:n[5]};if(-1!==c)r[c].references++,r[c].updater(h);else{var u=function(e,r){var t=r.domAPI(r);return t.update(e),function(r){r?(r.css!==e.css||r.media!==e.media||r.sourceMap!==e.sourceMap||r.supports!==e.supports||r.layer!==e.layer)&&t.update(e=r):t.remove()}}(h,o);o.byIndex=i,r.splice(i,0,{identifier:s,updater:u,references:1})}p.push(s)}return p}e.exports=function(e,a){var p=o(e=e||[],a=a||{});return function(e){e=e||[];for(var i=0;i<p.length;i++){var n=t(p[i]);r[n].references--}for(var d=o(e,a),l=0;l<p.length;l++){var s=t(p[l]);0===r[s].references&&(r[s].updater(),r.splice(s,1))}p=d}}},18(e){var r={};e.exports=function(e,t){var o=function(e){if(void 0===r[e]){var t=document.querySelector(e);if(window.HTMLIFrameElement&&t instanceof window.HTMLIFrameElement)try{t=t.contentDocument.head}catch(e){t=null}r[e]=t}return r[e]}(e);if(!o)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");o.appendChild(t)}},20(e){e.exports=function(e){var r=document.createElement("style");return e.setAttributes(r,e.attributes),e.insert(r,e.options),r}},19(e,r,t){e.exports=function(e){var r=t.nc;r&&e.setAttribute("nonce",r)}},17(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var r=e.insertStyleElement(e);return{update:function(t){var o,a,p;o="",t.supports&&(o+="@supports (".concat(t.supports,") {")),t.media&&(o+="@media ".concat(t.media," {")),(a=void 0!==t.layer)&&(o+="@layer".concat(t.layer.length>0?" ".concat(t.layer):""," {")),o+=t.css,a&&(o+="}"),t.media&&(o+="}"),t.supports&&(o+="}"),(p=t.sourceMap)&&"u">typeof btoa&&(o+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(p))))," */")),e.styleTagTransform(o,r,e.options)},remove:function(){var e;null===(e=r).parentNode||e.parentNode.removeChild(e)}}}},21(e){e.exports=function(e,r){if(r.styleSheet)r.styleSheet.cssText=e;else{for(;r.firstChild;)r.removeChild(r.firstChild);r.appendChild(document.createTextNode(e))}}}}]);

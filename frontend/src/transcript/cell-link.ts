@@ -1,0 +1,28 @@
+import type { JupyterFrontEnd } from '@jupyterlab/application';
+import { type INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
+import type { TranslationBundle } from '@jupyterlab/translation';
+
+/** Show a notebook, with a cell of it selected. */
+export async function openCell(
+  app: JupyterFrontEnd,
+  notebooks: INotebookTracker | null,
+  trans: TranslationBundle,
+  path: string,
+  cellId: unknown
+): Promise<void> {
+  // Notebook 7 would move even this page's own notebook to a new browser tab.
+  const panel: unknown =
+    notebooks?.find(({ context }) => context.localPath === path) ??
+    (await app.commands.execute('docmanager:open', { path }));
+  if (!(panel instanceof NotebookPanel) || panel.isDisposed) {
+    return;
+  }
+  app.shell.activateById(panel.id);
+  await Promise.all([panel.context.ready, panel.revealed]);
+  if (typeof cellId === 'string') {
+    if (!panel.content.widgets.some(cell => cell.model.id === cellId)) {
+      throw new Error(trans.__('That cell is no longer in %1.', path));
+    }
+    await panel.content.setFragment(`#cell-id=${encodeURIComponent(cellId)}`);
+  }
+}
