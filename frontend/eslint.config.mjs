@@ -1,4 +1,5 @@
 import js from '@eslint/js';
+import jupyter from '@jupyter/eslint-plugin';
 import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import typescript from 'typescript-eslint';
@@ -7,12 +8,18 @@ const MARKUP = 'Stored text must stay text. Render it with React, or with <Rende
 
 export default defineConfig(globalIgnores(['lib', 'labextension']), {
   files: ['src/**/*.{ts,tsx}'],
-  extends: [js.configs.recommended, typescript.configs.recommendedTypeChecked],
+  extends: [
+    js.configs.recommended,
+    typescript.configs.recommendedTypeChecked,
+    jupyter.configs.recommended
+  ],
   plugins: { 'react-hooks': reactHooks },
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
     curly: 'error',
     eqeqeq: 'error',
+    // The whole bundle is smaller than a further request would be worth.
+    'jupyter/prefer-lazy-imports': 'off',
     'max-lines': ['error', 300],
     'no-restricted-syntax': [
       'error',

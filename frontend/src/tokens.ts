@@ -22,22 +22,3 @@ export type ITranscriptTracker = IWidgetTracker<TranscriptPanel>;
 export const ITranscriptTracker = new Token<ITranscriptTracker>(
   'jupyter-chat-store:ITranscriptTracker'
 );
-
-/** A command that acts on a conversation takes its `id`, by default the current transcript's. */
-export const CommandIDs = {
-  showHistory: 'chat-store:show-history',
-  showUsage: 'chat-store:show-usage',
-  import: 'chat-store:import',
-  open: 'chat-store:open',
-  openCell: 'chat-store:open-cell',
-  continue: 'chat-store:continue',
-  fork: 'chat-store:fork',
-  rename: 'chat-store:rename',
-  tag: 'chat-store:tag',
-  pin: 'chat-store:pin',
-  unpin: 'chat-store:unpin',
-  archive: 'chat-store:archive',
-  unarchive: 'chat-store:unarchive',
-  export: 'chat-store:export',
-  delete: 'chat-store:delete'
-} as const;

@@ -1,7 +1,8 @@
 import { downloadIcon, MenuSvg } from '@jupyterlab/ui-components';
 
 import type { IConversation } from '../api/records';
-import { CommandIDs, type IChatStore } from '../tokens';
+import { CommandIDs } from '../commands';
+import type { IChatStore } from '../tokens';
 import { exportFormats } from './transfer';
 
 /** Open the menu of what can be done with a conversation, below `place`. */
@@ -35,7 +36,10 @@ export function openMenu(
       opener.focus();
     }
     // The chosen command runs just after the menu closes.
-    setTimeout(() => [menu, formats].forEach(each => each.dispose()));
+    setTimeout(() => {
+      formats.dispose();
+      menu.dispose();
+    });
   });
   menu.open(place.left, place.bottom);
 }

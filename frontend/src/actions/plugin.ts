@@ -4,8 +4,9 @@ import { deleteIcon, editIcon, type LabIcon, launchIcon } from '@jupyterlab/ui-c
 import type { ReadonlyPartialJSONObject as Args } from '@lumino/coreutils';
 
 import type { IConversation } from '../api/records';
+import { CommandIDs, taking } from '../commands';
 import { archiveIcon, labelIcon, pinIcon } from '../icons';
-import { CommandIDs, IChatStore, ITranscriptTracker } from '../tokens';
+import { IChatStore, ITranscriptTracker } from '../tokens';
 import { confirmAndDelete, editTags, rename } from './dialogs';
 import { attempt } from './failure';
 import { chooseAndImport, download, exportFormats } from './transfer';
@@ -129,6 +130,7 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
             (!conversation || action.suits?.(conversation) !== false)
           );
         },
+        describedBy: taking('id', 'isPalette'),
         execute: executing(action.run)
       });
       palette?.addItem({ command, category, args: { isPalette: true } });
@@ -143,6 +145,7 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
     commands.addCommand(CommandIDs.fork, {
       label: trans.__('Fork from Here'),
       isEnabled,
+      describedBy: taking('id', 'through'),
       execute: executing(async (id, { through }) => {
         const fork = await client.fork(id, typeof through === 'string' ? through : undefined);
         await (canChat() ? openChat(fork.id) : commands.execute(CommandIDs.open, { id: fork.id }));
@@ -157,6 +160,7 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
         return args.isPalette ? trans.__('Export Conversation as %1', name) : name;
       },
       isEnabled,
+      describedBy: taking('id', 'format', 'isPalette'),
       execute: executing((id, args) => download(store, id, formatOf(args)))
     });
     for (const format of formats.keys()) {
@@ -165,6 +169,7 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
 
     commands.addCommand(CommandIDs.import, {
       label: trans.__('Import Conversations…'),
+      describedBy: taking(),
       execute: () => chooseAndImport(store)
     });
     palette?.addItem({ command: CommandIDs.import, category });

@@ -5,19 +5,21 @@ import React from 'react';
 import type { IGeneration, IMessage } from '../api/records';
 import { formatCost, formatCount, formatDuration, formatJson } from '../wording';
 
+const FIELD = 'generation_info';
+
 /** Show the provider's own dictionary, and the summary of each model call. */
 export async function showDetails(
   { generations, metadata }: IMessage,
   trans: TranslationBundle
 ): Promise<void> {
-  const hasInfo = 'generation_info' in metadata;
+  const hasInfo = FIELD in metadata;
   // A message that was posted with only `generations` has the provider's words there.
-  const json = formatJson(hasInfo ? metadata.generation_info : generations.map(call => call.raw));
+  const json = formatJson(hasInfo ? metadata[FIELD] : generations.map(call => call.raw));
   const { button } = await showDialog({
     title: trans.__('Generation Details'),
     body: (
       <div className="jp-ChatStore-details" tabIndex={0}>
-        <h3>{hasInfo ? 'generation_info' : trans.__('Provider payloads')}</h3>
+        <h3>{hasInfo ? FIELD : trans.__('Provider payloads')}</h3>
         <pre className="jp-ChatStore-code">{json}</pre>
         {generations.map((call, index) => (
           <React.Fragment key={index}>

@@ -25,9 +25,11 @@ function footerOf(store: IChatStore): React.FC<MessageFooterSectionProps> {
 
   /** A chat's replies are kept for as long as any of its footers is mounted. */
   function subscribe(model: IChatModel, slot: () => void): () => void {
-    const chat = chats.get(model) ?? { replies: new ChatReplies(store, model), footers: 0 };
+    if (!chats.has(model)) {
+      chats.set(model, { replies: new ChatReplies(store, model), footers: 0 });
+    }
+    const chat = chats.get(model)!;
     if (chat.footers++ === 0) {
-      chats.set(model, chat);
       chat.replies.refresh();
     }
     chat.replies.stateChanged.connect(slot);

@@ -4,10 +4,10 @@ import React from 'react';
 
 import { openMenu } from '../actions/menu';
 import type { IConversation } from '../api/records';
+import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
 import { IconButton } from '../components/icon-button';
 import { Facts, Tags } from '../components/labels';
-import { CommandIDs } from '../tokens';
 import { formatDate, formatTime, titleOf } from '../wording';
 import { Row } from './row';
 

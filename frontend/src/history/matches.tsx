@@ -1,9 +1,9 @@
 import React from 'react';
 
 import type { ISearchResult } from '../api/records';
+import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
 import { Facts } from '../components/labels';
-import { CommandIDs } from '../tokens';
 import { formatMoment, titleOf } from '../wording';
 import { Row } from './row';
 

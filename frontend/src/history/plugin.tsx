@@ -3,9 +3,10 @@ import { ICommandPalette } from '@jupyterlab/apputils';
 import { INotebookTracker } from '@jupyterlab/notebook';
 import React from 'react';
 
+import { CommandIDs, taking } from '../commands';
 import { StoreWidget } from '../components/store-widget';
 import { chatHistoryIcon } from '../icons';
-import { CommandIDs, IChatStore } from '../tokens';
+import { IChatStore } from '../tokens';
 import { HistoryModel } from './model';
 import { HistoryView } from './view';
 
@@ -52,6 +53,7 @@ export const historyPlugin: JupyterFrontEndPlugin<void> = {
 
     app.commands.addCommand(CommandIDs.showHistory, {
       label: trans.__('Show Chat History'),
+      describedBy: taking(),
       execute: () => app.shell.activateById(panel.id)
     });
     palette?.addItem({ command: CommandIDs.showHistory, category: trans.__('Chat History') });

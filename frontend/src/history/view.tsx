@@ -2,11 +2,11 @@ import type { TranslationBundle } from '@jupyterlab/translation';
 import { fileUploadIcon, refreshIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
+import { CommandIDs } from '../commands';
 import { useModel, useStore } from '../components/context';
 import { IconButton } from '../components/icon-button';
 import { Failure, Loading, LoadMore, Notice } from '../components/states';
 import { usageIcon } from '../icons';
-import { CommandIDs } from '../tokens';
 import { Conversations } from './conversations';
 import { Filters } from './filters';
 import { Matches } from './matches';

@@ -3,10 +3,10 @@ import React from 'react';
 
 import { openMenu } from '../actions/menu';
 import type { IConversation } from '../api/records';
+import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
 import { IconButton } from '../components/icon-button';
 import { Facts, Tags } from '../components/labels';
-import { CommandIDs } from '../tokens';
 import { describeUsage, formatCount, titleOf } from '../wording';
 
 export function Header({ conversation }: { conversation: IConversation }): JSX.Element {

@@ -3,13 +3,13 @@ import { Button, classes, notebookIcon } from '@jupyterlab/ui-components';
 import React, { memo } from 'react';
 
 import type { IMessage } from '../api/records';
+import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
 import { Fold } from '../components/fold';
 import { Icon, IconButton } from '../components/icon-button';
 import { Facts } from '../components/labels';
 import { ReplyFooter } from '../footer/reply-footer';
 import { forkIcon } from '../icons';
-import { CommandIDs } from '../tokens';
 import { formatMoment } from '../wording';
 import { Attachments } from './attachments';
 import { Code, Revisions, ToolCall } from './folds';

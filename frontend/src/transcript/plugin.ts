@@ -4,8 +4,9 @@ import { INotebookTracker } from '@jupyterlab/notebook';
 import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 
 import { attempt } from '../actions/failure';
+import { CommandIDs, taking } from '../commands';
 import { reveal } from '../shell';
-import { CommandIDs, IChatStore, ITranscriptTracker } from '../tokens';
+import { IChatStore, ITranscriptTracker } from '../tokens';
 import { openCell } from './cell-link';
 import { TranscriptPanel } from './panel';
 
@@ -29,6 +30,7 @@ export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
 
     commands.addCommand(CommandIDs.open, {
       label: trans.__('Open Conversation'),
+      describedBy: taking('id', 'seq'),
       execute: async ({ id, seq }) => {
         if (typeof id !== 'string') {
           throw new Error(`${CommandIDs.open} needs the id of a conversation.`);
@@ -44,6 +46,7 @@ export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
 
     commands.addCommand(CommandIDs.openCell, {
       label: trans.__('Open Cell'),
+      describedBy: taking('path', 'cellId'),
       execute: ({ path, cellId }) =>
         attempt(trans, () => openCell(app, notebooks, trans, path as string, cellId))
     });

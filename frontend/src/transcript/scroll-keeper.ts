@@ -17,11 +17,13 @@ export class ScrollKeeper {
     this._observer.observe(_scroller);
     this._observer.observe(_content);
     _scroller.addEventListener('scroll', this._onScroll, { passive: true });
+    _scroller.addEventListener('toggle', this._onToggle, true);
   }
 
   dispose(): void {
     this._observer.disconnect();
     this._scroller.removeEventListener('scroll', this._onScroll);
+    this._scroller.removeEventListener('toggle', this._onToggle, true);
   }
 
   /** Hold a message at the top, or the end at the bottom, until the reader scrolls. */
@@ -65,6 +67,11 @@ export class ScrollKeeper {
       this._top = this._scroller.scrollTop;
     }
     this.settle();
+  };
+
+  /** Holding the end would push what the reader has just unfolded out of view. */
+  private readonly _onToggle = () => {
+    this._held = null;
   };
 
   private readonly _observer = new ResizeObserver(() => this.settle());

@@ -2,10 +2,11 @@ import { ILabShell, ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyter
 import { ICommandPalette, WidgetTracker } from '@jupyterlab/apputils';
 import React from 'react';
 
+import { CommandIDs, taking } from '../commands';
 import { StoreWidget } from '../components/store-widget';
 import { usageIcon } from '../icons';
 import { reveal } from '../shell';
-import { CommandIDs, IChatStore } from '../tokens';
+import { IChatStore } from '../tokens';
 import { UsageModel } from './model';
 import { UsageView } from './view';
 
@@ -36,6 +37,7 @@ export const usagePlugin: JupyterFrontEndPlugin<void> = {
     const tracker = new WidgetTracker<UsagePanel>({ namespace: 'chat-store-usage' });
     commands.addCommand(CommandIDs.showUsage, {
       label: trans.__('Show Chat Usage'),
+      describedBy: taking(),
       execute: async () => {
         const known = tracker.find(() => true);
         const panel = known ?? new UsagePanel(store, new UsageModel(store));
