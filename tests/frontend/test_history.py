@@ -152,7 +152,7 @@ def test_an_export_can_be_imported_again_and_a_bad_file_says_why(ui, server, tmp
     )
     upload(mixed)
     toasts = ui.page.locator(".jp-toast-message")
-    expect(toasts).to_have_text(["Import finished: 1 new, 0 updated, 0 unchanged, 1 skipped."])
+    expect(toasts.filter(has_text="1 new, 0 updated, 0 unchanged, 1 skipped")).to_be_visible()
     expect(ui.titles).to_have_text(["Søren's penguins"])
     ui.page.get_by_role("button", name="Show skipped").click()
     expect(ui.dialog.get_by_role("listitem")).to_contain_text("mixed.jsonl")

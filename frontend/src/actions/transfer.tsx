@@ -6,10 +6,11 @@ import React from 'react';
 
 import type { IImportReport } from '../api/records';
 import type { IChatStore } from '../tokens';
-import { describeError } from '../wording';
+import { attempt } from './failure';
 
 /** A browser may not have begun to save a file by the time that its link's click returns. */
 const DOWNLOAD_GRACE_MS = 60_000;
+const QUICK_IMPORT_MS = 1000;
 
 export function exportFormats(trans: TranslationBundle): Map<string, string> {
   return new Map([
@@ -43,28 +44,38 @@ export function chooseAndImport(store: IChatStore): void {
 }
 
 async function importFile({ changes, client, trans }: IChatStore, file: File): Promise<void> {
-  const id = Notification.emit(trans.__('Importing %1…', file.name), 'in-progress', {
-    autoClose: false
-  });
-  try {
-    const { imported, updated, unchanged, skipped } = await client.import(file);
-    const message = trans.__(
-      'Import finished: %1 new, %2 updated, %3 unchanged, %4 skipped.',
-      imported,
-      updated,
-      unchanged,
-      skipped.length
-    );
-    const why = { label: trans.__('Show skipped'), callback: () => showSkipped(skipped, trans) };
-    Notification.update(
-      skipped.length
-        ? { id, message, type: 'warning', actions: [why] }
-        : { id, message, type: 'success', autoClose: 5000 }
-    );
-  } catch (error) {
-    Notification.update({ id, message: describeError(error, trans), type: 'error' });
+  // JupyterLab drops a change to a toast that it hasn't drawn yet, so a quick import gets none.
+  let progress: string | undefined;
+  const timer = setTimeout(() => {
+    progress = Notification.emit(trans.__('Importing %1…', file.name), 'in-progress', {
+      autoClose: false
+    });
+  }, QUICK_IMPORT_MS);
+  await attempt(trans, async () => report(await client.import(file), trans));
+  clearTimeout(timer);
+  if (progress) {
+    Notification.dismiss(progress);
   }
   changes.announce(null);
+}
+
+function report(
+  { imported, updated, unchanged, skipped }: IImportReport,
+  trans: TranslationBundle
+): void {
+  const message = trans.__(
+    'Import finished: %1 new, %2 updated, %3 unchanged, %4 skipped.',
+    imported,
+    updated,
+    unchanged,
+    skipped.length
+  );
+  if (skipped.length === 0) {
+    Notification.success(message, { autoClose: 5000 });
+  } else {
+    const why = { label: trans.__('Show skipped'), callback: () => showSkipped(skipped, trans) };
+    Notification.warning(message, { autoClose: false, actions: [why] });
+  }
 }
 
 function showSkipped(skipped: IImportReport['skipped'], trans: TranslationBundle): void {

@@ -20,9 +20,14 @@ export async function openCell(
   app.shell.activateById(panel.id);
   await Promise.all([panel.context.ready, panel.revealed]);
   if (typeof cellId === 'string') {
-    if (!panel.content.widgets.some(cell => cell.model.id === cellId)) {
+    const notebook = panel.content;
+    const index = notebook.widgets.findIndex(cell => cell.model.id === cellId);
+    if (index < 0) {
       throw new Error(trans.__('That cell is no longer in %1.', path));
     }
-    await panel.content.setFragment(`#cell-id=${encodeURIComponent(cellId)}`);
+    notebook.deselectAll();
+    notebook.activeCellIndex = index;
+    // It rejects if another scroll is asked for first, which is no failure.
+    await notebook.scrollToItem(index, 'center').catch(() => undefined);
   }
 }
