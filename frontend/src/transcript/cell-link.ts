@@ -29,5 +29,10 @@ export async function openCell(
     notebook.activeCellIndex = index;
     // It rejects if another scroll is asked for first, which is no failure.
     await notebook.scrollToItem(index, 'center').catch(() => undefined);
+    // In a notebook that has only just opened, that misses: the cell has not been drawn yet.
+    const cell = notebook.widgets[index];
+    await cell?.ready;
+    await new Promise(requestAnimationFrame);
+    cell?.node.scrollIntoView();
   }
 }
