@@ -119,7 +119,10 @@ def test_notebook_7_shows_the_history_a_transcript_and_the_chat_beside_the_noteb
     server.add(user("From a cell", cell=cell), reply("Yes.", {"model": "gpt-4o"}))
     ui.visit("notebooks/seven.ipynb")
     expect(ui.page.get_by_text("source of second")).to_be_visible()
-    ui.command("Show Chat History")
+    expect(ui.page.get_by_text("Python 3 (ipykernel)")).to_be_visible()
+    ui.page.get_by_role("menuitem", name="View").click()
+    for item in ("Left Sidebar", "Chat history"):
+        ui.page.locator(".lm-Menu").get_by_text(item).click()
     ui.history.get_by_role("button", name="Show usage").click()
     expect(ui.usage.get_by_role("table", name="By model")).to_contain_text("gpt-4o")
 

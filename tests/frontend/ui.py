@@ -1,6 +1,7 @@
 """A browser tab with JupyterLab in it, driven by what a user can see."""
 
 import uuid
+from contextlib import suppress
 
 from local_server import STORE, wait_for
 from tests.support import needs
@@ -54,10 +55,22 @@ class Ui:
 
     def command(self, label):
         """Run a command from the palette."""
-        self.page.keyboard.press("ControlOrMeta+Shift+C")
+        from playwright.sync_api import TimeoutError
+
         palette = self.page.locator(".jp-ModalCommandPalette")
-        palette.locator("input").fill(label)
-        palette.locator(".lm-CommandPalette-itemLabel").get_by_text(label, exact=True).first.click()
+        item = palette.locator(".lm-CommandPalette-itemLabel").get_by_text(label, exact=True).first
+
+        def is_offered():
+            # A page that is still starting may ignore the keys, or take the focus back.
+            with suppress(TimeoutError):
+                self.page.keyboard.press("ControlOrMeta+Shift+C")
+                palette.locator("input").fill(label, timeout=3000)
+                item.click(trial=True, timeout=3000)
+                return True
+            return False
+
+        wait_for(is_offered, f"the palette to offer {label}", 60)
+        item.click()
 
     def show_history(self):
         if not self.history.is_visible():
