@@ -51,6 +51,17 @@ def _fields(kind: type) -> dict[str, inspect.Field]:
     return {field.name: field for field in info.fields}
 
 
+@cache
+def _shortcuts(kind: type) -> tuple[set[str], set[str]]:
+    """The fields that `_clean` would leave as they are, and those that it drops."""
+    types = {name: field.type for name, field in _fields(kind).items()}
+    plain = inspect.StrType | inspect.LiteralType | inspect.DictType | inspect.BoolType
+    return (
+        {name for name, info in types.items() if isinstance(info, plain)},
+        {name for name, info in types.items() if _is_read_only(info)},
+    )
+
+
 def _is_read_only(info: inspect.Type) -> bool:
     return isinstance(info, inspect.Metadata) and "readOnly" in (info.extra_json_schema or ())
 
@@ -76,10 +87,11 @@ def _clean(value: Any, info: inspect.Type, path: str) -> Any:
                     raise InvalidInputError(
                         f"Unknown field `{prefix}{name[:100]}`.", "unknown_field"
                     )
+            plain, read_only = _shortcuts(kind)
             return {
-                name: _clean(item, fields[name].type, prefix + name)
+                name: item if name in plain else _clean(item, fields[name].type, prefix + name)
                 for name, item in value.items()
-                if not _is_read_only(fields[name].type)
+                if name not in read_only
             }
     return value
 

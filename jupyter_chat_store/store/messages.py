@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -215,11 +216,12 @@ def _refuse_tombstone(row: Row) -> Row:
 
 _CONTENT = ("role", "body", "author", "status", "reply_to", "metadata", "tool_call_id", "cell")
 _HOST_CONTENT = ("reasoning", "notice", "mentions", "mime_model", "references")
+_content_of = attrgetter(*_CONTENT, *_HOST_CONTENT)
 
 
 def _request_hash(message: Message) -> str:
     """Leaves out times and inner ids, whose defaults differ between a request and its retry."""
-    content = [getattr(message, name) for name in (*_CONTENT, *_HOST_CONTENT)]
+    content = list(_content_of(message))
     content.append([attachment.id for attachment in message.attachments])
     for inner in (*message.generations, *message.tool_calls):
         content.append(msgspec.structs.asdict(inner) | {"id": None, "created_at": None})

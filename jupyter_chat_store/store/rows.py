@@ -35,7 +35,7 @@ _UPDATE = Prepared(messages.update().where(within(messages), _m.seq == bindparam
 _THIS_CALL = mine(ledger) & (ledger.c.generation_id == bindparam("_id"))
 _CALLS_PLACE = Prepared(select(ledger.c.conversation_id, ledger.c.message_id).where(_THIS_CALL))
 _WITHDRAW_CALL = Prepared(ledger.delete().where(_THIS_CALL))
-_NO_CALL = Generation()
+_NO_CALL, _NO_USAGE = Generation(), Usage()
 _LEDGER_FIELDS = [name for name in Generation.__struct_fields__ if name in ledger.c]
 
 
@@ -85,7 +85,7 @@ def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool =
     if not keeps_stamps:
         message.version, message.updated_at = draft.next_version(), tx.now
     message.next_index = row.deltas if streaming else None
-    message.usage = Usage.of(message.generations)
+    message.usage = Usage.of(message.generations) if message.generations else _NO_USAGE
     model = model_of(message)
     columns = {
         "version": message.version,

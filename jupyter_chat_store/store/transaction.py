@@ -63,6 +63,10 @@ class Transaction:
     changes: list[Change | Rating] = field(default_factory=list)
     erased: bool = False
     """Whether text was deleted, and so must leave the database's log too."""
+    driver: Any = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.driver = driver_of(self.connection)
 
     def run(
         self, statement: Executable, conversation: str | None = None, /, **values: Any
@@ -86,10 +90,6 @@ class Transaction:
         dialect, insertion = self.connection.dialect, _insertion(table)
         if bound := [insertion.bind(dialect, row) for row in rows]:
             self.driver.cursor().executemany(bound[0][0], [values for _, values in bound])
-
-    @property
-    def driver(self) -> Any:
-        return driver_of(self.connection)
 
 
 @cache

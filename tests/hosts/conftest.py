@@ -15,7 +15,9 @@ def shared_rig(tmp_path_factory):
 @pytest.fixture
 def rig(shared_rig):
     """A running server with Jupyter AI, shared by the tests that leave it running."""
+    start = shared_rig.server.log.stat().st_size
     yield shared_rig
+    print(shared_rig.server.log.read_bytes()[start:].decode())  # Shown if the test fails.
     assert shared_rig.our_errors() == []
 
 

@@ -24,7 +24,7 @@ def model():
 @pytest.fixture(scope="package")
 def server(tmp_path_factory, model):
     """Without jupyterlab-chat, which notebooks must not need."""
-    others = ("jupyterlab", "jupyterlab_chat", "jupyter_lsp", "jupyter_server_mcp")
+    others = ("jupyterlab", "notebook", "jupyterlab_chat", "jupyter_lsp", "jupyter_server_mcp")
     ai = ("acp_client", "chat_commands", "jupyternaut", "litellm", "persona_manager", "router")
     off = dict.fromkeys([*others, *(f"jupyter_ai_{name}" for name in (*ai, "tools"))], False)
     config = {
