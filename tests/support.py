@@ -39,7 +39,9 @@ def new_environment(folder, *requirements):
     uv = (sys.executable, "-m", "uv", "--quiet")
     run(*uv, "venv", "--python", sys.executable, folder)
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    run(*uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements)
+    # To compile only what gets imported is quicker, unless Python won't keep it.
+    compiling = ["--compile-bytecode"] * sys.dont_write_bytecode
+    run(*uv, "pip", "install", *compiling, "--python", python, *requirements)
     return str(python)
 
 

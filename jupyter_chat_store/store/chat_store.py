@@ -141,7 +141,14 @@ class ChatStore(StoreSettings):
         self, conversation_id: str, message: Message | Fields
     ) -> tuple[Message, bool]:
         """The stored message, and whether it is new. Repeating a call with an id adds no copy."""
-        return await self._edit(conversation_id, lambda d: messages.add(d, parse(message, Message)))
+
+        def add(draft: Draft) -> tuple[Message, bool]:
+            checked = parse(message, Message)
+            if isinstance(message, dict) and "id" not in message:
+                return messages.append(draft, checked, may_repeat=False), True
+            return messages.add(draft, checked)
+
+        return await self._edit(conversation_id, add)
 
     async def add_messages(
         self, conversation_id: str, batch: Sequence[Message | Fields]

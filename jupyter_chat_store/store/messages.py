@@ -35,9 +35,7 @@ def add_all(draft: Draft, batch: Sequence[Message]) -> list[tuple[Message, bool]
     found = rows.among(draft.tx, [message.id for message in batch])
     taken, added = {row.id for row in found if row.conversation_id == draft.id}, []
     for message in batch:
-        added.append(
-            add(draft, message) if message.id in taken else (_append(draft, message), True)
-        )
+        added.append(add(draft, message) if message.id in taken else (append(draft, message), True))
         taken.add(message.id)
     return added
 
@@ -46,7 +44,7 @@ def add(draft: Draft, message: Message) -> tuple[Message, bool]:
     """The stored message, and whether this call made it."""
     stored = rows.find(draft.tx, draft.id, message.id)
     if stored is None:
-        return _append(draft, message), True
+        return append(draft, message), True
     _refuse_tombstone(stored)
     if _request_hash(message) not in (stored.request_hash, _request_hash(stored.message)):
         raise ConflictError(
@@ -55,8 +53,9 @@ def add(draft: Draft, message: Message) -> tuple[Message, bool]:
     return stored.message, False
 
 
-def _append(draft: Draft, message: Message) -> Message:
-    request_hash = _request_hash(message)
+def append(draft: Draft, message: Message, *, may_repeat: bool = True) -> Message:
+    """For an id that is known to be free. A request that named none can't be repeated."""
+    request_hash = _request_hash(message) if may_repeat else None
     complete(draft.tx, message)
     message.attachments = attachments.assign(draft.tx, draft.id, message.id, message.attachments)
     return rows.save(draft, Row(message, request_hash=request_hash))
@@ -162,16 +161,18 @@ def page_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> byt
     statement, backwards = _page(query.include_deleted, *bounds)
     found = tx.quick(
         statement, conversations.checked(conversation_id), limit=query.limit + 1, **bounds
-    ).fetchall()
-    if not found:
+    )
+    shown = [_with_urls(tx, record) if has_files else record for record, has_files in found]
+    if not shown:
         conversations.require(tx, conversation_id)
-    shown = [_with_urls(tx, r) if has_files else r for r, has_files in found[: query.limit]]
+    has_more = len(shown) > query.limit
+    del shown[query.limit :]
     if backwards:
         shown.reverse()
     # With its ends on the first and last record, the page is copied only once.
     shown = shown or [b""]
     shown[0] = b'{"messages":[' + shown[0]
-    shown[-1] += b'],"has_more":true}' if len(found) > query.limit else b'],"has_more":false}'
+    shown[-1] += b'],"has_more":true}' if has_more else b'],"has_more":false}'
     return b",".join(shown)
 
 

@@ -29,7 +29,9 @@ INLINE_DATA = re.compile(r"data:[\w.+/;=-]{0,200},[\w+/=%-]{64,}", re.ASCII)
 decode = msgspec.json.Decoder(Message).decode
 
 _m = messages.c
-_SELECT = select(_m.record, _m.deltas, _m.request_hash, _m.host_hash).where(within(messages))
+_SELECT = select(_m.record, _m.deltas, _m.request_hash, _m.host_hash, _m.writer).where(
+    within(messages)
+)
 _FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
 _UPDATE = Prepared(messages.update().where(within(messages), _m.seq == bindparam("_seq")))
 _THIS_CALL = mine(ledger) & (ledger.c.generation_id == bindparam("_id"))
@@ -48,6 +50,7 @@ class Row:
     request_hash: str | None = None
     host_hash: str | None = None
     stored: str | None = None
+    writer: str | None = None
 
     def but(self, **fields: Any) -> "Row":
         return replace(self, message=msgspec.structs.replace(self.message, **fields))
@@ -104,6 +107,8 @@ def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool =
     if old is None:
         tx.insert(messages, conversation_id=draft.id, seq=message.seq, id=message.id, **columns)
     else:
+        if columns["writer"] == old.writer:
+            del columns["writer"]  # To name it is to rewrite its index.
         tx.quick(_UPDATE, draft.id, _seq=message.seq, **columns)
     before = old.message if old else None
     _update_totals(draft, message, before)
@@ -200,8 +205,8 @@ def retitle(draft: Draft) -> None:
 
 
 def _row(tx: Transaction, stored: str, *notes: Any) -> Row:
-    deltas, request_hash, host_hash = notes
-    return Row(with_urls(tx, decode(stored)), deltas, request_hash, host_hash, stored)
+    deltas, request_hash, host_hash, writer = notes
+    return Row(with_urls(tx, decode(stored)), deltas, request_hash, host_hash, stored, writer)
 
 
 def last_call(message: Message) -> Generation:

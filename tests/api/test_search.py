@@ -133,7 +133,8 @@ async def test_filters(api):
 @pytest.mark.parametrize("limit", [7, 25, 1000])
 async def test_paging_reaches_every_match_of_a_common_word(api, monkeypatch, limit):
     monkeypatch.setattr(query, "WINDOW", 50)
-    await say(api, **{f"m{n}": "common " * (1 + n % 5) for n in range(450)})
+    words = ("common ", "common ", "commoner ")
+    await say(api, **{f"m{n}": words[n % 3] * (1 + n % 5) for n in range(450)})
     seen, cursor = [], ""
     while cursor is not None:
         page = await search(api, "common", limit=limit, cursor=cursor)

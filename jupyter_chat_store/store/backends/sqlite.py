@@ -148,6 +148,8 @@ class SQLite(Backend):
                 "fullfsync=ON",
                 "foreign_keys=ON",
                 "secure_delete=ON",
+                # At 16 MB, not 4: busy pages are then copied out of the log less often.
+                "wal_autocheckpoint=4000",
             ):
                 connection.execute(f"PRAGMA {pragma}")
         except sqlite3.Error:

@@ -10,14 +10,24 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, column, func, literal_column, select, table
 
+from ..prepared import Prepared
 from ..schema import search_entries, store_info
 from ..transaction import Transaction
 from .words import Term
 
 NAME = "chat_search_words"
 _PAGES_PER_STEP = 500
+_ROWS_PER_MATCH = 10
 
 _words = table(NAME, column("rowid"), column("words"), column(NAME), column("rank"))
+_HAS_WORDS = _words.c[NAME].op("MATCH")(bindparam("words"))
+_NTH_NEWEST = Prepared(
+    select(_words.c.rowid)
+    .where(_HAS_WORDS, _words.c.rowid < bindparam("below"))
+    .order_by(_words.c.rowid.desc())
+    .limit(1)
+    .offset(bindparam("skipped"))
+)
 
 
 def is_used(tx: Transaction) -> bool:
@@ -43,12 +53,22 @@ def query_for(terms: Sequence[Term]) -> str:
     )
 
 
+def is_common(tx: Transaction, terms: Sequence[Term], below: int, count: int) -> bool:
+    """Whether the whole words are in so many of the newest entries that to read those is quicker.
+
+    For a prefix, FTS5 first merges every entry that has it, however few are wanted.
+    """
+    words = query_for([Term(term.words) for term in terms])
+    found = tx.quick(_NTH_NEWEST, words=words, below=below, skipped=count).fetchall()
+    return bool(found) and min(below, last_doc(tx)) - found[0][0] < count * _ROWS_PER_MATCH
+
+
 def narrowed(entries: Select[Any]) -> tuple[Select[Any], Any]:
     """Those of `entries` that match the parameter `words`, and the `doc` to sort them by."""
     # The plus sign makes SQLite read the index first, and not once for each entry.
     its_entry = search_entries.c.doc == literal_column(f"+{NAME}.rowid")
     joined = entries.select_from(_words.join(search_entries, its_entry))
-    return joined.where(_words.c[NAME].op("MATCH")(bindparam("words"))), _words.c.rowid
+    return joined.where(_HAS_WORDS), _words.c.rowid
 
 
 def note_erasure(tx: Transaction) -> None:

@@ -73,7 +73,9 @@ def _newest_matches(
     tx: Transaction, terms: Sequence[Term], filters: dict[str, Any], below: int
 ) -> list[tuple[int, ...]]:
     """Each one's `doc`, time and length, and how many of its words begin as each term does."""
-    is_indexed = fts5.is_used(tx)
+    # A filter or a phrase may leave few of even a common word's entries.
+    is_plain = not filters and all(len(term.words) == 1 for term in terms)
+    is_indexed = fts5.is_used(tx) and not (is_plain and fts5.is_common(tx, terms, below, WINDOW))
     starts = {f"start{n}": term.start for n, term in enumerate(terms[:_RANKED_TERMS])}
     # No word holds a wildcard or an escape.
     patterns = {
