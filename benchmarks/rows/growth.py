@@ -82,6 +82,10 @@ async def _append_page_list(pair: dict[str, tuple[ChatStore, int]], rounds: int)
         stored, is_new = await ours[name].store.add_message(next(visits[name]), next(messages))
         return is_new and stored.seq > 50
 
+    # Or the bigger store alone would be read from the disk, as its pages are each read only once.
+    for name, (_, count) in pair.items():
+        for _ in range(count):
+            await page(name)
     lists = {name: partial(each.conversations, 20) for name, each in ours.items()}
     reads = {
         "Page": await medians({name: partial(page, name) for name in pair}, rounds, holds(50)),

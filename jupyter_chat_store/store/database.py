@@ -110,7 +110,7 @@ class Database:
         done: list[Transaction] = []
 
         def commit(opened: Opened) -> list[Any]:
-            with opened.backend.writing() as connection:
+            with opened.backend.writing(len(writes)) as connection:
                 migrate.check_release(connection)
                 txs = [Transaction(connection, opened.scope) for _ in writes]
                 if len(writes) == 1:

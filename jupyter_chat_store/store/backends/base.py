@@ -38,8 +38,11 @@ class Backend(ABC):
         """A snapshot."""
 
     @abstractmethod
-    def writing(self) -> AbstractContextManager[Connection]:
-        """A transaction that overlaps no other of this owner, and is synced when the block ends."""
+    def writing(self, writes: int = 1) -> AbstractContextManager[Connection]:
+        """A transaction that overlaps no other of this owner, and is synced when the block ends.
+
+        `writes` is how many callers share it.
+        """
 
     @abstractmethod
     def migrating(self) -> AbstractContextManager[Connection]:

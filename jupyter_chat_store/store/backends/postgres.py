@@ -130,7 +130,7 @@ class PostgreSQL(Backend):
         return self.transaction("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, writes: int = 1) -> Iterator[Connection]:
         with self.transaction(self._begin_writing) as connection:
             driver_of(connection).execute(_LOCK_OWNER, [self.owner])
             yield connection

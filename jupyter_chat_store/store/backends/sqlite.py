@@ -77,8 +77,10 @@ class SQLite(Backend):
         return self.transaction("BEGIN")
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        with self._lock, self.transaction("BEGIN IMMEDIATE") as connection:
+    def writing(self, writes: int = 1) -> Iterator[Connection]:
+        # A long log spares many writers its checkpoints, but is slower to sync while it grows.
+        begin = f"PRAGMA wal_autocheckpoint={4000 if writes > 8 else 500}; BEGIN IMMEDIATE"
+        with self._lock, self.transaction(begin) as connection:
             yield connection
 
     @contextmanager
@@ -148,8 +150,7 @@ class SQLite(Backend):
                 "fullfsync=ON",
                 "foreign_keys=ON",
                 "secure_delete=ON",
-                # At 16 MB, not 4: busy pages are then copied out of the log less often.
-                "wal_autocheckpoint=4000",
+                "cache_size=-1000",  # In KiB, for each of up to four connections.
             ):
                 connection.execute(f"PRAGMA {pragma}")
         except sqlite3.Error:
