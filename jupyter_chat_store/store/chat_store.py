@@ -261,7 +261,7 @@ class ChatStore(StoreSettings):
 
     async def _blobs(self) -> Blobs:
         await self.start()
-        return await self._database.use(lambda opened: opened.scope.blobs)
+        return await self._database.blobs()
 
     async def _look(self, conversation_id: str, work: Callable[[Transaction, str], T]) -> T:
         def look(tx: Transaction) -> T:

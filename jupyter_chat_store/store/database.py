@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from ..errors import UnavailableError
 from . import migrate
 from .backends import Backend
+from .blobs import Blobs
 from .link import Link, Opened
 from .transaction import Change, Rating, Transaction
 
@@ -76,6 +77,10 @@ class Database:
 
         (self._writer if on_writer else self._readers).submit(run)
         return future
+
+    def blobs(self) -> asyncio.Future[Blobs]:
+        """Their place depends on the store's id and the owner, so the database must be open."""
+        return self.use(lambda opened: opened.scope.blobs)
 
     async def scrub(self) -> None:
         """Remove the last traces of deleted text, if there may be any."""

@@ -13,7 +13,6 @@ from functools import partial
 
 from ..errors import UnavailableError
 from . import attachments, migrate, streams
-from .blobs import Blobs
 from .database import Database
 from .link import Opened
 from .retention import Retention
@@ -162,7 +161,7 @@ class Housekeeper:
         """A crash between keeping an upload's bytes and committing its record leaves these."""
         if time.monotonic() >= self._next_stray_hunt:
             self._next_stray_hunt = time.monotonic() + STRAY_INTERVAL
-            blobs: Blobs = await self._database.use(lambda opened: opened.scope.blobs)
+            blobs = await self._database.blobs()
             await asyncio.to_thread(blobs.drop_old_uploads)
             held = await asyncio.to_thread(blobs.sizes)
             strays = held.keys() - (await self._database.read(attachments.sizes)).keys()
@@ -178,7 +177,7 @@ class Housekeeper:
 
     async def _storage_answers(self) -> bool:
         """Bytes are removed under the write lock, so a silent bucket would hold up every write."""
-        blobs: Blobs = await self._database.use(lambda opened: opened.scope.blobs)
+        blobs = await self._database.blobs()
 
         def check() -> bool:
             with suppress(UnavailableError):
