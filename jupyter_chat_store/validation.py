@@ -69,6 +69,8 @@ def _is_read_only(info: inspect.Type) -> bool:
 def _clean(value: Any, info: inspect.Type, path: str) -> Any:
     """Do for `value` what msgspec can't, and leave anything of the wrong type for it to refuse."""
     match info, value:
+        case inspect.StructType(cls=kind), dict():
+            return _clean_record(value, kind, f"{path}." if path else "")
         case inspect.Metadata(type=inner), _:
             return _clean(value, inner, path)
         case inspect.UnionType(types=(inspect.IntType() | inspect.FloatType(), _)), str():
@@ -79,21 +81,22 @@ def _clean(value: Any, info: inspect.Type, path: str) -> Any:
             return [_clean(item, inner, f"{path}[{n}]") for n, item in enumerate(value)]
         case inspect.DateTimeType(), str():
             return _in_utc(value, path)
-        case inspect.StructType(cls=kind), dict():
-            fields = _fields(kind)
-            prefix = f"{path}." if path else ""
-            for name in value:
-                if name not in fields:
-                    raise InvalidInputError(
-                        f"Unknown field `{prefix}{name[:100]}`.", "unknown_field"
-                    )
-            plain, read_only = _shortcuts(kind)
-            return {
-                name: item if name in plain else _clean(item, fields[name].type, prefix + name)
-                for name, item in value.items()
-                if name not in read_only
-            }
     return value
+
+
+def _clean_record(value: dict[str, Any], kind: type, prefix: str) -> dict[str, Any]:
+    plain, read_only = _shortcuts(kind)
+    if value.keys() <= plain:
+        return value
+    fields = _fields(kind)
+    for name in value:
+        if name not in fields:
+            raise InvalidInputError(f"Unknown field `{prefix}{name[:100]}`.", "unknown_field")
+    return {
+        name: item if name in plain else _clean(item, fields[name].type, prefix + name)
+        for name, item in value.items()
+        if name not in read_only
+    }
 
 
 def _in_utc(text: str, path: str) -> datetime:

@@ -26,13 +26,13 @@ from ..records import (
     Feedback,
     Fork,
     Message,
-    MessageBatch,
     Revision,
 )
 from ..validation import parse, patched
-from . import attachments, conversations, forks, messages, rows, uploads, usage
+from . import appending, attachments, conversations, forks, messages, rows, uploads, usage
 from .archive import Archive
 from .blobs import Blobs, Upload
+from .commits import Joinable
 from .conversations import Draft
 from .database import Database
 from .housekeeping import Housekeeper
@@ -141,26 +141,14 @@ class ChatStore(StoreSettings):
         self, conversation_id: str, message: Message | Fields
     ) -> tuple[Message, bool]:
         """The stored message, and whether it is new. Repeating a call with an id adds no copy."""
-
-        def add(draft: Draft) -> tuple[Message, bool]:
-            checked = parse(message, Message)
-            if isinstance(message, dict) and "id" not in message:
-                return messages.append(draft, checked, may_repeat=False), True
-            return messages.add(draft, checked)
-
-        return await self._edit(conversation_id, add)
+        return (await self._add(appending.Request(conversation_id, [message], False)))[0]
 
     async def add_messages(
         self, conversation_id: str, batch: Sequence[Message | Fields]
     ) -> tuple[list[Message], bool]:
         """Add all or none. Gives the stored messages, and whether any is new."""
-
-        def add(draft: Draft) -> tuple[list[Message], bool]:
-            checked = parse({"messages": batch}, MessageBatch).messages
-            added = messages.add_all(draft, checked)
-            return [message for message, _ in added], any(is_new for _, is_new in added)
-
-        return await self._edit(conversation_id, add)
+        added = await self._add(appending.Request(conversation_id, batch, True))
+        return [message for message, _ in added], any(is_new for _, is_new in added)
 
     async def get_message(
         self, conversation_id: str, message_id: str, *, include_deleted: bool = False
@@ -277,6 +265,9 @@ class ChatStore(StoreSettings):
     async def _write(self, work: Callable[[Transaction], T]) -> T:
         await self.start()
         return await self._database.write(work)
+
+    async def _add(self, request: appending.Request) -> list[appending.Added]:
+        return await self._write(Joinable(appending.add_all, request))
 
     async def _edit(self, conversation_id: str, work: Callable[[Draft], T]) -> T:
         def edit(tx: Transaction) -> T:

@@ -4,9 +4,9 @@ import base64
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -31,23 +31,21 @@ _THIS = mine(conversations) & (conversations.c.id == CONVERSATION)
 _NOTES = ("record", "last_seq", "title_seq", "retained_from", "imported", "unindexed")
 _READ = Prepared(select(*(conversations.c[name] for name in _NOTES)).where(_THIS))
 _UPDATE = Prepared(conversations.update().where(_THIS))
+_filing_of = attrgetter("source", "host_id", "root", "path", "pinned", "archived", "expires_at")
 
 
-@dataclass
-class Draft:
+class Draft(msgspec.Struct):
     """A conversation in a write. Whatever changes it calls `next_version`, and it is saved."""
 
     tx: Transaction
+    id: str
     record: Conversation
     last_seq: int
     title_seq: int | None
     retained_from: datetime
     imported: bool
+    as_loaded: tuple[Any, ...]
     is_changed: bool = False
-
-    @property
-    def id(self) -> str:
-        return self.record.id
 
     def next_version(self) -> int:
         self.is_changed = True
@@ -58,18 +56,41 @@ class Draft:
 
 @contextmanager
 def editing(tx: Transaction, conversation_id: str) -> Iterator[Draft]:
+    draft = load(tx, conversation_id)
+    yield draft
+    save(draft)
+
+
+def load(tx: Transaction, conversation_id: str) -> Draft:
     """The backend's write lock is what keeps `seq` and `version` free of gaps and repeats."""
     stored, last_seq, title_seq, retained_from, imported, unindexed = _row(tx, conversation_id)
-    draft = Draft(tx, decode(stored), last_seq, title_seq, instant(retained_from), imported)
-    before = _columns(draft) | {"unindexed": unindexed}
-    yield draft
-    if draft.is_changed:
-        draft.record = tx.scope.masker.mask(draft.record)
-        after = _columns(draft) | {"unindexed": True}
-        # To name a column is to rewrite its indexes, even with the value that it had.
-        changed = {name: value for name, value in after.items() if value != before[name]}
-        tx.quick(_UPDATE, draft.id, record=encode(draft.record, over=stored), **changed)
-        tx.changes.append(Change(draft.id, draft.record.version, "updated"))
+    record = decode(stored)
+    as_loaded = stored, _filing_of(record), _active_at(record), unindexed
+    notes = last_seq, title_seq, instant(retained_from), imported
+    return Draft(tx, conversation_id, record, *notes, as_loaded)
+
+
+def save(draft: Draft) -> None:
+    if not draft.is_changed:
+        return
+    tx, (stored, filing, active_at, unindexed) = draft.tx, draft.as_loaded
+    record = draft.record = tx.scope.masker.mask(draft.record)
+    # To name a column is to rewrite its indexes, even with the value that it had.
+    indexed = {} if _filing_of(record) == filing else _filing_columns(record)
+    if _active_at(record) != active_at:
+        indexed["active_at"] = _active_at(record)
+    if not unindexed:
+        indexed["unindexed"] = True
+    tx.write(
+        _UPDATE,
+        draft.id,
+        record=encode(record, over=stored),
+        last_seq=draft.last_seq,
+        title_seq=draft.title_seq,
+        retained_from=draft.retained_from,
+        **indexed,
+    )
+    tx.changes.append(Change(draft.id, record.version, "updated"))
 
 
 def find(tx: Transaction, conversation_id: str) -> Conversation | None:
@@ -106,7 +127,8 @@ def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Con
         imported=imported,
         indexed_version=0,
         unindexed=True,
-        **_lookups(new),
+        active_at=_active_at(new),
+        **_filing_columns(new),
     )
     _index_tags(tx, new)
     tx.changes.append(Change(new.id, new.version, "created"))
@@ -219,19 +241,17 @@ def _rooted(record: Conversation, root: str) -> Conversation:
     return record
 
 
-def _columns(draft: Draft) -> dict[str, Any]:
-    notes = {"last_seq": draft.last_seq, "title_seq": draft.title_seq}
-    return _lookups(draft.record) | notes | {"retained_from": draft.retained_from}
+def _active_at(record: Conversation) -> datetime:
+    return record.last_message_at or record.created_at
 
 
-def _lookups(record: Conversation) -> dict[str, Any]:
+def _filing_columns(record: Conversation) -> dict[str, Any]:
     return {
         "source": record.source,
         "host_id": record.host_id,
         "location": location_of(record),
         "pinned": record.pinned,
         "archived": record.archived,
-        "active_at": record.last_message_at or record.created_at,
         "expires_at": record.expires_at,
     }
 

@@ -12,9 +12,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from ..errors import UnavailableError
-from . import migrate
-from .backends import Backend
 from .blobs import Blobs
+from .commits import commit
 from .link import Link, Opened
 from .transaction import Change, Rating, Transaction
 
@@ -113,23 +112,8 @@ class Database:
 
     def _commit(self, writes: list[_Write]) -> None:
         done: list[Transaction] = []
-
-        def commit(opened: Opened) -> list[Any]:
-            with opened.backend.writing(len(writes)) as connection:
-                migrate.check_release(connection)
-                txs = [Transaction(connection, opened.scope) for _ in writes]
-                if len(writes) == 1:
-                    answers = [writes[0].work(txs[0])]
-                else:
-                    pairs = zip(writes, txs, strict=True)
-                    answers = [_attempt(opened.backend, w.work, tx) for w, tx in pairs]
-            done.extend(
-                tx for tx, got in zip(txs, answers, strict=True) if not isinstance(got, Exception)
-            )
-            return answers
-
         try:
-            answers = self.link.use(commit)
+            answers, done = self.link.use(lambda opened: commit(opened, [w.work for w in writes]))
         except Exception as error:
             if isinstance(error, UnavailableError) and error.reason != "attachments_unavailable":
                 self.write_error = error
@@ -160,18 +144,3 @@ class Database:
 
         with suppress(RuntimeError):  # The loop has closed.
             futures[0].get_loop().call_soon_threadsafe(settle)
-
-
-def _attempt(backend: Backend, work: Callable[[Transaction], Any], tx: Transaction) -> Any:
-    """The result of `work`, or the error that was its own fault."""
-    driver = tx.driver
-    driver.execute("SAVEPOINT work")
-    try:
-        answer = work(tx)
-    except Exception as error:
-        if backend.cause_of_outage(error):
-            raise
-        driver.execute("ROLLBACK TO SAVEPOINT work")
-        answer = error
-    driver.execute("RELEASE SAVEPOINT work")
-    return answer

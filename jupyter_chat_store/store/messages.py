@@ -1,9 +1,6 @@
-"""What a caller can do with messages: add, read, edit, extend and delete them."""
+"""What a caller can do with stored messages: read, edit, extend and delete them."""
 
-import hashlib
-from collections.abc import Sequence
 from functools import cache
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -28,37 +25,6 @@ _BOUNDS = {
     "after": messages.c.seq > bindparam("after"),
     "changed_since": messages.c.version > bindparam("changed_since"),
 }
-
-
-def add_all(draft: Draft, batch: Sequence[Message]) -> list[tuple[Message, bool]]:
-    """As `add` for each, but with one look for the ids that are taken."""
-    found = rows.among(draft.tx, [message.id for message in batch])
-    taken, added = {row.id for row in found if row.conversation_id == draft.id}, []
-    for message in batch:
-        added.append(add(draft, message) if message.id in taken else (append(draft, message), True))
-        taken.add(message.id)
-    return added
-
-
-def add(draft: Draft, message: Message) -> tuple[Message, bool]:
-    """The stored message, and whether this call made it."""
-    stored = rows.find(draft.tx, draft.id, message.id)
-    if stored is None:
-        return append(draft, message), True
-    _refuse_tombstone(stored)
-    if _request_hash(message) not in (stored.request_hash, _request_hash(stored.message)):
-        raise ConflictError(
-            f"The `id` {message.id!r} belongs to a message with other content.", "id_taken"
-        )
-    return stored.message, False
-
-
-def append(draft: Draft, message: Message, *, may_repeat: bool = True) -> Message:
-    """For an id that is known to be free. A request that named none can't be repeated."""
-    request_hash = _request_hash(message) if may_repeat else None
-    complete(draft.tx, message)
-    message.attachments = attachments.assign(draft.tx, draft.id, message.id, message.attachments)
-    return rows.save(draft, Row(message, request_hash=request_hash))
 
 
 def complete(tx: Transaction, message: Message, **derived: object) -> None:
@@ -89,7 +55,10 @@ def get(tx: Transaction, conversation_id: str, message_id: str, include_deleted:
 
 
 def live(tx: Transaction, conversation_id: str, message_id: str) -> Row:
-    return _refuse_tombstone(_require(tx, conversation_id, message_id))
+    row = _require(tx, conversation_id, message_id)
+    if row.message.deleted:
+        raise GoneError(f"The message with the `id` {message_id!r} was deleted.")
+    return row
 
 
 def update(draft: Draft, message_id: str, changes: object) -> Message:
@@ -207,23 +176,3 @@ def _require(tx: Transaction, conversation_id: str, message_id: str) -> Row:
             f"There is no message with the id {message_id[:200]!r}.", "message_not_found"
         )
     return row
-
-
-def _refuse_tombstone(row: Row) -> Row:
-    if row.message.deleted:
-        raise GoneError(f"The message with the `id` {row.message.id!r} was deleted.")
-    return row
-
-
-_CONTENT = ("role", "body", "author", "status", "reply_to", "metadata", "tool_call_id", "cell")
-_HOST_CONTENT = ("reasoning", "notice", "mentions", "mime_model", "references")
-_content_of = attrgetter(*_CONTENT, *_HOST_CONTENT)
-
-
-def _request_hash(message: Message) -> str:
-    """Leaves out times and inner ids, whose defaults differ between a request and its retry."""
-    content = list(_content_of(message))
-    content.append([attachment.id for attachment in message.attachments])
-    for inner in (*message.generations, *message.tool_calls):
-        content.append(msgspec.structs.asdict(inner) | {"id": None, "created_at": None})
-    return hashlib.sha256(msgspec.json.encode(content, order="deterministic")).hexdigest()[:32]

@@ -119,7 +119,8 @@ def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> 
     place = conversations.location_of(conversations.decode(row["record"]))
     rivals = chat_files.at(tx, place) if place else []
     for table, rows in tables.items():
-        tx.insert_all(table, (row | {"owner": tx.scope.owner} for row in rows))
+        for row in rows:
+            tx.insert(table, **row)
     if place and rivals:
         chat_files.unlink(tx, place, sparing=rivals[0].id)
     for upload in files:
@@ -129,8 +130,9 @@ def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> 
 def _add_missing(table: Table, rows: Rows, tx: Transaction) -> None:
     key = [column for column in table.primary_key if column.name != "owner"]
     had = set(map(tuple, tx.run(select(*key).where(mine(table)))))
-    new = (row for row in rows if tuple(row[column.name] for column in key) not in had)
-    tx.insert_all(table, (row | {"owner": tx.scope.owner} for row in new))
+    for row in rows:
+        if tuple(row[column.name] for column in key) not in had:
+            tx.insert(table, **row)
 
 
 def _read(link: Link, work: Callable[[Transaction], T]) -> T:
@@ -140,6 +142,6 @@ def _read(link: Link, work: Callable[[Transaction], T]) -> T:
 def _write(link: Link, work: Callable[[Transaction], None]) -> None:
     def write(opened: Opened) -> None:
         with opened.backend.writing() as connection:
-            work(Transaction(connection, opened.scope))
+            Transaction(connection, opened.scope).do(work)
 
     link.use(write)

@@ -4,9 +4,9 @@ SQLAlchemy's own execution costs many times what SQLite takes for a lookup by ke
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import ClauseElement, Dialect
+from sqlalchemy import ClauseElement, Dialect, TypeDecorator
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -24,11 +24,7 @@ def _compile_utf8(element: Utf8, compiler: SQLCompiler, **options: Any) -> str:
     return form.format(compiler.process(element.clauses, **options))
 
 
-class _Compiled(NamedTuple):
-    sql: str
-    names: list[str]
-    constants: dict[str, Any]
-    conversions: list[tuple[int, Callable[[Any], Any]]]
+_Binder = Callable[[Mapping[str, Any]], tuple[str, list[Any]]]
 
 
 class Prepared:
@@ -36,34 +32,37 @@ class Prepared:
 
     def __init__(self, statement: ClauseElement) -> None:
         self._statement = statement
-        self._compiled: dict[tuple[str, ...], _Compiled] = {}
+        self._binders: dict[tuple[str, ...], _Binder] = {}
 
     def bind(self, dialect: Dialect, values: Mapping[str, Any]) -> tuple[str, list[Any]]:
         """As in SQLAlchemy, the names in `values` choose the columns of an INSERT or UPDATE."""
         key = (dialect.name, *values)
-        compiled = self._compiled.get(key)
-        if compiled is None:
-            compiled = self._compiled[key] = self._compile(dialect, list(values))
-        if compiled.constants:
-            values = {**compiled.constants, **values}
-        parameters = [values[name] for name in compiled.names]
-        for position, convert in compiled.conversions:
-            parameters[position] = convert(parameters[position])
-        return compiled.sql, parameters
+        binder = self._binders.get(key)
+        if binder is None:
+            binder = self._binders[key] = self._compile(dialect, list(values))
+        return binder(values)
 
-    def _compile(self, dialect: Dialect, given: list[str]) -> _Compiled:
+    def _compile(self, dialect: Dialect, given: list[str]) -> _Binder:
         compiled = self._statement.compile(dialect=dialect, column_keys=given)
         assert isinstance(compiled, SQLCompiler)
-        names = list(compiled.positiontup or ())
+        sql, names = compiled.string, compiled.positiontup or []
         binds = [compiled.binds[name] for name in names]
-        converters = (bind.type.dialect_impl(dialect).bind_processor(dialect) for bind in binds)
-        return _Compiled(
-            compiled.string,
-            names,
-            {
-                name: bind.value
-                for name, bind in zip(names, binds, strict=True)
-                if not bind.required
-            },
-            [(position, convert) for position, convert in enumerate(converters) if convert],
-        )
+        constants = {
+            n: bind.value for n, bind in zip(names, binds, strict=True) if not bind.required
+        }
+        # Both drivers take Python's own types as they are. Only ours need converting.
+        conversions = [
+            (position, bind.type.process_bind_param)
+            for position, bind in enumerate(binds)
+            if isinstance(bind.type, TypeDecorator)
+        ]
+
+        def binder(values: Mapping[str, Any]) -> tuple[str, list[Any]]:
+            if constants:
+                values = {**constants, **values}
+            parameters = list(map(values.__getitem__, names))
+            for position, convert in conversions:
+                parameters[position] = convert(parameters[position], dialect)
+            return sql, parameters
+
+        return binder

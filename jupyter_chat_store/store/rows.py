@@ -109,7 +109,7 @@ def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool =
     else:
         if columns["writer"] == old.writer:
             del columns["writer"]  # To name it is to rewrite its index.
-        tx.quick(_UPDATE, draft.id, _seq=message.seq, **columns)
+        tx.write(_UPDATE, draft.id, _seq=message.seq, **columns)
     before = old.message if old else None
     _update_totals(draft, message, before)
     names_it = draft.record.title is None and message.role == "user" and message.body.strip()
@@ -136,12 +136,12 @@ def enter_calls(
     tx = draft.tx
     for call in replacing:
         if tx.quick(_CALLS_PLACE, _id=call.id).fetchall() == [(draft.id, message_id)]:
-            tx.quick(_WITHDRAW_CALL, _id=call.id)
+            tx.write(_WITHDRAW_CALL, _id=call.id)
     for call in calls:
         if places := tx.quick(_CALLS_PLACE, _id=call.id).fetchall():
             if places[0][0] != draft.id:
                 continue
-            tx.quick(_WITHDRAW_CALL, _id=call.id)
+            tx.write(_WITHDRAW_CALL, _id=call.id)
         figures = {name: getattr(call, name) for name in _LEDGER_FIELDS}
         place = {"conversation_id": draft.id, "message_id": message_id}
         tx.insert(ledger, generation_id=call.id, **place, **figures)

@@ -1,14 +1,16 @@
 """What each piece of the store's work is given: a connection, and whose rows it may touch."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from sqlalchemy import BindParameter, Connection, CursorResult, Executable, Table, bindparam
-from sqlalchemy.sql import ColumnElement, TableClause
+from sqlalchemy.sql import ColumnElement
 
 from ..providers.pricing import Price
 from ..records import now
@@ -17,6 +19,9 @@ from .blobs import Blobs
 from .masking import Masker
 from .prepared import Prepared
 
+T = TypeVar("T")
+
+_MOST_UNSENT = 256
 OWNER: BindParameter[str] = bindparam("_owner")
 CONVERSATION: BindParameter[str] = bindparam("_conversation")
 
@@ -64,37 +69,55 @@ class Transaction:
     erased: bool = False
     """Whether text was deleted, and so must leave the database's log too."""
     driver: Any = field(init=False)
+    _unsent: list[tuple[str, list[Any]]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.driver = driver_of(self.connection)
+
+    def do(self, work: Callable[["Transaction"], T]) -> T:
+        answer = work(self)
+        self._send()
+        return answer
 
     def run(
         self, statement: Executable, conversation: str | None = None, /, **values: Any
     ) -> CursorResult[Any]:
         """Run a statement that is confined by `mine` or `within`."""
+        self._send()
         if conversation is not None:
             values["_conversation"] = conversation
         return self.connection.execute(statement, {"_owner": self.scope.owner, **values})
 
     def quick(self, statement: Prepared, conversation: str | None = None, /, **values: Any) -> Any:
         """Like `run`, but gives the driver's own cursor. Fetch all its rows, or it stays open."""
+        if self._unsent:
+            self._send()
         values["_owner"], values["_conversation"] = self.scope.owner, conversation
         return self.driver.execute(*statement.bind(self.connection.dialect, values))
 
-    def insert(self, table: Table, **values: Any) -> None:
-        values["owner"] = self.scope.owner
-        self.driver.execute(*_insertion(table).bind(self.connection.dialect, values))
+    def write(self, statement: Prepared, conversation: str | None = None, /, **values: Any) -> None:
+        """Like `quick`, for no rows. It is held back until the next query or the end of `do`."""
+        values["_owner"], values["_conversation"] = self.scope.owner, conversation
+        self._unsent.append(statement.bind(self.connection.dialect, values))
+        if len(self._unsent) >= _MOST_UNSENT:
+            self._send()
 
-    def insert_all(self, table: TableClause, rows: Iterable[Mapping[str, Any]]) -> None:
-        """The rows all name the same columns, and their owner if the table has one."""
-        dialect, insertion = self.connection.dialect, _insertion(table)
-        if bound := [insertion.bind(dialect, row) for row in rows]:
-            self.driver.cursor().executemany(bound[0][0], [values for _, values in bound])
+    def insert(self, table: Table, /, **values: Any) -> None:
+        self.write(_insertion(table), **values)
+
+    def _send(self) -> None:
+        """Repeats of one statement go together, which on PostgreSQL is one round trip."""
+        unsent, self._unsent = self._unsent, []
+        for sql, run in groupby(unsent, itemgetter(0)):
+            if len(rows := [parameters for _, parameters in run]) == 1:
+                self.driver.execute(sql, rows[0])
+            else:
+                self.driver.cursor().executemany(sql, rows)
 
 
 @cache
-def _insertion(table: TableClause) -> Prepared:
-    return Prepared(table.insert())
+def _insertion(table: Table) -> Prepared:
+    return Prepared(table.insert().values(owner=OWNER))
 
 
 def mine(table: Table) -> ColumnElement[bool]:

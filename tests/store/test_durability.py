@@ -10,7 +10,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from jupyter_chat_store.errors import InvalidInputError, NotFoundError, UnavailableError
+from jupyter_chat_store.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    UnavailableError,
+)
 from jupyter_chat_store.store import housekeeping, streams
 from tests.support import eventually, locked, sql
 
@@ -54,6 +59,44 @@ async def test_concurrent_writes_share_commits_and_a_bad_one_fails_alone(store, 
     assert [n for n, result in enumerate(results) if isinstance(result, Exception)] == [50]
     assert await bodies(store) == [str(n) for n in range(100) if n != 50]
     assert 0 < len(commits) < 50
+
+
+@pytest.mark.parametrize("between", [[], ["an edit"]], ids=["alone", "around another write"])
+async def test_appends_that_share_a_commit_answer_as_they_would_one_by_one(store, between):
+    await store.create_conversation({"id": "d"})
+    changes = []
+    store.on_change(changes.append)
+    first = {"id": "m", "role": "user", "body": "first"}
+    results = await asyncio.gather(
+        store.add_message("c", first),
+        store.add_message("d", first),
+        store.add_message("c", first),
+        *(store.update_message("c", "m", {"metadata": {"by": edit}}) for edit in between),
+        store.add_message("c", {"role": "user", "body": "second"}),
+        store.add_message("c", first | {"body": "other"}),
+        store.add_message("absent", first),
+        store.add_message("c", {"role": "robot"}),
+        store.add_message("c", {"role": "user", "body": "third"}),
+        return_exceptions=True,
+    )
+    del results[3 : 3 + len(between)]
+    assert [type(r) if isinstance(r, Exception) else (r[0].seq, r[1]) for r in results] == [
+        *((1, True), (1, True), (1, False), (2, True)),
+        *(ConflictError, NotFoundError, InvalidInputError, (3, True)),
+    ]
+    assert await bodies(store) == ["first", "second", "third"]
+    stored = await store.get_conversation("c")
+    assert (stored.message_count, stored.version, stored.title) == (3, 4 + len(between), "first")
+    assert max(c.version for c in changes if c.conversation_id == "c") == stored.version
+
+
+async def test_appends_that_share_a_commit_are_all_counted(store):
+    reply = {"role": "assistant", "generations": [{"model": "m", "input_tokens": 2}]}
+    await asyncio.gather(*(store.add_message("c", reply) for _ in range(20)))
+    stored = await store.get_conversation("c")
+    assert (stored.message_count, stored.usage.input_tokens, stored.last_model) == (20, 40, "m")
+    assert (await store.usage()).total.input_tokens == 40
+    assert [m.version for m in (await store.list_messages("c")).messages] == list(range(2, 22))
 
 
 async def test_commits_are_synced_whatever_the_default(make_store, db_url, database):

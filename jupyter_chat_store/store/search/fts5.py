@@ -20,6 +20,7 @@ _PAGES_PER_STEP = 500
 _ROWS_PER_MATCH = 10
 
 _words = table(NAME, column("rowid"), column("words"), column(NAME), column("rank"))
+_ADD = Prepared(_words.insert())
 _HAS_WORDS = _words.c[NAME].op("MATCH")(bindparam("words"))
 _NTH_NEWEST = Prepared(
     select(_words.c.rowid)
@@ -41,7 +42,8 @@ def last_doc(tx: Transaction) -> int:
 
 def add(tx: Transaction, entries: Sequence[Mapping[str, Any]]) -> None:
     tx.connection.execute(store_info.update().values(last_doc=entries[-1]["doc"]))
-    tx.insert_all(_words, ({"rowid": entry["doc"], "words": entry["words"]} for entry in entries))
+    for entry in entries:
+        tx.write(_ADD, rowid=entry["doc"], words=entry["words"])
 
 
 def query_for(terms: Sequence[Term]) -> str:

@@ -70,7 +70,7 @@ def catch_up(tx: Transaction) -> bool:
         if len(changed) < room:
             entries += _retitled(tx, conversation_id, is_own=title_seq is None)
             columns["unindexed"] = None
-        tx.quick(_NOTE, conversation_id, **columns)
+        tx.write(_NOTE, conversation_id, **columns)
         room -= len(changed) + 1
         if room <= 0:
             break
@@ -113,8 +113,8 @@ def _add(tx: Transaction, entries: list[Entry]) -> None:
     else:
         last = tx.run(select(func.max(_e.doc)).where(mine(search_entries))).scalar() or 0
     for doc, entry in enumerate(entries, last + 1):
-        entry.update(owner=tx.scope.owner, doc=doc)
-    tx.insert_all(search_entries, entries)
+        entry["doc"] = doc
+        tx.insert(search_entries, **entry)
     if fts5.is_used(tx):
         fts5.add(tx, entries)
 

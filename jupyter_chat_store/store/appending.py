@@ -1,0 +1,100 @@
+"""Adds new messages, for all the callers that share a commit at once.
+
+Each step is taken for every request before the next begins. That lets the rows go to the database
+together, and a conversation's totals be written once however many messages it gains.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+import msgspec
+
+from ..errors import ConflictError
+from ..records import Message, MessageBatch
+from ..validation import parse
+from . import attachments, conversations, messages, rows
+from .conversations import Draft
+from .rows import Row
+from .transaction import Transaction
+
+Added = tuple[Message, bool]
+"""The stored message, and whether this request made it."""
+
+_content_of = attrgetter(
+    *("role", "body", "author", "status", "reply_to", "metadata", "tool_call_id", "cell"),
+    *("reasoning", "notice", "mentions", "mime_model", "references"),
+)
+
+
+class Request(NamedTuple):
+    """Messages as a caller gave them."""
+
+    conversation_id: str
+    given: Sequence[object]
+    is_batch: bool
+
+
+def add_all(tx: Transaction, requests: Sequence[Request]) -> list[list[Added]]:
+    batches = [_checked(request) for request in requests]
+    ids = dict.fromkeys(request.conversation_id for request in requests)
+    drafts = {id_: conversations.load(tx, id_) for id_ in ids}
+    taken = {
+        (conversation_id, message.id)
+        for conversation_id, batch in batches
+        for message, is_named in batch
+        if is_named and rows.find(tx, conversation_id, message.id)
+    }
+    answers = []
+    for conversation_id, batch in batches:
+        draft, added = drafts[conversation_id], []
+        for message, is_named in batch:
+            if (conversation_id, message.id) in taken:
+                added.append((_repeated(draft, message), False))
+            else:
+                added.append((_append(draft, message, is_named), True))
+                taken.add((conversation_id, message.id))
+        answers.append(added)
+    for draft in drafts.values():
+        conversations.save(draft)
+    return answers
+
+
+def _checked(request: Request) -> tuple[str, list[tuple[Message, bool]]]:
+    """With each message, whether its caller chose the id. One that didn't can't be repeated."""
+    conversation_id, given, is_batch = request
+    if is_batch:
+        parsed = parse({"messages": given}, MessageBatch).messages
+    else:
+        parsed = [parse(given[0], Message)]
+    are_named = [not isinstance(each, dict) or "id" in each for each in given]
+    return conversation_id, list(zip(parsed, are_named, strict=True))
+
+
+def _append(draft: Draft, message: Message, is_named: bool) -> Message:
+    request_hash = _request_hash(message) if is_named else None
+    messages.complete(draft.tx, message)
+    if message.attachments:
+        message.attachments = attachments.assign(
+            draft.tx, draft.id, message.id, message.attachments
+        )
+    return rows.save(draft, Row(message, request_hash=request_hash))
+
+
+def _repeated(draft: Draft, message: Message) -> Message:
+    stored = messages.live(draft.tx, draft.id, message.id)
+    if _request_hash(message) not in (stored.request_hash, _request_hash(stored.message)):
+        raise ConflictError(
+            f"The `id` {message.id!r} belongs to a message with other content.", "id_taken"
+        )
+    return stored.message
+
+
+def _request_hash(message: Message) -> str:
+    """Leaves out times and inner ids, whose defaults differ between a request and its retry."""
+    content = list(_content_of(message))
+    content.append([attachment.id for attachment in message.attachments])
+    for inner in (*message.generations, *message.tool_calls):
+        content.append(msgspec.structs.asdict(inner) | {"id": None, "created_at": None})
+    return hashlib.sha256(msgspec.json.encode(content, order="deterministic")).hexdigest()[:32]
