@@ -29,7 +29,7 @@ from ..records import (
     Revision,
 )
 from ..validation import parse, patched
-from . import appending, attachments, conversations, forks, messages, rows, uploads, usage
+from . import appending, attachments, conversations, forks, messages, pages, rows, uploads, usage
 from .archive import Archive
 from .blobs import Blobs, Upload
 from .commits import Joinable
@@ -163,7 +163,7 @@ class ChatStore(StoreSettings):
         return await asyncio.to_thread(msgspec.json.decode, page, type=MessagePage)
 
     async def list_messages_json(self, conversation_id: str, query: MessageQuery) -> bytes:
-        return await self._read(lambda tx: messages.page_json(tx, conversation_id, query))
+        return await self._read(lambda tx: pages.as_json(tx, conversation_id, query))
 
     async def update_message(
         self, conversation_id: str, message_id: str, changes: Fields

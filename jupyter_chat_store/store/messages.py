@@ -1,30 +1,19 @@
 """What a caller can do with stored messages: read, edit, extend and delete them."""
 
-from functools import cache
-from typing import Any
-
 import msgspec
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
-from ..errors import ConflictError, GoneError, InvalidInputError, NotFoundError
+from ..errors import ConflictError, GoneError, NotFoundError
 from ..ids import fit_id, is_distinctive, new_id
 from ..providers.generations import from_generation_info, summarized
 from ..providers.pricing import priced
-from ..queries import MessageQuery
 from ..records import Delta, Feedback, Generation, Message, Revision
 from ..validation import patched
 from . import attachments, conversations, rows
 from .conversations import Draft
-from .prepared import Prepared, Utf8
 from .rows import Row
-from .schema import messages, revisions
-from .transaction import Rating, Transaction, encode, within
-
-_BOUNDS = {
-    "before": messages.c.seq < bindparam("before"),
-    "after": messages.c.seq > bindparam("after"),
-    "changed_since": messages.c.version > bindparam("changed_since"),
-}
+from .schema import revisions
+from .transaction import Rating, Transaction, within
 
 
 def complete(tx: Transaction, message: Message, **derived: object) -> None:
@@ -121,46 +110,6 @@ def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list
     statement = select(revisions.c.record).where(within(revisions), revisions.c.seq == seq)
     found = tx.run(statement.order_by(revisions.c.version), conversation_id).scalars()
     return [msgspec.json.decode(record, type=Revision) for record in found]
-
-
-def page_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> bytes:
-    bounds = {name: bound for name in _BOUNDS if (bound := getattr(query, name)) is not None}
-    if "changed_since" in bounds and len(bounds) > 1:
-        raise InvalidInputError("`changed_since` can't be combined with `before` or `after`.")
-    statement, backwards = _page(query.include_deleted, *bounds)
-    found = tx.quick(
-        statement, conversations.checked(conversation_id), limit=query.limit + 1, **bounds
-    )
-    shown = [_with_urls(tx, record) if has_files else record for record, has_files in found]
-    if not shown:
-        conversations.require(tx, conversation_id)
-    has_more = len(shown) > query.limit
-    del shown[query.limit :]
-    if backwards:
-        shown.reverse()
-    # With its ends on the first and last record, the page is copied only once.
-    shown = shown or [b""]
-    shown[0] = b'{"messages":[' + shown[0]
-    shown[-1] += b'],"has_more":true}' if has_more else b'],"has_more":false}'
-    return b",".join(shown)
-
-
-@cache
-def _page(include_deleted: bool, *bounds: str) -> tuple[Prepared, bool]:
-    """The statement, and whether it reads backwards."""
-    m, backwards = messages.c, not {"changed_since", "after"} & set(bounds)
-    rules = [_BOUNDS[name] for name in bounds]
-    if "changed_since" in bounds:
-        order: Any = m.version
-    else:
-        order = m.seq.desc() if backwards else m.seq
-        rules += [] if include_deleted else [~m.deleted]
-    statement = select(Utf8(m.record), m.has_files).where(within(messages), *rules)
-    return Prepared(statement.order_by(order).limit(bindparam("limit"))), backwards
-
-
-def _with_urls(tx: Transaction, stored: bytes) -> bytes:
-    return encode(rows.with_urls(tx, rows.decode(stored)), over=stored).encode()
 
 
 def _completed(tx: Transaction, call: Generation) -> Generation:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -60,11 +60,10 @@ class Scope:
     masker: Masker
 
 
-@dataclass(slots=True)
+@dataclass
 class Transaction:
     connection: Connection
     scope: Scope
-    now: datetime = field(default_factory=now)
     changes: list[Change | Rating] = field(default_factory=list)
     erased: bool = False
     """Whether text was deleted, and so must leave the database's log too."""
@@ -73,6 +72,11 @@ class Transaction:
 
     def __post_init__(self) -> None:
         self.driver = driver_of(self.connection)
+
+    @cached_property
+    def now(self) -> datetime:
+        """Taken at its first use, so that it follows the default times of what was parsed."""
+        return now()
 
     def do(self, work: Callable[["Transaction"], T]) -> T:
         answer = work(self)

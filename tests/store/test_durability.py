@@ -204,6 +204,24 @@ async def test_the_time_zone_of_the_writer_does_not_matter(store, db_url):
     assert before <= second.created_at <= datetime.now(UTC)
 
 
+async def test_nothing_is_updated_before_it_was_created(store):
+    records = [
+        (await store.create_conversation())[0],
+        (await store.add_message("c", {"role": "user"}))[0],
+        *(await store.add_messages("c", [{"role": "user"}] * 2))[0],
+        (await store.fork("c"))[0],
+    ]
+    assert [record for record in records if record.updated_at < record.created_at] == []
+
+
+@pytest.mark.parametrize(("limit", "has_more"), [(1001, True), (1002, False), (1003, False)])
+async def test_a_long_page_is_the_newest_messages_too(store, limit, has_more):
+    added, _ = await store.add_messages("c", [{"role": "user"}] * 1003)
+    await store.delete_message("c", added.pop(500).id)
+    page = await store.list_messages("c", limit=limit)
+    assert (page.messages, page.has_more) == (added[-limit:], has_more)
+
+
 async def test_objects_and_lists_come_back_after_a_restart(store, make_store):
     metadata = {"z": {"y": [1, {"x": None}]}, "a": 10**30}
     await store.update_conversation("c", {"tags": ["b", "a"], "metadata": metadata})
