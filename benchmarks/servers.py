@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from jupyter_core.paths import jupyter_config_path
-from jupyter_server.extension.config import ExtensionConfigManager
 
 from examples.local_server import LocalServer
 
@@ -19,9 +17,8 @@ _START_TIMEOUT = 120
 
 class PlainServer(LocalServer):
     def __init__(self, folder: Path, extensions: list[str], db_url: str = "") -> None:
-        installed = ExtensionConfigManager(read_config_path=jupyter_config_path())
-        wanted = {name: name in extensions for name in installed.get_jpserver_extensions()}
-        super().__init__(folder, "", {"ServerApp": {"jpserver_extensions": wanted}})
+        super().__init__(folder, "")
+        self.enable_only(*extensions)
         self.environment["JUPYTER_CHAT_STORE_DB_URL"] = db_url
         self._extensions = set(extensions)
 

@@ -18,6 +18,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import websocket
+from jupyter_core.paths import jupyter_config_path
+from jupyter_server.extension.config import ExtensionConfigManager
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -77,6 +79,11 @@ class LocalServer:
             "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
             "FASTMCP_CHECK_FOR_UPDATES": "off",
         }
+
+    def enable_only(self, *extensions: str) -> None:
+        installed: Any = ExtensionConfigManager(read_config_path=jupyter_config_path())
+        wanted = {name: name in extensions for name in installed.get_jpserver_extensions()}
+        self.config.setdefault("ServerApp", {})["jpserver_extensions"] = wanted
 
     def write_config(self, folder: Path, **server_traits: Any) -> None:
         config: Json = {

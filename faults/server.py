@@ -14,10 +14,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jupyter_core.paths import jupyter_config_path
-from jupyter_server.extension.config import ExtensionConfigManager
-
-from local_server import STORE, Json, LocalServer
+from examples.local_server import STORE, Json, LocalServer
 
 from .checks import UnsupportedError, check
 
@@ -53,12 +50,8 @@ class Server(LocalServer):
         self.store = store or folder / "store"
         database = self.store / "chat.sqlite"
         places = {"db_url": f"sqlite:///{database}", "attachments_url": str(self.store / "files")}
-        installed: Any = ExtensionConfigManager(read_config_path=jupyter_config_path())
-        extensions = {
-            name: name == "jupyter_chat_store" for name in installed.get_jpserver_extensions()
-        }
-        config = {"ServerApp": {"jpserver_extensions": extensions}, "ChatStore": places | traits}
-        super().__init__(folder, "", config)
+        super().__init__(folder, "", {"ChatStore": places | traits})
+        self.enable_only("jupyter_chat_store")
         self.database = database
 
     def send(self, verb: str, route: str, body: Body = None, **headers: str) -> HTTPConnection:

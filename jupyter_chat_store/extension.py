@@ -7,6 +7,7 @@ from jupyter_server.utils import url_path_join
 from . import api
 from .capture import ChatCapture
 from .hosts import Hosts
+from .queries import PREFIX
 from .resume import ChatResume
 from .store import ChatStore
 
@@ -21,16 +22,13 @@ class ChatStoreExtension(ExtensionApp):
         assert self.serverapp
         store = ChatStore(
             self.serverapp.root_dir,
-            url_path_join(self.settings["base_url"], api.PREFIX),
+            url_path_join(self.settings["base_url"], PREFIX),
             parent=self,
         )
         self._events = api.ChangeEvents(self.settings["event_logger"])
         store.on_change(self._events.add)
-        capture, resume = (
-            ChatCapture(store, self.serverapp.contents_manager, parent=self),
-            ChatResume(parent=self),
-        )
-        self._hosts = Hosts(self.serverapp.web_app, capture, resume)
+        capture = ChatCapture(store, self.serverapp.contents_manager, parent=self)
+        self._hosts = Hosts(self.serverapp.web_app, capture, ChatResume(parent=self))
         self.settings.update(
             chat_store=store,
             chat_store_hosts=self._hosts,

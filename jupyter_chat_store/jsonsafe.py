@@ -30,6 +30,11 @@ def safe_text(text: str) -> str:
     return text
 
 
+def as_text(value: Any) -> str:
+    """Text as it is, and any other JSON value encoded."""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
 def json_safe(value: object) -> Any:
     """A deep copy of `value` made only of what strict JSON can hold."""
     return _convert(value, set())
@@ -71,8 +76,7 @@ def _convert(value: Any, parents: set[int]) -> Any:
 
 
 def _key(key: object, parents: set[int]) -> str:
-    safe = _convert(key, parents)
-    return safe if isinstance(safe, str) else msgspec.json.encode(safe).decode()
+    return as_text(_convert(key, parents))
 
 
 def _plainer(value: Any) -> object:

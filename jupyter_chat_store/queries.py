@@ -9,6 +9,9 @@ from msgspec import Meta, Struct
 from .errors import InvalidInputError
 from .records import MAX_COUNT, Conversation, Count, Id, Message, Role, Usage
 
+PREFIX = "/api/chat-store/v1"
+"""Where the routes are, under a server's `base_url`."""
+
 Limit = Annotated[int, Meta(ge=1, le=MAX_COUNT)]
 Moment = Annotated[str, Meta(description="An RFC 3339 time, or a date for its first moment.")]
 

@@ -189,6 +189,16 @@ class Message(Struct, kw_only=True):
     updated_at: Annotated[Time, READ_ONLY] = field(default_factory=now)
 
 
+def last_call(message: Message) -> Generation:
+    """The call that speaks for the message, or a blank one."""
+    named = (call for call in reversed(message.generations) if call.model)
+    return next(named, None) or (message.generations or [Generation()])[-1]
+
+
+def model_of(message: Message) -> str | None:
+    return (last_call(message).model or None) if message.generations else None
+
+
 class Revision(Struct, kw_only=True):
     """A body that an edit replaced, with the version and time at which it last stood."""
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from ..queries import PREFIX
 from . import attachments, conversations, messages, notebooks, reports, status, transfer
-from .base import PREFIX, ApiHandler, UnknownRouteHandler
+from .base import ApiHandler, UnknownRouteHandler
 from .events import ChangeEvents
 from .limits import ChatStoreLimits
 from .openapi import OpenApiHandler
 
-__all__ = ["PREFIX", "ChangeEvents", "ChatStoreLimits", "handlers"]
+__all__ = ["ChangeEvents", "ChatStoreLimits", "handlers"]
 
 _C = "/conversations/{conversation_id}"
 _M = _C + "/messages/{message_id}"

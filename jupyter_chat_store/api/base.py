@@ -17,13 +17,12 @@ from tornado import web
 from ..errors import ChatStoreError, NotFoundError, TooLargeError
 from ..hosts import Hosts
 from ..jsonsafe import safe_text
+from ..queries import PREFIX
 from ..records import JsonObject
 from ..store import ChatStore
 from ..validation import parse
 from .json_body import JsonBody
 from .limits import ChatStoreLimits
-
-PREFIX = "/api/chat-store/v1"
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 

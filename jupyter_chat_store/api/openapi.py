@@ -8,8 +8,9 @@ import msgspec
 from jupyter_server.utils import url_path_join
 
 from .._version import __version__
+from ..queries import PREFIX
 from ..records import Id, JsonObject
-from .base import PREFIX, ApiHandler, Error, Operation
+from .base import ApiHandler, Error, Operation
 
 _REFERENCE = "#/components/schemas/{name}"
 

@@ -5,6 +5,7 @@ import asyncio
 import inspect
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -55,12 +56,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal may not have every character.
     top = parser()
-    traits = [
-        word
-        for word in argv or sys.argv[1:]
-        if word[:2] == "--" and word[2:3].isupper() and "=" in word
-    ]
-    args = top.parse_args([word for word in argv or sys.argv[1:] if word not in traits])
+    words = sys.argv[1:] if argv is None else argv
+    traits = [word for word in words if re.match(r"--[A-Z].*=", word)]
+    args = top.parse_args([word for word in words if word not in traits])
     try:
         run = Run(args, traits)
         if inspect.iscoroutinefunction(args.command.run):

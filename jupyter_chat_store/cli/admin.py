@@ -1,9 +1,10 @@
 """The commands that delete, and that look after the store."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence, Sized
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from ..captions import counted
 from ..errors import ChatStoreError, InvalidInputError, NotFoundError, UnavailableError
 from ..records import Conversation
 from ..store import ChatStore, Retention, maintenance
@@ -53,7 +54,7 @@ async def _erase(
         print_table(("Owner", "ID", "Last message", "Title")[first:], rows, "Nothing has expired.")
     done, failures = [] if delete_one else listed, []
     if listed and delete_one:
-        run.confirm(f"Delete {_count(listed)} for good?")
+        run.confirm(f"Delete {counted(len(listed), 'conversation')} for good?")
         with progress_bar("Deleting") as progress:
             for owner, conversations in doomed.items():
                 store = run.store if owner is None else run.open_store(owner=owner)
@@ -71,13 +72,11 @@ async def _erase(
         ids = [c.id if owner is None else {"owner": owner, "id": c.id} for owner, c in done]
         print_json({"deleted" if delete_one else "would_delete": ids})
     elif listed:
-        print(f"{'Deleted' if delete_one else 'Would delete'} {_count(done)}.")
+        print(
+            f"{'Deleted' if delete_one else 'Would delete'} {counted(len(done), 'conversation')}."
+        )
     if failures:
         raise ChatStoreError(" ".join(failures))
-
-
-def _count(conversations: Sized) -> str:
-    return f"{len(conversations):,} conversation{'s' * (len(conversations) != 1)}"
 
 
 def backup(run: Run) -> None:

@@ -72,12 +72,15 @@ class Run:
     def store(self) -> ChatStore:
         return self.open_store()
 
-    def open_store(self, **traits: Any) -> ChatStore:
-        root = getattr(self.args, "root", None) or self.config.ServerApp.get("root_dir", ".")
+    def open_store(self, root: str | None = None, **traits: Any) -> ChatStore:
+        root = root or self.config.ServerApp.get("root_dir", ".")
         return ChatStore(root, expires=False, config=self.config, log=self._log, **traits)
 
     def report(self, value: object, sentence: str) -> None:
-        print_json(value) if self.args.json else print(plain(sentence))
+        if self.args.json:
+            print_json(value)
+        else:
+            print(plain(sentence))
 
     def confirm(self, question: str) -> None:
         if not self.args.yes:

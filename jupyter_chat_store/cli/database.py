@@ -7,7 +7,7 @@ from ..providers.redaction import mask_passwords
 from ..store import maintenance, moving, users
 from ..store.settings import StoreSettings, default_attachments_url, default_db_url
 from .command import YES, Command, Run, argument, flag
-from .output import plain, print_json, progress_bar
+from .output import plain, progress_bar
 
 
 def upgrade(run: Run) -> None:
@@ -19,7 +19,7 @@ def upgrade(run: Run) -> None:
 def add_user(run: Run) -> None:
     """Make a PostgreSQL login that sees only this user's history, and print its URL."""
     user = users.add(run.store, run.args.name, reset=run.args.reset)
-    print_json(user._asdict()) if run.args.json else print(user.url)
+    run.report(user._asdict(), user.url)
 
 
 def remove_user(run: Run) -> None:

@@ -1,13 +1,13 @@
 """Says which config, database and adapters are in use, and what to do about each fault."""
 
-import json
-import urllib.request
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from .._version import __version__
 from ..errors import ChatStoreError
+from ..kernel import discovery
+from ..records import JsonObject
 from ..store import maintenance
 from ..store.findings import Finding
 from .command import Run
@@ -62,38 +62,24 @@ def _servers() -> Iterator[Finding]:
     """Only a running server knows which of its adapters work."""
     from jupyter_server.serverapp import list_running_servers
 
-    from ..api import PREFIX
-
     for server in list_running_servers():
-        if "base_url" not in server or server.get("sock"):
-            continue
-        url = server["url"].rstrip("/")
-        request = urllib.request.Request(
-            f"{url}{PREFIX}/status", headers={"Authorization": f"token {server['token']}"}
-        )
-        try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                request, timeout=10
-            ) as reply:
-                status = json.load(reply)
-        except (OSError, ValueError) as error:
-            yield Finding("server", f"{url} could not be asked: {error}")
-            continue
-        if reason := status["database"]["reason"]:
-            yield Finding(
-                "server", f"{url}: {reason}", "It recovers by itself once that is put right."
-            )
-        else:
-            yield Finding("server", url)
-        for name, adapter in (status["capture"]["adapters"] | status["resume"]).items():
-            reason = adapter["reason"] or ""
-            remedy = (
-                "Upgrade jupyter-chat-store, or go back to a tested host."
-                if "hooks have changed" in reason
-                else None
-            )
-            yield Finding(
-                f"adapter {name}",
-                f"{adapter['state']}: {reason}" if reason else adapter["state"],
-                remedy,
-            )
+        if "base_url" in server:  # Jupyter AI's MCP server is listed too, without one.
+            yield from _server(server["url"], server["token"])
+
+
+def _server(url: str, token: str) -> Iterator[Finding]:
+    try:
+        server = discovery.reach(url, token, timeout=10, attempts=1)
+        status = server.call(JsonObject, "GET", "/status")
+    except ChatStoreError as error:
+        yield Finding("server", f"{url} could not be asked. {error}")
+        return
+    if reason := status["database"]["reason"]:
+        remedy = "It recovers by itself once that is put right."
+        yield Finding("server", f"{server.url}: {reason}", remedy)
+    else:
+        yield Finding("server", server.url)
+    for name, adapter in (status["capture"]["adapters"] | status["resume"]).items():
+        detail = ": ".join(filter(None, (adapter["state"], adapter["reason"])))
+        remedy = "Upgrade jupyter-chat-store, or go back to a tested host."
+        yield Finding(f"adapter {name}", detail, remedy if "hooks have changed" in detail else None)

@@ -1,5 +1,6 @@
 """The commands that take conversations from files, and give them back."""
 
+import asyncio
 import io
 import os
 import sys
@@ -10,6 +11,7 @@ from typing import IO
 
 from tornado.web import HTTPError
 
+from ..captions import counted
 from ..errors import ChatStoreError, InvalidInputError, UnavailableError
 from ..resume.restore import restore as restore_file
 from ..transfer import FORMATS, ImportReport, export_all, export_one, import_path
@@ -71,16 +73,14 @@ async def export(run: Run) -> None:
                 f"{args.output} has all but {len(lost):,} attachments. Run `doctor` to learn why."
             )
     else:
-        kind = args.format or by_suffix.get(
-            args.output.suffix.lower() if args.output else "", "json"
-        )
+        suffix = args.output.suffix.lower() if args.output else ""
+        kind = args.format or by_suffix.get(suffix, "json")
         with _new_file(args.output) if args.output else _standard_output() as out:
             await export_one(run.store, args.id, kind, out)
         count = 1
-    if args.output and args.json:
-        print_json({"path": str(args.output), "conversations": count})
-    elif args.output:
-        print(f"Wrote {plain(args.output)}, with {count:,} conversation{'s' * (count != 1)}.")
+    if args.output:
+        sentence = f"Wrote {args.output}, with {counted(count, 'conversation')}."
+        run.report({"path": str(args.output), "conversations": count}, sentence)
 
 
 @contextmanager
@@ -108,18 +108,17 @@ async def restore(run: Run) -> None:
     """Give a conversation a .chat file, unless it still has one."""
     from jupyter_server.services.contents.filemanager import AsyncFileContentsManager
 
-    store = run.store
-    last_root = (await store.get_conversation(run.args.id)).root
-    if run.args.root is None and last_root and os.path.isdir(last_root):  # noqa: ASYNC240, PTH112
-        await store.close()
-        run.args.root = last_root
-        del run.store
-    contents = AsyncFileContentsManager(root_dir=run.store.root)
+    last_root = (await run.store.get_conversation(run.args.id)).root
+    was_there = last_root and await asyncio.to_thread(os.path.isdir, last_root)
+    store = run.open_store(run.args.root or (last_root if was_there else None))
+    contents = AsyncFileContentsManager(root_dir=store.root)
     try:
-        path = Path(run.store.root, await restore_file(run.store, contents, run.args.id, {}))
+        path = Path(store.root, await restore_file(store, contents, run.args.id, {}))
     except HTTPError as error:
         raise ChatStoreError(str(error.log_message)) from None
-    print_json({"path": str(path)}) if run.args.json else print(plain(path))
+    finally:
+        await store.close()
+    run.report({"path": str(path)}, str(path))
 
 
 COMMANDS = [

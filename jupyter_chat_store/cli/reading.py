@@ -4,8 +4,9 @@ from typing import Any, get_args
 
 from rich.text import Text
 
-from ..queries import SearchResult, UsageQuery, UsageRow
-from ..records import MAX_COUNT, Message, Role
+from .. import captions
+from ..queries import SearchResult, UsageQuery, UsageReport, UsageRow
+from ..records import MAX_COUNT, Role
 from ..validation import parse
 from .command import Command, Run, argument, flag
 from .output import console, harmless, plain, print_csv, print_json, print_table
@@ -40,30 +41,21 @@ async def list_(run: Run) -> None:
 async def show(run: Run) -> None:
     """Print a conversation."""
     conversation = await run.store.get_conversation(run.args.id)
-    messages = (
-        await run.store.list_messages(run.args.id, limit=run.args.last or MAX_COUNT)
-    ).messages
+    page = await run.store.list_messages(run.args.id, limit=run.args.last or MAX_COUNT)
     if run.args.json:
-        print_json({"conversation": conversation, "messages": messages})
+        print_json({"conversation": conversation, "messages": page.messages})
         return
     screen = console()
     screen.print(Text(plain(conversation.title or "Untitled"), "bold"))
-    for message in messages:
-        name = plain((message.author and message.author.name) or message.role)
-        screen.print(Text.assemble("\n", (name, "bold cyan"), (f"  {_facts(message)}", "dim")))
+    for message in page.messages:
+        name = plain(captions.speaker(message))
+        facts = "  ".join(map(plain, (message.created_at, *captions.facts(message))))
+        screen.print(Text.assemble("\n", (name, "bold cyan"), (f"  {facts}", "dim")))
         notes = [f"called {call.name}" for call in message.tool_calls]
         for note in (*notes, *(f"attached {file.name}" for file in message.attachments)):
             screen.print(Text(f"[{plain(note)}]", "dim"))
         if message.body:
             print(harmless(message.body))
-
-
-def _facts(message: Message) -> str:
-    facts, usage = [plain(message.created_at)], message.usage
-    facts += [plain(call.model) for call in message.generations[-1:] if call.model]
-    if usage.input_tokens is not None or usage.output_tokens is not None:
-        facts.append(f"{plain(usage.input_tokens)} in, {plain(usage.output_tokens)} out")
-    return "  ".join(facts + [message.status] * (message.status != "complete"))
 
 
 async def search(run: Run) -> None:
@@ -100,19 +92,20 @@ async def usage(run: Run) -> None:
             ([getattr(row, n) for n in ("key", *names)] for row in report.rows),
         )
     else:
-        named = [(row.key, row) for row in report.rows] + [("Total", report.total)] * bool(
-            report.rows
+        _print_usage(report, run.args.by)
+
+
+def _print_usage(report: UsageReport, by: str) -> None:
+    total, named = report.total, [(row.key, row) for row in report.rows]
+    if named:
+        named.append(("Total", total))
+    rows = ((key, r.calls, r.input_tokens, r.output_tokens, r.cost_usd) for key, r in named)
+    print_table((by.capitalize(), "Calls", "In", "Out", "USD"), rows, "There are no calls.")
+    if total.calls_without_usage or total.calls_without_cost:
+        print(
+            f"Calls without usage: {total.calls_without_usage:,}. "
+            f"Without a cost: {total.calls_without_cost:,}."
         )
-        rows = ((key, r.calls, r.input_tokens, r.output_tokens, r.cost_usd) for key, r in named)
-        print_table(
-            (run.args.by.capitalize(), "Calls", "In", "Out", "USD"), rows, "There are no calls."
-        )
-        total = report.total
-        if total.calls_without_usage or total.calls_without_cost:
-            print(
-                f"Calls without usage: {total.calls_without_usage:,}. "
-                f"Without a cost: {total.calls_without_cost:,}."
-            )
 
 
 COMMANDS = [

@@ -12,7 +12,7 @@ from ..ids import fit_id
 from ..jsonsafe import json_safe
 from ..providers.payload import Payload
 from ..providers.redaction import redact
-from ..records import Author, JsonObject, Message, Role, ToolCall, now
+from ..records import Author, Conversation, JsonObject, Message, Role, ToolCall, now
 from ..store import CHAT_METADATA
 from .transcript import FindFile, Transcript, conversation_from, digest, rest_of, time_of
 
@@ -91,8 +91,8 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
     name = _typed(user.get("display_name") or user.get("name"), str, None)
     body, metadata = entry.get("body"), _typed(entry.get("metadata"), dict, {})
     return Message(
-        id=fit_id(host_id),
-        host_id=None if fit_id(host_id) == host_id else host_id,
+        id=(own_id := fit_id(host_id)),
+        host_id=None if own_id == host_id else host_id,
         role="system" if sender == SYSTEM_SENDER else role,
         notice=sender == SYSTEM_SENDER,
         body="" if body is None else str(body),
@@ -112,8 +112,11 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
     )
 
 
-def to_document(messages: Iterable[Message], metadata: JsonObject) -> JsonObject:
+def to_document(
+    conversation: Conversation, messages: Iterable[Message], host_id: str
+) -> JsonObject:
     """A file's content, with the messages that a panel has anything to show for."""
+    metadata = _typed(conversation.metadata.get(CHAT_METADATA), dict, {}) | {"id": host_id}
     document: JsonObject = {"messages": [], "users": {}, "attachments": {}, "metadata": metadata}
     for message in messages:
         shows = message.body or message.mime_model or message.references

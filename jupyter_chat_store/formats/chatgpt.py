@@ -34,14 +34,6 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
         raise InvalidInputError("Its `mapping` holds no messages.")
     # Some exports have no `children`.
     parents = {key: node.text("parent") for key, node in nodes.items()}
-    leaf = entry.text("current_node")
-    if leaf is None or leaf not in nodes:
-        inner = set(parents.values())
-        leaves = [key for key in nodes if key not in inner] or list(nodes)
-        times = {key: time_of(nodes[key].get("message.create_time")) for key in leaves}
-        leaf = max(
-            reversed(leaves), key=lambda key: (t := times[key]) is not None and t.timestamp()
-        )
 
     def read_path(path: Iterable[str]) -> Transcript:
         conversation = conversation_from(
@@ -61,7 +53,8 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
             _add(transcript, key, Payload(nodes[key].object("message")), find_file)
         return transcript
 
-    return with_branches(parents, leaf, read_path)
+    shown = entry.text("current_node")
+    return with_branches(parents, shown, lambda k: nodes[k].get("message.create_time"), read_path)
 
 
 def _add(transcript: Transcript, key: str, node: Payload, find_file: FindFile) -> None:

@@ -36,13 +36,6 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
     parents = dict(zip(nodes, [None, *nodes], strict=False))
     if is_tree:
         parents = {key: node.text("parent_message_uuid") for key, node in nodes.items()}
-    leaf = entry.text("current_leaf_message_uuid")
-    if leaf is None or leaf not in nodes:
-        inner = set(parents.values())
-        leaves = [key for key in nodes if key not in inner]
-        leaf = max(
-            reversed(leaves), key=lambda key: nodes[key].text("created_at") or "", default=""
-        )
 
     def read_path(path: Iterable[str]) -> Transcript:
         conversation = conversation_from(
@@ -58,7 +51,8 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
             _add(transcript, key, nodes[key])
         return transcript
 
-    return with_branches(parents, leaf, read_path)
+    shown = entry.text("current_leaf_message_uuid")
+    return with_branches(parents, shown, lambda key: nodes[key].get("created_at"), read_path)
 
 
 def _add(transcript: Transcript, key: str, node: Payload) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from .. import captions
 from ..records import Conversation, Message
 
 _OPENING = re.compile(r"( {0,3})(`{3,}(?!.*`)|~{3,})\s*(\S*).*")
@@ -45,11 +46,8 @@ def _title(conversation: Conversation) -> str:
 
 
 def _heading(message: Message) -> str:
-    name = (message.author and message.author.name) or message.role.capitalize()
-    facts = [f"{message.created_at:%Y-%m-%d %H:%M} UTC"]
-    facts += [call.model for call in message.generations[-1:] if call.model]
-    facts += [message.status] * (message.status != "complete")
-    return f"## {_plain(name)}\n\n*{_plain(', '.join(facts))}*"
+    facts = ", ".join([f"{message.created_at:%Y-%m-%d %H:%M} UTC", *captions.facts(message)])
+    return f"## {_plain(captions.speaker(message))}\n\n*{_plain(facts)}*"
 
 
 def _details(message: Message) -> Iterator[str]:
@@ -58,13 +56,10 @@ def _details(message: Message) -> Iterator[str]:
     for call in message.tool_calls:
         yield f"Called {_plain(call.name)}:"
         for value in (call.arguments, call.result):
-            if value is not None:
-                text = (
-                    value
-                    if isinstance(value, str)
-                    else json.dumps(value, indent=2, ensure_ascii=False)
-                )
-                yield _fenced(text, "")
+            if isinstance(value, str):
+                yield _fenced(value, "")
+            elif value is not None:
+                yield _fenced(json.dumps(value, indent=2, ensure_ascii=False), "")
 
 
 def _blocks(body: str) -> Iterator[tuple[str | None, str]]:

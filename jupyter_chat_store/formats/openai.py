@@ -7,7 +7,8 @@ from typing import Any
 
 from ..errors import InvalidInputError
 from ..providers.payload import Payload
-from ..providers.shapes.openai_chat import tool_call
+from ..providers.shapes.openai_chat import tool_call, tool_calls
+from ..providers.shapes.openai_responses import function_calls
 from ..records import Author, Message
 from .transcript import FindFile, Transcript, conversation_from, digest, rest_of
 
@@ -22,14 +23,12 @@ _ITEM_ROLES = {
     "reasoning": "assistant",
 }
 _USED = (
-    "role",
-    "content",
-    "name",
-    "tool_calls",
-    "function_call",
-    "tool_call_id",
-    "arguments",
-    "output",
+    *("role", "content", "name", "tool_calls", "function_call", "tool_call_id"),
+    *("arguments", "output"),
+)
+_INLINE = (
+    *("image_url.url", "image_url", "input_audio.data"),
+    *("file.file_data", "file_data", "base64"),
 )
 
 
@@ -84,44 +83,27 @@ def _other_item(transcript: Transcript, message_id: str, item: Payload) -> Messa
 def add_content(transcript: Transcript, message: Message, content: Any) -> None:
     """Text goes in the body and inline files become attachments. Other parts are kept whole."""
     texts = []
-    for part in map(
-        Payload, content if isinstance(content, list) else [content] * (content is not None)
-    ):
-        data = part.text(
-            "image_url.url",
-            "image_url",
-            "input_audio.data",
-            "file.file_data",
-            "file_data",
-            "base64",
-        )
-        audio = part.text("input_audio.format")
-        name = part.text("file.filename", "filename", "type") or "attachment"
-        if isinstance(part.value, str) or isinstance(part.get("text"), str):
-            texts.append(part.value if isinstance(part.value, str) else part.get("text"))
-        elif not (
-            data
-            and transcript.attach_inline(
-                message, name, data, part.text("mime_type") or (audio and f"audio/{audio}")
-            )
-        ):
-            message.references.append(
-                part.value if isinstance(part.value, dict) else {"value": part.value}
-            )
+    for part in content if isinstance(content, list) else [content]:
+        text = part if isinstance(part, str) else Payload(part).get("text")
+        if isinstance(text, str):
+            texts.append(text)
+        elif part is not None and not _attach(transcript, message, Payload(part)):
+            message.references.append(part if isinstance(part, dict) else {"value": part})
     message.body = "\n\n".join(texts)
 
 
+def _attach(transcript: Transcript, message: Message, part: Payload) -> bool:
+    """False if the part holds no file."""
+    data, audio = part.text(*_INLINE), part.text("input_audio.format")
+    name = part.text("file.filename", "filename", "type") or "attachment"
+    mime_type = part.text("mime_type") or (audio and f"audio/{audio}")
+    return data is not None and transcript.attach_inline(message, name, data, mime_type)
+
+
 def _add_tools(message: Message, item: Payload, previous: list[Message]) -> None:
-    if item.get("type") == "function_call":
-        message.tool_calls = [
-            tool_call(item.text("call_id"), item.text("name"), item.get("arguments"))
-        ]
-    elif name := item.text("name"):
+    message.tool_calls = function_calls(item) + tool_calls(item)
+    if item.get("type") != "function_call" and (name := item.text("name")):
         message.author = Author(name=name)
-    for call in item.items("tool_calls"):
-        message.tool_calls.append(
-            tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
-        )
     if name := item.text("function_call.name"):
         message.tool_calls.append(tool_call(message.id, name, item.get("function_call.arguments")))
     if message.role == "tool":

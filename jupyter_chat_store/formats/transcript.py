@@ -15,6 +15,8 @@ from ..ids import fit_id
 from ..records import Attachment, Conversation, Message
 from ..store import Bundle, LedgerEntry
 
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
 Opener = Callable[[], IO[bytes]]
 FindFile = Callable[[str], tuple[str, Opener] | None]
 """Gives the name and bytes of the file, in the same archive, whose name begins with an id."""
@@ -94,9 +96,20 @@ def rest_of(entry: Mapping[str, Any], *used: str) -> dict[str, Any]:
 
 
 def with_branches(
-    parents: Mapping[str, str | None], leaf: str, read: Callable[[Iterable[str]], Transcript]
+    parents: Mapping[str, str | None],
+    shown: str | None,
+    written: Callable[[str], Any],
+    read: Callable[[Iterable[str]], Transcript],
 ) -> Transcript:
-    """Read the path to `leaf` through a tree of messages, with every other path as a branch."""
+    """Read the path to `shown` through a tree of messages, with every other path as a branch.
+
+    If there is no such message, the path ends at the leaf that was `written` last.
+    """
+    inner = set(parents.values())
+    leaves = [node for node in parents if node not in inner]
+    if shown not in parents:
+        by_time = sorted(leaves or parents, key=lambda node: time_of(written(node)) or _LONG_AGO)
+        shown = by_time[-1] if by_time else None
 
     def path_to(node: str | None) -> list[str]:
         path: dict[str, None] = {}
@@ -108,6 +121,6 @@ def with_branches(
     def branch(other: str) -> Transcript:
         return read(path_to(other))
 
-    visible, inner = read(path_to(leaf)), {leaf, *parents.values()}
-    visible.branches = [partial(branch, node) for node in parents if node not in inner]
+    visible = read(path_to(shown))
+    visible.branches = [partial(branch, leaf) for leaf in leaves if leaf != shown]
     return visible

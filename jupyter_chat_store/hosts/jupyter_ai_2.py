@@ -15,7 +15,7 @@ from ..formats import jupyter_ai_2 as form
 from ..ids import new_id
 from ..providers.calls import current_recorder
 from ..providers.listeners import LISTENERS
-from ..records import MAX_COUNT, Author, JsonObject, Message
+from ..records import Author, JsonObject, Message
 from .adapter import Adapter, Server
 from .gate import Gate
 
@@ -90,8 +90,8 @@ class JupyterAI2(Adapter):
                 conversation_id = await self._live.stored_as()
                 if conversation_id is None:
                     return
-                page = await store.list_messages(conversation_id, limit=MAX_COUNT)
-            entries = parts.restore(self.settings, page.messages, self.server.resume.restore_memory)
+                stored = await store.all_messages(conversation_id)
+            entries = parts.restore(self.settings, stored, self.server.resume.restore_memory)
             self._chat.entries = {entry["id"]: entry for entry in entries} | self._chat.entries
         except (ChatStoreError, TimeoutError) as error:
             self.log.warning("Could not restore Jupyter AI's chat: %s", str(error) or "timed out")

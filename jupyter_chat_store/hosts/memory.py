@@ -11,7 +11,7 @@ from ..capture import LiveChat
 from ..errors import ChatStoreError
 from ..formats import chat_file
 from ..ids import fit_id
-from ..records import MAX_COUNT, JsonObject, Message
+from ..records import JsonObject, Message
 from ..resume import history
 from .adapter import Adapter, Server
 from .chat_models import wrap
@@ -64,8 +64,8 @@ class Memory(Adapter):
             await asyncio.wait_for(self.capture.caught_up(chat.path), _CATCH_UP)
             is_current = not chat.is_excluded
         conversation = await store.get_conversation(await chat.stored_as() or "")
-        page = await store.list_messages(conversation.id, limit=MAX_COUNT, include_deleted=True)
-        return conversation.source, page.messages, is_current
+        stored = await store.all_messages(conversation.id, include_deleted=True)
+        return conversation.source, stored, is_current
 
     def _on_turn(self, persona: Any) -> None:
         if hasattr(persona, "get_memory_store"):

@@ -10,8 +10,8 @@ from msgspec.structs import asdict
 
 from ..errors import ChatStoreError, InvalidInputError
 from ..ids import new_id
-from ..providers.calls import payload_of
 from ..providers.messages import reply_from
+from ..providers.responses import payload_of
 from ..records import (
     Attachment,
     Conversation,
@@ -108,7 +108,7 @@ class _Chat(Generic[ChatT]):
     @operation
     def changes(self, since: int) -> list[Message]:
         """What changed after the version `since`, in order of change, tombstones included."""
-        return self._connection.messages(self.id, changed_since=since)
+        return self._connection.changes(self.id, since)
 
     @operation
     def message(self, message: str | Message, *, include_deleted: bool = False) -> Message:

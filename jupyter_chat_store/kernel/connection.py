@@ -8,7 +8,7 @@ import ssl
 import time
 import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,13 +21,12 @@ from .. import errors
 from ..errors import ChatStoreError, InvalidInputError, UnavailableError
 from ..ids import ID_RULE, is_id
 from ..jsonsafe import json_safe, safe_text
-from ..queries import MessagePage
+from ..queries import PREFIX, MessagePage
 from ..records import Message
 from .decoding import decode
 
 T = TypeVar("T")
 
-PREFIX = "/api/chat-store/v1"
 # Well under the server's limit, which an admin may have lowered.
 PAGE = 100
 BACKOFF = 0.05
@@ -123,22 +122,25 @@ class Connection:
     def messages(
         self, conversation_id: str, last: int | None = None, **query: Any
     ) -> list[Message]:
-        route = f"/conversations/{conversation_id}/messages"
+        """All of them, or the `last` few."""
         found: list[Message] = []
-        while last is None or len(found) != last:
+        while len(found) != last:
             size = PAGE if last is None else min(last - len(found), PAGE)
-            page = self.call(MessagePage, "GET", route, limit=size, **query)
-            if query.get("changed_since") is None:
-                found[:0] = page.messages
-            else:
-                found += page.messages
+            before = found[0].seq if found else None
+            page = self._page(conversation_id, limit=size, before=before, **query)
+            found[:0] = page.messages
             if not page.has_more:
                 break
-            if query.get("changed_since") is None:
-                query["before"] = found[0].seq
-            else:
-                query["changed_since"] = found[-1].version
         return found
+
+    def changes(self, conversation_id: str, since: int) -> list[Message]:
+        found: list[Message] = []
+        while True:
+            page = self._page(conversation_id, limit=PAGE, changed_since=since)
+            found += page.messages
+            if not page.has_more:
+                return found
+            since = found[-1].version
 
     def request(
         self,
@@ -162,14 +164,12 @@ class Connection:
         for attempt in range(self._attempts):
             time.sleep(attempt and BACKOFF * 3**attempt)
             try:
-                with ExitStack() as files:
+                with _opened(content) as data:
                     response = self._http.request(
                         method,
                         self._base + prefix + route,
                         params=params,
-                        content=files.enter_context(content.open("rb"))
-                        if isinstance(content, Path)
-                        else content,
+                        content=data,
                         headers={"Content-Type": content_type},
                         timeout=timeout,
                     )
@@ -186,6 +186,9 @@ class Connection:
             if response.status_code not in _PASSING:
                 break
         raise error
+
+    def _page(self, conversation_id: str, **query: Any) -> MessagePage:
+        return self.call(MessagePage, "GET", f"/conversations/{conversation_id}/messages", **query)
 
     def _error(self, response: httpx2.Response) -> ChatStoreError:
         status = response.status_code
@@ -209,6 +212,10 @@ class Connection:
             "and check that `jupyter server extension list` shows jupyter_chat_store.",
             "store_not_found",
         )
+
+
+def _opened(content: Path | bytes | None) -> AbstractContextManager[Any]:
+    return content.open("rb") if isinstance(content, Path) else nullcontext(content)
 
 
 def _parameter(value: Any) -> Any:

@@ -23,28 +23,28 @@ def kernel_id() -> str | None:
     return None
 
 
+def reach(url: str, token: str | None, **options: Any) -> Connection:
+    """For one of this account's servers, whose certificate never names the loopback address."""
+    return Connection(url, token, **options | ({"verify": False} if is_local(url) else {}))
+
+
 def own_server(token: str | None = None, **options: Any) -> Connection:
     hub_token = os.environ.get("JUPYTERHUB_API_TOKEN")
-
-    def reach(url: str, its_token: str | None, **changes: Any) -> Connection:
-        # A certificate names the server's public host, never the loopback address.
-        trusted = {"verify": False} if is_local(url) else {}
-        return Connection(url, token or its_token, **options | trusted | changes)
-
     servers = _listed()
     for server in servers:
         if str(server.get("pid")) == os.environ.get("JPY_PARENT_PID"):
-            return reach(server["url"], server.get("token") or hub_token)
+            return reach(server["url"], token or server.get("token") or hub_token, **options)
     if hub_url := os.environ.get("JUPYTERHUB_SERVICE_URL"):
         prefix = os.environ.get("JUPYTERHUB_SERVICE_PREFIX")
-        return reach(_reachable(hub_url, prefix), hub_token)
+        return reach(_reachable(hub_url, prefix), token or hub_token, **options)
     # On Windows, and behind a launcher, the parent's number is not the server's.
     if kernel := kernel_id():
         for server in servers:
-            asked = reach(server["url"], server.get("token"), timeout=2, attempts=1)
+            url, its_token = server["url"], token or server.get("token")
+            asked = reach(url, its_token, **options | {"timeout": 2, "attempts": 1})
             with suppress(ChatStoreError):
                 asked.request("GET", f"/api/kernels/{kernel}", prefix="")
-                return reach(server["url"], server.get("token"))
+                return reach(url, its_token, **options)
     raise UnavailableError(
         "No Jupyter server was found for this process. Pass its address and token, which "
         '`jupyter server list` shows: connect("http://localhost:8888/", token="...").',

@@ -6,15 +6,14 @@ What a message has beyond its text and role is kept in `metadata.langchain`.
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import msgspec
 from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.messages import message_chunk_to_message, message_to_dict, messages_from_dict
 
-from ..jsonsafe import json_safe
+from ..jsonsafe import as_text, json_safe
 from ..providers.messages import message_of, reply_from
 from ..providers.payload import Payload
 from ..providers.redaction import redact
-from ..records import JsonObject, Message, MessageBatch
+from ..records import JsonObject, Message, MessageBatch, Usage
 from .connection import Connection
 
 _TYPES = {"user": "human", "assistant": "ai", "system": "system", "tool": "tool"}
@@ -68,24 +67,26 @@ def _loaded(message: Message) -> Iterator[JsonObject]:
     if message.role == "tool":
         data["tool_call_id"] = message.tool_call_id or ""
     if message.role == "assistant":
+        data["usage_metadata"] = _usage(message.usage)
         yield from _tool_use(message, data)
     if message.body or message.role == "tool" or data.get("tool_calls"):
         yield {"type": _TYPES[message.role], "data": data}
 
 
+def _usage(usage: Usage) -> JsonObject | None:
+    sent, got = usage.input_tokens, usage.output_tokens
+    if sent is None or got is None:
+        return None
+    return {"input_tokens": sent, "output_tokens": got, "total_tokens": sent + got}
+
+
 def _tool_use(message: Message, data: JsonObject) -> Iterator[JsonObject]:
     """A captured reply holds its tools' results, which LangChain wants before it."""
-    sent, got = message.usage.input_tokens, message.usage.output_tokens
-    if sent is not None and got is not None:
-        counts = {"input_tokens": sent, "output_tokens": got, "total_tokens": sent + got}
-        data["usage_metadata"] = counts
     for call in message.tool_calls:
         arguments = call.arguments if isinstance(call.arguments, dict) else {}
         asked = {"id": call.id, "name": call.name, "args": arguments}
         if call.result is None:
             data.setdefault("tool_calls", []).append(asked)
             continue
-        result = call.result
-        text = result if isinstance(result, str) else msgspec.json.encode(result).decode()
         yield {"type": "ai", "data": {"content": "", "tool_calls": [asked]}}
-        yield {"type": "tool", "data": {"content": text, "tool_call_id": call.id}}
+        yield {"type": "tool", "data": {"content": as_text(call.result), "tool_call_id": call.id}}

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from ..queries import UsageReport, UsageRow
-from ..records import Generation, Message, Usage
+from ..records import Message, Usage, last_call
 
 _OF_MESSAGE = ("seq", "id", "created_at", "role", "body", "status")
 _OF_CALL = ("provider", "model", "finish_reason")
@@ -30,7 +30,7 @@ class Report(UsageReport):
 def messages_frame(messages: Iterable[Message]) -> Any:
     columns = (*_OF_MESSAGE, *_OF_CALL, *Usage.__struct_fields__, "cell_id", "metadata")
     rows = (
-        asdict(message.generations[-1] if message.generations else Generation())
+        asdict(last_call(message))
         | asdict(message)
         | asdict(message.usage)
         | {"cell_id": message.cell and message.cell.id}

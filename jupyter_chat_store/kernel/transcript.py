@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from html import escape
 
+from .. import captions
 from ..records import Conversation, Message
 
 SHOWN = 100
@@ -17,7 +18,7 @@ _NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 def bundle(conversation: Conversation, messages: Sequence[Message]) -> dict[str, str]:
     title = conversation.title or conversation.id
-    count = f"{conversation.message_count} message{'s' * (conversation.message_count != 1)}"
+    count = captions.counted(conversation.message_count, "message")
     if len(messages) < conversation.message_count:
         count = f"the last {len(messages)} of {count}"
     parts = [(message.role == "user", _heading(message), _text(message)) for message in messages]
@@ -34,16 +35,8 @@ def bundle(conversation: Conversation, messages: Sequence[Message]) -> dict[str,
 
 
 def _heading(message: Message) -> str:
-    usage = message.usage
-    facts = (
-        (message.author and message.author.name) or message.role,
-        f"{message.created_at:%Y-%m-%d %H:%M} UTC",
-        message.generations[-1].model if message.generations else None,
-        None not in (usage.input_tokens, usage.output_tokens)
-        and f"{usage.input_tokens} tokens in, {usage.output_tokens} out",
-        message.status != "complete" and message.status,
-    )
-    return " · ".join(fact for fact in facts if fact)
+    time = f"{message.created_at:%Y-%m-%d %H:%M} UTC"
+    return " · ".join([captions.speaker(message), time, *captions.facts(message)])
 
 
 def _text(message: Message) -> str:

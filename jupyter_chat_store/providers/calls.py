@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from ..jsonsafe import json_safe
 from ..records import Generation, JsonObject, Source, ToolCall
-from . import langchain, litellm
+from . import langchain
 from .generations import summarized
 from .payload import Payload
 from .redaction import redact
+from .responses import payload_of, source_of
 from .shapes import shape_of
 
 Ending = Literal["answered", "failed", "cancelled"]
@@ -171,33 +172,6 @@ def record_generation(response: object) -> None:
         call.by_hand = True
         call.read(response)
         call.finish()
-
-
-def source_of(response: object) -> Source:
-    libraries = {kind.__module__.partition(".")[0] for kind in type(response).__mro__}
-    if "langchain_core" in libraries:
-        return "langchain"
-    sources: tuple[Source, ...] = ("litellm", "openai", "anthropic")
-    return next((source for source in sources if source in libraries), "other")
-
-
-def payload_of(response: Any) -> Any:
-    """A response as JSON, with the few private attributes that are worth keeping."""
-    if source_of(response) == "langchain":
-        parts = ("response_metadata", "usage_metadata")
-        return json_safe({part: getattr(response, part, None) for part in parts})
-    raw = json_safe(response)
-    if not isinstance(raw, dict):
-        return raw
-    if request_id := getattr(response, "_request_id", None):
-        raw["_request_id"] = json_safe(request_id)
-    if hidden := getattr(response, "_hidden_params", None):
-        # Only named fields: the whole holds URLs and headers.
-        hidden = Payload(json_safe(hidden))
-        names = ("custom_llm_provider", "provider_response_model", "response_cost")
-        raw["_hidden_params"] = {name: hidden.get(name) for name in names}
-        raw["_hidden_params"]["request_id"] = litellm.request_id(hidden)
-    return raw
 
 
 def _describe(error: Exception) -> JsonObject:

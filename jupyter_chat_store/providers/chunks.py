@@ -5,8 +5,9 @@ from typing import Any
 from ..errors import InvalidInputError
 from ..records import JsonObject, Source
 from . import langchain
-from .calls import Call, payload_of, source_of
+from .calls import Call
 from .payload import Payload
+from .responses import payload_of, source_of
 from .shapes.openai_chat import tool_call
 
 

@@ -12,8 +12,9 @@ import litellm
 from litellm.integrations.custom_logger import CustomLogger
 
 from . import nesting
-from .calls import Call, active_recorder, payload_of
+from .calls import Call, active_recorder
 from .generations import response_without_content
+from .responses import payload_of
 
 _REPLYING_CALLS = ("completion", "responses", "anthropic_messages", "generate_content")
 

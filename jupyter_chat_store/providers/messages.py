@@ -8,11 +8,13 @@ from ..ids import fit_id, is_distinctive
 from ..jsonsafe import json_safe
 from ..records import Message, Role, Status
 from . import langchain
-from .calls import Call, source_of
+from .calls import Call
 from .generations import generation_info
 from .payload import Payload
 from .redaction import redact
-from .shapes.openai_chat import tool_call
+from .responses import source_of
+from .shapes.openai_chat import tool_calls
+from .shapes.openai_responses import function_calls
 
 _ROLES: dict[object, Role] = {
     "ai": "assistant",
@@ -42,12 +44,8 @@ def message_of(item: Any) -> Message:
         calls = langchain.content(item)[1]
     else:
         sent = Payload(item if isinstance(item, dict) else json_safe(item))
-        calls = [
-            tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
-            for call in Payload({"all": json_safe(sent.get("tool_calls"))}).items("all")
-        ]
-        if sent.get("type") == "function_call":
-            calls = [tool_call(sent.text("call_id"), sent.text("name"), sent.get("arguments"))]
+        listed = Payload({"tool_calls": json_safe(sent.get("tool_calls"))})
+        calls = function_calls(sent) or tool_calls(listed)
     role = _ROLES.get(sent.text("role", "type"), "user")
     content = sent.get("content") or sent.get("output")
     parts = content if isinstance(content, list) else [content]

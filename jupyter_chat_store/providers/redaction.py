@@ -27,18 +27,8 @@ _SECRET_TEXT = re.compile(
 )
 # Each of those forms has one of these, which are far quicker to look for.
 _SIGNS = (
-    "sk-",
-    "gsk_",
-    "hf_",
-    "xai-",
-    "ghp_",
-    "AIza",
-    "AKIA",
-    "ASIA",
-    "Bearer ",
-    "://",
-    "key=",
-    "token=",
+    *("sk-", "gsk_", "hf_", "xai-", "ghp_", "AIza", "AKIA", "ASIA"),
+    *("Bearer ", "://", "key=", "token="),
 )
 _PASSWORD = re.compile(r"(?<=://)[^\s/:@]*:\S+(?=@)|(?<=password=)[^\s&'\"]+")
 _SECRET_VARIABLE = ("API_KEY", "ACCESS_KEY", "_SECRET", "_TOKEN")

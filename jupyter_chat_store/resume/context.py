@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from ..jsonsafe import as_text
 from ..records import MAX_COUNT, Count, JsonObject, Message, ToolCall
 from ..store import ChatStore
 
@@ -24,9 +25,7 @@ _TOKENS_PER_MESSAGE = 4
 class ContextQuery(msgspec.Struct, kw_only=True):
     """How much to keep, from the end. System messages are always kept."""
 
-    last: Annotated[Count, msgspec.Meta(description="At most this many other messages.")] | None = (
-        None
-    )
+    last: Annotated[Count, msgspec.Meta(description="The most others to keep.")] | None = None
     max_tokens: Count | None = None
 
 
@@ -37,8 +36,8 @@ class Context(msgspec.Struct):
 
 
 async def context_of(store: ChatStore, conversation_id: str, query: ContextQuery) -> Context:
-    page = await store.list_messages(conversation_id, limit=MAX_COUNT)
-    return Context(await asyncio.to_thread(build_context, page.messages, query))
+    messages = await store.all_messages(conversation_id)
+    return Context(await asyncio.to_thread(build_context, messages, query))
 
 
 def build_context(messages: Sequence[Message], query: ContextQuery) -> list[JsonObject]:
@@ -97,22 +96,18 @@ def _tool_unit(content: str | None, answered: list[tuple[ToolCall, Any]]) -> Uni
             "type": "function",
             "function": {
                 "name": re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:_LONGEST_NAME] or "tool",
-                "arguments": _text({} if call.arguments is None else call.arguments),
+                "arguments": as_text({} if call.arguments is None else call.arguments),
             },
         }
         for call, _ in answered
     ]
     return [
         {"role": "assistant", "content": content, "tool_calls": calls},
-        *({"role": "tool", "tool_call_id": c.id, "content": _text(r)} for c, r in answered),
+        *({"role": "tool", "tool_call_id": c.id, "content": as_text(r)} for c, r in answered),
     ]
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
-
-
 def estimate_tokens(unit: Unit) -> int:
-    texts = (_text(m.get(key) or "") for m in unit for key in ("content", "tool_calls"))
+    texts = (as_text(m.get(key) or "") for m in unit for key in ("content", "tool_calls"))
     size = sum(len(text.encode()) for text in texts)
     return -(-size // _BYTES_PER_TOKEN) + _TOKENS_PER_MESSAGE * len(unit)

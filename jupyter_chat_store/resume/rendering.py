@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..formats import chat_file
-from ..records import MAX_COUNT, Conversation, Message
-from ..store import CHAT_METADATA, ChatFile, ChatStore
+from ..records import Conversation, Message
+from ..store import ChatFile, ChatStore
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,10 @@ async def render(
     store: ChatStore, conversation: Conversation, host_id: str, salvaged: Sequence[Message] = ()
 ) -> Rendering:
     """`salvaged` messages that the store never got keep their places among the others."""
-    page = await store.list_messages(conversation.id, limit=MAX_COUNT, include_deleted=True)
-    metadata = conversation.metadata.get(CHAT_METADATA)
+    stored = await store.all_messages(conversation.id, include_deleted=True)
 
     def build() -> Rendering:
-        document = chat_file.to_document(
-            _interleaved(page.messages, salvaged),
-            (metadata if isinstance(metadata, dict) else {}) | {"id": host_id},
-        )
+        document = chat_file.to_document(conversation, _interleaved(stored, salvaged), host_id)
         seen = chat_file.to_messages(document)
         return Rendering(conversation.id, host_id, chat_file.dump(document), seen)
 

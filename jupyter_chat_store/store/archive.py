@@ -1,20 +1,21 @@
 """The part of the store that import, export and pruning use. It is not public."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from ..queries import UsageQuery, UsageReport
 from ..records import Conversation
-from . import bundles, usage
-from .blobs import Upload
-from .bundles import Arrival, Bundle, LedgerEntry
+from . import bundles, ledger, usage
+from .blobs import Blobs, Upload
+from .bundles import Arrival, Bundle
+from .ledger import LedgerEntry
 from .live_chats import Runner
 from .retention import Retention
 
 
 class Archive:
-    def __init__(self, read: Runner, write: Runner) -> None:
-        self._read, self._write = read, write
+    def __init__(self, read: Runner, write: Runner, blobs: Callable[[], Awaitable[Blobs]]) -> None:
+        self._read, self._write, self._blobs = read, write, blobs
 
     async def ids(self) -> Sequence[str]:
         return await self._read(bundles.all_ids)
@@ -37,14 +38,12 @@ class Archive:
         return await self._read(lambda tx: bundles.missing_files(tx, bundle))
 
     async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> Arrival:
-        if files:
-            blobs = await self._read(lambda tx: tx.scope.blobs)
-            for upload in files.values():
-                await asyncio.to_thread(blobs.stage, upload)
+        for upload in files.values():
+            await asyncio.to_thread((await self._blobs()).stage, upload)
         return await self._write(lambda tx: bundles.load(tx, bundle, files))
 
     async def ledger_after(self, generation_id: str, limit: int) -> list[LedgerEntry]:
-        return await self._read(lambda tx: bundles.ledger_after(tx, generation_id, limit))
+        return await self._read(lambda tx: ledger.after(tx, generation_id, limit))
 
     async def load_ledger(self, entries: Sequence[LedgerEntry]) -> None:
-        await self._write(lambda tx: bundles.load_ledger(tx, entries))
+        await self._write(lambda tx: ledger.add_missing(tx, entries))

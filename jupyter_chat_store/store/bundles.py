@@ -10,13 +10,20 @@ from sqlalchemy import select
 
 from ..errors import InvalidInputError
 from ..ids import new_id
-from ..records import Amount, Attachment, Conversation, Count, Id, Message, Revision, Time, Tokens
+from ..records import (
+    MAX_COUNT,
+    Attachment,
+    Conversation,
+    Count,
+    Message,
+    Revision,
+)
 from . import attachments, conversations, kinship, markers, messages, rows, uploads
 from .blobs import Upload
 from .conversations import Draft
 from .rows import Row
 from .schema import conversations as table
-from .schema import ledger, revisions
+from .schema import revisions
 from .transaction import Transaction, encode, mine, within
 
 _Hash = Annotated[str, Meta(pattern=r"^[0-9a-z*]*$")]
@@ -46,28 +53,13 @@ class Bundle(Struct, kw_only=True):
     title_seq: Count | None = None
 
 
-class LedgerEntry(Struct):
-    generation_id: Id
-    conversation_id: Id
-    message_id: Id
-    created_at: Time
-    provider: str | None
-    model: str | None
-    input_tokens: Tokens | None
-    output_tokens: Tokens | None
-    cached_input_tokens: Tokens | None
-    cache_write_tokens: Tokens | None
-    reasoning_tokens: Tokens | None
-    cost_usd: Amount | None
-
-
 def all_ids(tx: Transaction) -> Sequence[str]:
     return tx.run(select(table.c.id).where(mine(table)).order_by(table.c.id)).scalars().all()
 
 
 def dump(tx: Transaction, conversation_id: str) -> Bundle:
-    with conversations.editing(tx, conversation_id) as draft:
-        found = rows.up_to(tx, conversation_id, draft.last_seq)
+    draft = conversations.load(tx, conversation_id)
+    found = rows.up_to(tx, conversation_id, draft.last_seq)
     notes = {
         row.message.seq: Notes([], row.deltas, row.request_hash, row.host_hash) for row in found
     }
@@ -112,24 +104,6 @@ def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> Arriva
     return changed if is_stored else "imported"
 
 
-def ledger_after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:
-    later = select(*(ledger.c[name] for name in LedgerEntry.__struct_fields__)).where(
-        mine(ledger), ledger.c.generation_id > generation_id
-    )
-    return [
-        LedgerEntry(**row._asdict())
-        for row in tx.run(later.order_by(ledger.c.generation_id).limit(limit))
-    ]
-
-
-def load_ledger(tx: Transaction, entries: Sequence[LedgerEntry]) -> None:
-    ids = ledger.c.generation_id
-    among = select(ids).where(mine(ledger), ids.in_([entry.generation_id for entry in entries]))
-    had = set(tx.run(among).scalars())
-    for entry in {e.generation_id: e for e in entries if e.generation_id not in had}.values():
-        tx.insert(ledger, **msgspec.structs.asdict(entry))
-
-
 def _place(tx: Transaction, bundle: Bundle) -> tuple[Conversation, bool]:
     if bundle.notes is not None:
         return kinship.place_exact(tx, bundle.conversation)
@@ -158,11 +132,8 @@ def _copy(
     versions = [message.version for message in bundle.messages]
     in_order = [message.seq for message in bundle.messages] == list(range(1, len(versions) + 1))
     is_unique = len({m.id for m in bundle.messages}) == len(set(versions)) == len(versions)
-    if not (
-        in_order
-        and is_unique
-        and 0 <= min(versions, default=0) <= max(versions, default=0) <= given.version < 2**53
-    ):
+    in_range = all(0 <= version <= given.version < MAX_COUNT for version in (0, *versions))
+    if not (in_order and is_unique and in_range):
         raise InvalidInputError("Its messages' `id`, `seq` and `version` don't fit together.")
     records = {}
     for record in bundle.attachments:
@@ -179,9 +150,8 @@ def _copy(
         )
         row = Row(message, note.deltas, note.request_hash, note.host_hash)
         rows.save(draft, row, keeps_stamps=True)
-        for revision in {
-            r.version: r for r in note.revisions if 0 <= r.version <= given.version
-        }.values():
+        by_version = {r.version: r for r in note.revisions if 0 <= r.version <= given.version}
+        for revision in by_version.values():
             record_json = encode(replace(revision, body=tx.scope.masker.mask(revision.body)))
             columns = {"seq": message.seq, "version": revision.version, "record": record_json}
             tx.insert(revisions, conversation_id=draft.id, **columns)

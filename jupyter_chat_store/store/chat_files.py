@@ -11,8 +11,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import select
-
 from ..ids import fit_id, is_distinctive, new_id
 from ..records import Conversation, ForkedFrom, JsonObject
 from . import conversations, forks, markers, rows
@@ -46,12 +44,11 @@ def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
     """The conversations that have the file's id, or else its messages. The likeliest is first."""
     if file.slot:
         return in_slot(tx, file.slot)
-    same_id = select(table.c.id).where(mine(table), table.c.host_id == file.host_id)
+    same_id = conversations.where(tx, table.c.host_id == file.host_id)
     shared = Counter(row.conversation_id for row in rows.among(tx, file.first_ids))
-    ids = tx.run(same_id).scalars().all()
-    found = [conversations.get(tx, id_) for id_ in ids or shared]
+    found = same_id or [conversations.get(tx, id_) for id_ in shared]
     found = [record for record in found if record.host_id is not None]
-    if not ids and not all(map(is_distinctive, file.first_ids[:1])):
+    if not same_id and not all(map(is_distinctive, file.first_ids[:1])):
         # Unrelated files can share ids such as `m1`.
         found = [record for record in found if location_of(record) == file.location]
     if markers.was_deleted_at(tx, file.location, file.first_ids[: rows.IDS_PER_QUERY]):
@@ -82,8 +79,7 @@ def begin(
 
 
 def in_slot(tx: Transaction, slot: str) -> list[Conversation]:
-    statement = select(table.c.record).where(mine(table), table.c.slot == slot)
-    return [conversations.decode(record) for record in tx.run(statement).scalars()]
+    return conversations.where(tx, table.c.slot == slot)
 
 
 def vacate(tx: Transaction, slot: str) -> None:
@@ -120,8 +116,7 @@ def at(tx: Transaction, place: str) -> list[Conversation]:
     """The conversations whose file is `place`, or is in the folder `place`."""
     column = table.c.location
     inside = (column > place + os.sep) & (column < place + chr(ord(os.sep) + 1))
-    statement = select(table.c.record).where(mine(table), (column == place) | inside)
-    return [conversations.decode(record) for record in tx.run(statement).scalars()]
+    return conversations.where(tx, (column == place) | inside)
 
 
 def unlink(tx: Transaction, place: str, sparing: str | None = None) -> None:

@@ -20,6 +20,7 @@ from ..queries import (
     UsageReport,
 )
 from ..records import (
+    MAX_COUNT,
     Attachment,
     Conversation,
     Delta,
@@ -29,7 +30,18 @@ from ..records import (
     Revision,
 )
 from ..validation import parse, patched
-from . import appending, attachments, conversations, forks, messages, pages, rows, uploads, usage
+from . import (
+    appending,
+    attachments,
+    conversations,
+    forks,
+    listing,
+    messages,
+    pages,
+    totals,
+    uploads,
+    usage,
+)
 from .archive import Archive
 from .blobs import Blobs, Upload
 from .commits import Joinable
@@ -68,7 +80,7 @@ class ChatStore(StoreSettings):
         retention = Retention(self.retention_days, self.max_retention_days) if expires else None
         self._housekeeper = Housekeeper(self._database, retention, self.log)
         self._closed = False
-        self.archive = Archive(self._read, self._write)
+        self.archive = Archive(self._read, self._write, self._blobs)
         self.live_chats = LiveChats(self.root, self._read, self._write)
 
     async def start(self) -> None:
@@ -110,10 +122,10 @@ class ChatStore(StoreSettings):
         return await asyncio.to_thread(msgspec.json.decode, page, type=ConversationPage)
 
     async def list_conversations_json(self, query: ConversationQuery) -> bytes:
-        return await self._read(lambda tx: conversations.page_json(tx, query, self.root))
+        return await self._read(lambda tx: listing.as_json(tx, query, self.root))
 
     async def list_tags(self) -> list[TagCount]:
-        return await self._read(conversations.tag_counts)
+        return await self._read(listing.tag_counts)
 
     async def update_conversation(self, conversation_id: str, changes: Fields) -> Conversation:
         """Replace the fields that `changes` names. An empty title brings back the default one."""
@@ -121,7 +133,7 @@ class ChatStore(StoreSettings):
         def update(draft: Draft) -> Conversation:
             conversations.update(draft, patched(draft.record, changes), self.root)
             if draft.record.title is None:
-                rows.retitle(draft)
+                totals.retitle(draft)
             return draft.record
 
         return await self._edit(conversation_id, update)
@@ -161,6 +173,12 @@ class ChatStore(StoreSettings):
         """Takes the fields of `MessageQuery`."""
         page = await self.list_messages_json(conversation_id, parse(query, MessageQuery))
         return await asyncio.to_thread(msgspec.json.decode, page, type=MessagePage)
+
+    async def all_messages(
+        self, conversation_id: str, *, include_deleted: bool = False
+    ) -> list[Message]:
+        query = {"limit": MAX_COUNT, "include_deleted": include_deleted}
+        return (await self.list_messages(conversation_id, **query)).messages
 
     async def list_messages_json(self, conversation_id: str, query: MessageQuery) -> bytes:
         return await self._read(lambda tx: pages.as_json(tx, conversation_id, query))
@@ -240,7 +258,8 @@ class ChatStore(StoreSettings):
         page = await self._read(lambda tx: None if indexing.is_behind(tx) else search(tx, checked))
         if page is None:
             await self._housekeeper.index()
-        return page or await self._read(lambda tx: search(tx, checked))
+            page = await self._read(lambda tx: search(tx, checked))
+        return page
 
     async def usage(self, **query: Any) -> UsageReport:
         """Takes the fields of `UsageQuery`."""

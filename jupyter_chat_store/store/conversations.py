@@ -1,21 +1,18 @@
 """Conversations: making, finding, changing and deleting them."""
 
-import base64
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cache
 from operator import attrgetter
 from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, select
 
-from ..errors import InvalidInputError, NotFoundError
+from ..errors import NotFoundError
 from ..ids import is_id
-from ..queries import ConversationQuery, TagCount
-from ..records import Conversation, Id, Time
+from ..records import Conversation
 from . import attachments, markers
 from .prepared import Prepared
 from .schema import conversations, instant, tags
@@ -31,6 +28,7 @@ _THIS = mine(conversations) & (conversations.c.id == CONVERSATION)
 _NOTES = ("record", "last_seq", "title_seq", "retained_from", "imported", "unindexed")
 _READ = Prepared(select(*(conversations.c[name] for name in _NOTES)).where(_THIS))
 _UPDATE = Prepared(conversations.update().where(_THIS))
+# The fields behind `_filing_columns`, which seldom change.
 _filing_of = attrgetter("source", "host_id", "root", "path", "pinned", "archived", "expires_at")
 
 
@@ -45,6 +43,7 @@ class Draft(msgspec.Struct):
     retained_from: datetime
     imported: bool
     as_loaded: tuple[Any, ...]
+    """What `save` compares it with."""
     is_changed: bool = False
 
     def next_version(self) -> int:
@@ -100,6 +99,11 @@ def find(tx: Transaction, conversation_id: str) -> Conversation | None:
 
 def get(tx: Transaction, conversation_id: str) -> Conversation:
     return decode(_row(tx, conversation_id)[0])
+
+
+def where(tx: Transaction, *rules: ColumnElement[bool]) -> list[Conversation]:
+    statement = select(conversations.c.record).where(mine(conversations), *rules)
+    return [decode(record) for record in tx.run(statement).scalars()]
 
 
 def salvage(conversation_id: str, stored: str) -> Conversation:
@@ -166,47 +170,6 @@ def delete(tx: Transaction, conversation_id: str) -> None:
     tx.changes.append(Change(old.id, old.version + 1, "deleted"))
 
 
-def page_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
-    given: dict[str, Any] = {
-        "archived": query.archived,
-        "source": query.source,
-        "host_id": query.host_id,
-        "pinned": query.pinned,
-        "location": None if query.path is None else location(root, query.path),
-        "tag": query.tag,
-    }
-    if query.cursor:
-        given["active_at"], given["id"] = _read_cursor(query.cursor)
-    given = {name: value for name, value in given.items() if value is not None}
-    rows = tx.quick(_page(*given), limit=query.limit + 1, **given).fetchall()
-    shown, cursor = rows[: query.limit], None
-    if len(rows) > query.limit:
-        _, active_at, last_id = shown[-1]
-        position = msgspec.json.encode((instant(active_at), last_id))
-        cursor = base64.urlsafe_b64encode(position).decode()
-    records = [msgspec.Raw(row[0]) for row in shown]
-    return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
-
-
-@cache
-def _page(*given: str) -> Prepared:
-    c = conversations.c
-    rules = [c[name] == bindparam(name) for name in given if name not in ("tag", "active_at", "id")]
-    if "tag" in given:
-        tagged = (mine(tags), tags.c.conversation_id == c.id, tags.c.tag == bindparam("tag"))
-        rules.append(exists().where(*tagged))
-    if "id" in given:
-        place = bindparam("active_at", type_=c.active_at.type), bindparam("id", type_=c.id.type)
-        rules.append(tuple_(c.active_at, c.id) < tuple_(*place))
-    statement = select(c.record, c.active_at, c.id).where(mine(conversations), *rules)
-    return Prepared(statement.order_by(c.active_at.desc(), c.id.desc()).limit(bindparam("limit")))
-
-
-def tag_counts(tx: Transaction) -> list[TagCount]:
-    found: Any = tx.run(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
-    return [TagCount(tag, count) for tag, count in sorted(found)]
-
-
 def location(root: str, path: str) -> str:
     """The absolute path, which is the same under whichever root a file is reached."""
     return os.path.normpath(f"{root.rstrip('/')}/{path}")
@@ -259,10 +222,3 @@ def _filing_columns(record: Conversation) -> dict[str, Any]:
 def _index_tags(tx: Transaction, record: Conversation) -> None:
     for tag in {tag.replace("\0", "\ufffd") for tag in record.tags}:
         tx.insert(tags, conversation_id=record.id, tag=tag)
-
-
-def _read_cursor(cursor: str) -> tuple[datetime, str]:
-    try:
-        return msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=tuple[Time, Id])
-    except (ValueError, msgspec.DecodeError):
-        raise InvalidInputError("Invalid `cursor`: pass a `next_cursor` as it was given.") from None

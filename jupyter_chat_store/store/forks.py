@@ -16,7 +16,8 @@ from .transaction import Transaction, within
 
 def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, bool]:
     """The fork, and whether this call made it."""
-    source = conversations.get(tx, source_id)
+    original = conversations.load(tx, source_id)
+    source = original.record
     if stored := conversations.find(tx, request.id):
         origin = stored.forked_from
         if (
@@ -36,8 +37,7 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
             )
         last = through.message.seq
     shared = [row for row in rows.up_to(tx, source_id, last) if not row.message.deleted]
-    with conversations.editing(tx, source_id) as original:
-        own_title = source.title if original.title_seq is None else None
+    own_title = source.title if original.title_seq is None else None
     new = Conversation(
         id=request.id,
         title=request.title or own_title,

@@ -69,9 +69,8 @@ class Housekeeper:
 
     async def index(self) -> None:
         """Index all that was written before this call."""
-        if await self._database.read(indexing.is_behind):
-            while not await self._database.write(indexing.catch_up):
-                pass
+        while not await self._database.write(indexing.catch_up):
+            pass
 
     async def collect(self, also: Sequence[str] = ()) -> None:
         """Remove the bytes of deleted attachments, and any of `also` that have no record.
@@ -89,7 +88,9 @@ class Housekeeper:
             self._is_behind = False
             await self._do(self._interrupt_dead)
             self._started.set()
-            await self._do(self._expire, *self._erasing, self.index, self._collect_strays)
+            await self._do(
+                self._expire, *self._erasing, self._index_if_behind, self._collect_strays
+            )
             await self._rest()
 
     async def _rest(self) -> None:
@@ -136,15 +137,19 @@ class Housekeeper:
             await asyncio.to_thread(writers.forget, dead)
 
     async def _expire(self) -> None:
-        # A long backlog of these must not keep what is deleted meanwhile in the files.
-        deadline = time.monotonic() + max(INTERVAL, 1)
         if self._retention is None:
             return
+        # A long backlog of these must not keep what is deleted meanwhile in the files.
+        deadline = time.monotonic() + max(INTERVAL, 1)
         while await self._database.read(self._retention.next_expired):
             await self._database.write(self._retention.delete_next)
             if time.monotonic() > deadline:
                 self._is_behind = True
                 break
+
+    async def _index_if_behind(self) -> None:
+        if await self._database.read(indexing.is_behind):
+            await self.index()
 
     async def _merge_index(self) -> None:
         if erased := await self._database.read(fts5.erasures):

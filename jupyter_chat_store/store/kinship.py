@@ -80,6 +80,5 @@ def _with_first_message(
 def _where(
     tx: Transaction, new: Conversation, condition: ColumnElement[bool]
 ) -> list[Conversation]:
-    statement = select(table.c.record).where(mine(table), table.c.source == new.source, condition)
-    found = map(conversations.decode, tx.run(statement).scalars())
+    found = conversations.where(tx, table.c.source == new.source, condition)
     return sorted(found, key=lambda record: record.forked_from is not None)

@@ -7,7 +7,7 @@ from ..errors import ConflictError, GoneError, NotFoundError
 from ..ids import fit_id, is_distinctive, new_id
 from ..providers.generations import from_generation_info, summarized
 from ..providers.pricing import priced
-from ..records import Delta, Feedback, Generation, Message, Revision
+from ..records import Delta, Feedback, Generation, Message, Revision, last_call
 from ..validation import patched
 from . import attachments, conversations, rows
 from .conversations import Draft
@@ -98,7 +98,7 @@ def rate(draft: Draft, message_id: str, feedback: Feedback | None) -> Feedback |
     old = live(draft.tx, draft.id, message_id)
     if draft.tx.scope.masker.mask(feedback) == old.message.feedback:
         return old.message.feedback
-    call, rating = rows.last_call(old.message), feedback.rating if feedback else None
+    call, rating = last_call(old.message), feedback.rating if feedback else None
     draft.tx.changes.append(
         Rating(draft.id, message_id, rating, call.provider, call.model, call.response_id)
     )

@@ -15,7 +15,7 @@ from ..jsonsafe import json_safe
 from ..providers.pricing import priced
 from ..providers.redaction import mask_secrets, redact
 from ..records import Generation, JsonObject, Message, Status, ToolCall
-from . import chat_files, conversations, markers, rows
+from . import chat_files, conversations, ledger, markers, rows
 from .chat_files import ChatFile
 from .conversations import Draft
 from .messages import derive_generation, shared_call_id
@@ -171,7 +171,7 @@ def _conclude(draft: Draft, outcome: Outcome) -> None:
         row = old.but()
     else:
         # The reply was deleted before it ended. Its tokens were spent all the same.
-        rows.enter_calls(draft, outcome.message_id, calls)
+        ledger.enter(draft, outcome.message_id, calls)
         return
     new = row.message
     new.status, new.reply_to = outcome.status, new.reply_to or outcome.reply_to

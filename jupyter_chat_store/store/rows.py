@@ -1,10 +1,9 @@
-"""Loads and saves one message, and keeps true all that is derived from it.
+"""Loads and saves one message.
 
 Every change to a message goes through `save`: it gives the message a version of its own, and
-updates its conversation's count, title, model and usage, and the ledger.
+brings its conversation's totals and the ledger up to date.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,18 +12,16 @@ import msgspec
 from sqlalchemy import bindparam, select
 
 from ..ids import is_id
-from ..records import Generation, Message, Revision, Usage
-from . import attachments
+from ..records import Message, Revision, Usage, last_call, model_of
+from . import attachments, ledger, totals
 from .conversations import Draft
 from .prepared import Prepared
 from .schema import attachments as attachments_table
-from .schema import feedback, ledger, messages, revisions, search_entries
+from .schema import feedback, messages, revisions, search_entries
 from .search import fts5
 from .transaction import Transaction, encode, mine, within
 
-TITLE_LENGTH = 80
 IDS_PER_QUERY = 500
-INLINE_DATA = re.compile(r"data:[\w.+/;=-]{0,200},[\w+/=%-]{64,}", re.ASCII)
 
 decode = msgspec.json.Decoder(Message).decode
 
@@ -34,11 +31,7 @@ _SELECT = select(_m.record, _m.deltas, _m.request_hash, _m.host_hash, _m.writer)
 )
 _FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
 _UPDATE = Prepared(messages.update().where(within(messages), _m.seq == bindparam("_seq")))
-_THIS_CALL = mine(ledger) & (ledger.c.generation_id == bindparam("_id"))
-_CALLS_PLACE = Prepared(select(ledger.c.conversation_id, ledger.c.message_id).where(_THIS_CALL))
-_WITHDRAW_CALL = Prepared(ledger.delete().where(_THIS_CALL))
-_NO_CALL, _NO_USAGE = Generation(), Usage()
-_LEDGER_FIELDS = [name for name in Generation.__struct_fields__ if name in ledger.c]
+_NO_USAGE = Usage()
 
 
 @dataclass
@@ -111,13 +104,10 @@ def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool =
             del columns["writer"]  # To name it is to rewrite its index.
         tx.write(_UPDATE, draft.id, _seq=message.seq, **columns)
     before = old.message if old else None
-    _update_totals(draft, message, before)
-    names_it = draft.record.title is None and message.role == "user" and message.body.strip()
-    if names_it or draft.title_seq == message.seq:
-        retitle(draft)
+    totals.update(draft, message, before)
     earlier = before.generations if before else []
     if not message.deleted and message.generations != earlier:
-        enter_calls(draft, message.id, message.generations, replacing=earlier)
+        ledger.enter(draft, message.id, message.generations, replacing=earlier)
     if message.feedback or (before and before.feedback):
         _update_feedback(tx, message)
     return with_urls(tx, message)
@@ -127,24 +117,6 @@ def with_urls(tx: Transaction, message: Message) -> Message:
     """They are never stored, since the server's `base_url` can change."""
     message.attachments = [attachments.with_url(tx, record) for record in message.attachments]
     return message
-
-
-def enter_calls(
-    draft: Draft, message_id: str, calls: list[Generation], replacing: Sequence[Generation] = ()
-) -> None:
-    """Put each call in the ledger once, for the conversation that first had it and not a fork."""
-    tx = draft.tx
-    for call in replacing:
-        if tx.quick(_CALLS_PLACE, _id=call.id).fetchall() == [(draft.id, message_id)]:
-            tx.write(_WITHDRAW_CALL, _id=call.id)
-    for call in calls:
-        if places := tx.quick(_CALLS_PLACE, _id=call.id).fetchall():
-            if places[0][0] != draft.id:
-                continue
-            tx.write(_WITHDRAW_CALL, _id=call.id)
-        figures = {name: getattr(call, name) for name in _LEDGER_FIELDS}
-        place = {"conversation_id": draft.id, "message_id": message_id}
-        tx.insert(ledger, generation_id=call.id, **place, **figures)
 
 
 def note_host_hashes(draft: Draft, by_id: dict[str, str]) -> None:
@@ -190,33 +162,9 @@ def erase(draft: Draft, old: Row, host_hash: str | None = None) -> None:
     fts5.note_erasure(tx)
 
 
-def retitle(draft: Draft) -> None:
-    """Make the title from the first user message that has any text."""
-    prompts = select(_m.record).where(within(messages), _m.role == "user", ~_m.deleted)
-    draft.record.title = draft.title_seq = None
-    with draft.tx.run(prompts.order_by(_m.seq), draft.id) as found:
-        for message in map(decode, found.scalars()):
-            start = INLINE_DATA.sub("data:…", message.body.lstrip()[: TITLE_LENGTH * 10])
-            if words := " ".join(start.split()):
-                cut = len(words) > TITLE_LENGTH
-                draft.record.title = words[: TITLE_LENGTH - 1].rstrip() + "…" if cut else words
-                draft.title_seq = message.seq
-                return
-
-
 def _row(tx: Transaction, stored: str, *notes: Any) -> Row:
     deltas, request_hash, host_hash, writer = notes
     return Row(with_urls(tx, decode(stored)), deltas, request_hash, host_hash, stored, writer)
-
-
-def last_call(message: Message) -> Generation:
-    """The call that speaks for the message, or a blank one."""
-    named = (call for call in reversed(message.generations) if call.model)
-    return next(named, None) or (message.generations or [_NO_CALL])[-1]
-
-
-def model_of(message: Message) -> str | None:
-    return (last_call(message).model or None) if message.generations else None
 
 
 def _update_feedback(tx: Transaction, message: Message) -> None:
@@ -232,28 +180,3 @@ def _update_feedback(tx: Transaction, message: Message) -> None:
             provider=last_call(message).provider,
             model=model_of(message),
         )
-
-
-def _update_totals(draft: Draft, new: Message, old: Message | None) -> None:
-    record = draft.record
-    record.message_count += (not new.deleted) - (old is not None and not old.deleted)
-    if old is None:
-        # A time in the future must not put off an admin's limit.
-        sent = min(new.created_at, draft.tx.now)
-        is_first = new.seq == 1 and not draft.imported
-        draft.retained_from = sent if is_first else max(draft.retained_from, sent)
-    record.last_message_at = max(record.last_message_at or new.created_at, new.created_at)
-    if old is None or not old.generations:
-        if new.generations:
-            record.usage += new.usage
-    elif old.usage != new.usage:
-        # Subtracting couldn't tell a sum of 0 from one that has become unknown.
-        each = select(_m.usage).where(within(messages), _m.usage.is_not(None))
-        found = draft.tx.run(each, draft.id).scalars()
-        record.usage = sum((msgspec.json.decode(usage, type=Usage) for usage in found), Usage())
-    if old is None:
-        record.last_model = model_of(new) or record.last_model
-    elif model_of(old) != model_of(new):
-        last = select(_m.model).where(within(messages), _m.model.is_not(None))
-        model = draft.tx.run(last.order_by(_m.seq.desc()).limit(1), draft.id).scalar()
-        record.last_model = model and msgspec.json.decode(model)

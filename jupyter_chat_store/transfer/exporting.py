@@ -7,13 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Literal, NamedTuple
 
-import msgspec
-
 from ..errors import ChatStoreError, NotFoundError
 from ..formats import chat_file, markdown, native
+from ..jsonsafe import as_text
 from ..records import Attachment, Conversation, Message
 from ..resume.context import ContextQuery, build_context
-from ..store import CHAT_METADATA, Bundle, ChatStore
+from ..store import Bundle, ChatStore
 
 ExportFormat = Literal["json", "markdown", "ipynb", "chat", "openai"]
 
@@ -21,17 +20,12 @@ _LEDGER_PER_LINE = 500
 
 
 def _chat(conversation: Conversation, messages: list[Message]) -> str:
-    own = conversation.metadata.get(CHAT_METADATA)
-    metadata = (own if isinstance(own, dict) else {}) | {
-        "id": conversation.host_id or conversation.id
-    }
-    return chat_file.dump(chat_file.to_document(messages, metadata))
+    host_id = conversation.host_id or conversation.id
+    return chat_file.dump(chat_file.to_document(conversation, messages, host_id))
 
 
 def _openai(conversation: Conversation, messages: list[Message]) -> str:
-    return (
-        msgspec.json.encode({"messages": build_context(messages, ContextQuery())}).decode() + "\n"
-    )
+    return as_text({"messages": build_context(messages, ContextQuery())}) + "\n"
 
 
 class Format(NamedTuple):
@@ -60,9 +54,8 @@ async def export_one(
         if render is None:
             native.write(bundle, out, open_file)
         else:
-            out.write(
-                render(bundle.conversation, [m for m in bundle.messages if not m.deleted]).encode()
-            )
+            live = [message for message in bundle.messages if not message.deleted]
+            out.write(render(bundle.conversation, live).encode())
 
     await asyncio.to_thread(write)
     return bundle.conversation
@@ -98,20 +91,23 @@ async def export_all(
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         for number, conversation_id in enumerate(ids, 1):
             with suppress(NotFoundError):  # It was deleted meanwhile.
-                await asyncio.to_thread(
-                    write, archive, number, await store.archive.dump(conversation_id)
-                )
+                bundle = await store.archive.dump(conversation_id)
+                await asyncio.to_thread(write, archive, number, bundle)
             progress(number, len(ids))
         with archive.open("ledger.jsonl", "w", force_zip64=True) as member:
-            entries = await store.archive.ledger_after("", _LEDGER_PER_LINE)
-            member.write(native.encode_ledger(entries) + b"\n")
-            while entries and (
-                entries := await store.archive.ledger_after(
-                    entries[-1].generation_id, _LEDGER_PER_LINE
-                )
-            ):
-                member.write(native.encode_ledger(entries) + b"\n")
+            await _write_ledger(store, member)
     return len(ids), lost
+
+
+async def _write_ledger(store: ChatStore, out: IO[bytes]) -> None:
+    """At least one line, by which even an empty store's archive is known."""
+    last = ""
+    while True:
+        entries = await store.archive.ledger_after(last, _LEDGER_PER_LINE)
+        out.write(native.encode_ledger(entries) + b"\n")
+        if len(entries) < _LEDGER_PER_LINE:
+            return
+        last = entries[-1].generation_id
 
 
 def _opener(store: ChatStore) -> Callable[[Attachment], IO[bytes]]:

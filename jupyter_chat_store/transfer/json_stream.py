@@ -50,9 +50,8 @@ def values(stream: IO[bytes]) -> Iterator[Any]:
 
 def _is_lines(start: str) -> bool:
     """In one value over many lines, the first opens an array or the next are indented or keys."""
-    first, *rest = [line.rstrip() for line in start.lstrip("\ufeff").split("\n") if line.strip()][
-        :4
-    ] or [""]
+    lines = [line.rstrip() for line in start.lstrip("\ufeff").split("\n") if line.strip()]
+    first, *rest = lines[:4] or [""]
     begins_values = any(line[0] in "{[" and len(line) > 1 for line in rest)
     opens_array = first.endswith("[") or (
         first.endswith(",") and re.match(r'\[|.*"conversations"', first)

@@ -24,15 +24,9 @@ def model():
 @pytest.fixture(scope="package")
 def server(tmp_path_factory, model):
     """Without jupyterlab-chat, which notebooks must not need."""
-    others = ("jupyterlab", "notebook", "jupyterlab_chat", "jupyter_lsp", "jupyter_server_mcp")
-    ai = ("acp_client", "chat_commands", "jupyternaut", "litellm", "persona_manager", "router")
-    off = dict.fromkeys([*others, *(f"jupyter_ai_{name}" for name in (*ai, "tools"))], False)
-    config = {
-        "ServerApp": {"jpserver_extensions": off},
-        "ChatStore": {"timeout": 0.3},
-        "ChatCapture": {"exclude": ["private"]},
-    }
+    config = {"ChatStore": {"timeout": 0.3}, "ChatCapture": {"exclude": ["private"]}}
     server = LocalServer(tmp_path_factory.mktemp("server"), model.url, config)
+    server.enable_only("jupyter_chat_store")
     server.environment["IPYTHONDIR"] = str(server.folder / "ipython")
     with server:
         yield server

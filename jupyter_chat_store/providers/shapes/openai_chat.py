@@ -59,10 +59,14 @@ def tokens(usage: Payload) -> Summary:
 
 
 def content(response: Payload) -> Content:
-    calls = response.items("choices.0.message.tool_calls")
-    return response.text("choices.0.message.content") or "", [
+    message = Payload(response.get("choices.0.message"))
+    return message.text("content") or "", tool_calls(message)
+
+
+def tool_calls(message: Payload) -> list[ToolCall]:
+    return [
         tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
-        for call in calls
+        for call in message.items("tool_calls")
     ]
 
 

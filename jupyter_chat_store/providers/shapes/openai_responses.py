@@ -1,5 +1,6 @@
 """OpenAI's Responses API."""
 
+from ...records import ToolCall
 from ..payload import Payload
 from ..summary import Content, Summary, finish_reason
 from .openai_chat import tool_call
@@ -37,11 +38,14 @@ def summarize(response: Payload) -> Summary:
 
 def content(response: Payload) -> Content:
     text = "".join(p.text("text") or "" for p in _parts(response) if p.get("type") == "output_text")
-    return text, [
-        tool_call(item.text("call_id"), item.text("name"), item.get("arguments"))
-        for item in response.items("output")
-        if item.get("type") == "function_call"
-    ]
+    return text, [call for item in response.items("output") for call in function_calls(item)]
+
+
+def function_calls(item: Payload) -> list[ToolCall]:
+    """The call that an item is, if it is one."""
+    if item.get("type") != "function_call":
+        return []
+    return [tool_call(item.text("call_id"), item.text("name"), item.get("arguments"))]
 
 
 def _parts(response: Payload) -> list[Payload]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
-from ...records import Message
-from .. import conversations, rows
+from ...records import Message, model_of
+from .. import conversations, rows, totals
 from ..prepared import Prepared
 from ..schema import conversations as table
 from ..schema import messages, search_entries
@@ -50,7 +50,7 @@ def text_of(message: Message) -> str:
     parts = [message.body]
     for call in message.tool_calls:
         parts += [call.name, *_strings(call.arguments), *_strings(call.result)]
-    return rows.INLINE_DATA.sub("data:…", "\n".join(filter(None, parts)))
+    return totals.without_inline_data("\n".join(filter(None, parts)))
 
 
 def is_behind(tx: Transaction) -> bool:
@@ -90,7 +90,7 @@ def _entry(message: Message, is_large: bool) -> Entry | None:
         "words": to_index(text),
         "message_id": message.id,
         "role": message.role,
-        "model": rows.model_of(message),
+        "model": model_of(message),
         "text": encode(text) if is_large else None,
     }
 

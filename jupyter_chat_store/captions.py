@@ -1,0 +1,22 @@
+"""What a transcript says above a message, in a terminal, a notebook or a Markdown file."""
+
+from .records import Message, model_of
+
+
+def speaker(message: Message) -> str:
+    return (message.author and message.author.name) or message.role.capitalize()
+
+
+def facts(message: Message) -> list[str]:
+    """Its model and tokens if they are known, and its status unless it is complete."""
+    sent, received = message.usage.input_tokens, message.usage.output_tokens
+    found = (
+        model_of(message),
+        sent is not None and received is not None and f"{sent:,} tokens in, {received:,} out",
+        message.status != "complete" and message.status,
+    )
+    return [fact for fact in found if fact]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,0 +1,65 @@
+"""The ledger, where each model call stands once. It holds no text, and outlives conversations."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict
+from sqlalchemy import bindparam, select
+
+from ..records import Amount, Generation, Id, Time, Tokens
+from .conversations import Draft
+from .prepared import Prepared
+from .schema import ledger
+from .transaction import Transaction, mine
+
+_THIS = mine(ledger) & (ledger.c.generation_id == bindparam("_id"))
+_PLACE = Prepared(select(ledger.c.conversation_id, ledger.c.message_id).where(_THIS))
+_WITHDRAW = Prepared(ledger.delete().where(_THIS))
+_FIGURES = [name for name in Generation.__struct_fields__ if name in ledger.c]
+
+
+class LedgerEntry(Struct):
+    generation_id: Id
+    conversation_id: Id
+    message_id: Id
+    created_at: Time
+    provider: str | None
+    model: str | None
+    input_tokens: Tokens | None
+    output_tokens: Tokens | None
+    cached_input_tokens: Tokens | None
+    cache_write_tokens: Tokens | None
+    reasoning_tokens: Tokens | None
+    cost_usd: Amount | None
+
+
+def enter(
+    draft: Draft, message_id: str, calls: list[Generation], replacing: Sequence[Generation] = ()
+) -> None:
+    """A call counts for the conversation that first had it, and not for a fork."""
+    tx = draft.tx
+    for call in replacing:
+        if tx.quick(_PLACE, _id=call.id).fetchall() == [(draft.id, message_id)]:
+            tx.write(_WITHDRAW, _id=call.id)
+    for call in calls:
+        if places := tx.quick(_PLACE, _id=call.id).fetchall():
+            if places[0][0] != draft.id:
+                continue
+            tx.write(_WITHDRAW, _id=call.id)
+        figures = {name: getattr(call, name) for name in _FIGURES}
+        place = {"conversation_id": draft.id, "message_id": message_id}
+        tx.insert(ledger, generation_id=call.id, **place, **figures)
+
+
+def after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:
+    ids, columns = ledger.c.generation_id, (ledger.c[n] for n in LedgerEntry.__struct_fields__)
+    later = select(*columns).where(mine(ledger), ids > generation_id).order_by(ids).limit(limit)
+    return [LedgerEntry(**row._asdict()) for row in tx.run(later)]
+
+
+def add_missing(tx: Transaction, entries: Sequence[LedgerEntry]) -> None:
+    ids, by_id = ledger.c.generation_id, {entry.generation_id: entry for entry in entries}
+    had = set(tx.run(select(ids).where(mine(ledger), ids.in_(by_id))).scalars())
+    for entry in by_id.values():
+        if entry.generation_id not in had:
+            tx.insert(ledger, **asdict(entry))

@@ -1,0 +1,65 @@
+"""Pages of conversations, spliced together from their stored JSON, and the tags in use."""
+
+import base64
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import msgspec
+from sqlalchemy import bindparam, exists, func, select, tuple_
+
+from ..errors import InvalidInputError
+from ..queries import ConversationQuery, TagCount
+from ..records import Id, Time
+from .conversations import location
+from .prepared import Prepared
+from .schema import conversations, instant, tags
+from .transaction import Transaction, mine
+
+
+def as_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
+    given: dict[str, Any] = {
+        "archived": query.archived,
+        "source": query.source,
+        "host_id": query.host_id,
+        "pinned": query.pinned,
+        "location": None if query.path is None else location(root, query.path),
+        "tag": query.tag,
+    }
+    if query.cursor:
+        given["active_at"], given["id"] = _read_cursor(query.cursor)
+    given = {name: value for name, value in given.items() if value is not None}
+    rows = tx.quick(_page(*given), limit=query.limit + 1, **given).fetchall()
+    shown, cursor = rows[: query.limit], None
+    if len(rows) > query.limit:
+        _, active_at, last_id = shown[-1]
+        position = msgspec.json.encode((instant(active_at), last_id))
+        cursor = base64.urlsafe_b64encode(position).decode()
+    records = [msgspec.Raw(row[0]) for row in shown]
+    return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
+
+
+@cache
+def _page(*given: str) -> Prepared:
+    c = conversations.c
+    rules = [c[name] == bindparam(name) for name in given if name not in ("tag", "active_at", "id")]
+    if "tag" in given:
+        tagged = (mine(tags), tags.c.conversation_id == c.id, tags.c.tag == bindparam("tag"))
+        rules.append(exists().where(*tagged))
+    if "id" in given:
+        place = bindparam("active_at", type_=c.active_at.type), bindparam("id", type_=c.id.type)
+        rules.append(tuple_(c.active_at, c.id) < tuple_(*place))
+    statement = select(c.record, c.active_at, c.id).where(mine(conversations), *rules)
+    return Prepared(statement.order_by(c.active_at.desc(), c.id.desc()).limit(bindparam("limit")))
+
+
+def tag_counts(tx: Transaction) -> list[TagCount]:
+    found: Any = tx.run(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
+    return [TagCount(tag, count) for tag, count in sorted(found)]
+
+
+def _read_cursor(cursor: str) -> tuple[datetime, str]:
+    try:
+        return msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=tuple[Time, Id])
+    except (ValueError, msgspec.DecodeError):
+        raise InvalidInputError("Invalid `cursor`: pass a `next_cursor` as it was given.") from None

@@ -1,0 +1,70 @@
+"""What a conversation takes from its messages: their count, usage and model, and its title."""
+
+import re
+
+import msgspec
+from sqlalchemy import select
+
+from ..records import Message, Usage, model_of
+from .conversations import Draft
+from .schema import messages
+from .transaction import within
+
+TITLE_LENGTH = 80
+_INLINE_DATA = re.compile(r"data:[\w.+/;=-]{0,200},[\w+/=%-]{64,}", re.ASCII)
+
+_m = messages.c
+
+
+def update(draft: Draft, new: Message, old: Message | None) -> None:
+    """Call once `new` has been saved in the place of `old`."""
+    record = draft.record
+    record.message_count += (not new.deleted) - (old is not None and not old.deleted)
+    record.last_message_at = max(record.last_message_at or new.created_at, new.created_at)
+    if old is None:
+        # A time in the future must not put off an admin's limit.
+        sent = min(new.created_at, draft.tx.now)
+        is_first = new.seq == 1 and not draft.imported
+        draft.retained_from = sent if is_first else max(draft.retained_from, sent)
+        record.last_model = model_of(new) or record.last_model
+    elif model_of(old) != model_of(new):
+        record.last_model = _last_model(draft)
+    if old and old.generations and old.usage != new.usage:
+        # Subtracting couldn't tell a sum of 0 from one that has become unknown.
+        record.usage = _usage(draft)
+    elif new.generations and not (old and old.generations):
+        record.usage += new.usage
+    names_it = record.title is None and new.role == "user" and new.body.strip()
+    if names_it or draft.title_seq == new.seq:
+        retitle(draft)
+
+
+def retitle(draft: Draft) -> None:
+    """Make the title from the first user message that has any text."""
+    prompts = select(_m.record).where(within(messages), _m.role == "user", ~_m.deleted)
+    draft.record.title = draft.title_seq = None
+    with draft.tx.run(prompts.order_by(_m.seq), draft.id) as found:
+        for record in found.scalars():
+            message = msgspec.json.decode(record, type=Message)
+            start = without_inline_data(message.body.lstrip()[: TITLE_LENGTH * 10])
+            if words := " ".join(start.split()):
+                cut = len(words) > TITLE_LENGTH
+                draft.record.title = words[: TITLE_LENGTH - 1].rstrip() + "…" if cut else words
+                draft.title_seq = message.seq
+                return
+
+
+def without_inline_data(text: str) -> str:
+    return _INLINE_DATA.sub("data:…", text)
+
+
+def _usage(draft: Draft) -> Usage:
+    each = select(_m.usage).where(within(messages), _m.usage.is_not(None))
+    found = draft.tx.run(each, draft.id).scalars()
+    return sum((msgspec.json.decode(usage, type=Usage) for usage in found), Usage())
+
+
+def _last_model(draft: Draft) -> str | None:
+    named = select(_m.model).where(within(messages), _m.model.is_not(None))
+    model = draft.tx.run(named.order_by(_m.seq.desc()).limit(1), draft.id).scalar()
+    return msgspec.json.decode(model, type=str) if model else None
