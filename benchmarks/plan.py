@@ -12,6 +12,8 @@ class Sizes:
     rounds: int = 30
     slow_rounds: int = 9
     """For what takes seconds: a server's start, or a peer reading all that it has."""
+    replies: int = 100
+    """A reply's time varies by more than capture adds to it."""
     appends_per_writer: int = 4
     length: int = 1000
     """The messages in a conversation."""
@@ -29,6 +31,7 @@ class Sizes:
 QUICK = Sizes(
     rounds=2,
     slow_rounds=1,
+    replies=2,
     appends_per_writer=1,
     length=50,
     long=200,

@@ -26,7 +26,7 @@ async def reply(plan: Plan) -> list[Result]:
         LocalServer(plan.new_folder(), model.url, {"ChatCapture": {"enabled": False}}) as off,
     ):
         turns = {OURS: partial(_turn, on, captures=True), _OFF: partial(_turn, off, captures=False)}
-        samples = await in_turns(turns, plan.sizes.rounds)
+        samples = await in_turns(turns, plan.sizes.replies)
     times = {name: median(seconds) for name, seconds in samples.items()}
     return [Result("A streamed Jupyternaut reply", times, _OFF, "time", 1.10, 1.02)]
 

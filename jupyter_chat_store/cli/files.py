@@ -109,7 +109,7 @@ async def restore(run: Run) -> None:
     from jupyter_server.services.contents.filemanager import AsyncFileContentsManager
 
     last_root = (await run.store.get_conversation(run.args.id)).root
-    was_there = last_root and await asyncio.to_thread(os.path.isdir, last_root)
+    was_there = await asyncio.to_thread(os.path.isdir, last_root or "")
     store = run.open_store(run.args.root or (last_root if was_there else None))
     contents = AsyncFileContentsManager(root_dir=store.root)
     try:

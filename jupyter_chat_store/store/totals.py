@@ -34,9 +34,10 @@ def update(draft: Draft, new: Message, old: Message | None) -> None:
         record.usage = _usage(draft)
     elif new.generations and not (old and old.generations):
         record.usage += new.usage
-    names_it = record.title is None and new.role == "user" and new.body.strip()
-    if names_it or draft.title_seq == new.seq:
+    if draft.title_seq == new.seq:
         retitle(draft)
+    elif record.title is None and new.role == "user":
+        _take_title(draft, new)
 
 
 def retitle(draft: Draft) -> None:
@@ -45,13 +46,17 @@ def retitle(draft: Draft) -> None:
     draft.record.title = draft.title_seq = None
     with draft.tx.run(prompts.order_by(_m.seq), draft.id) as found:
         for record in found.scalars():
-            message = msgspec.json.decode(record, type=Message)
-            start = without_inline_data(message.body.lstrip()[: TITLE_LENGTH * 10])
-            if words := " ".join(start.split()):
-                cut = len(words) > TITLE_LENGTH
-                draft.record.title = words[: TITLE_LENGTH - 1].rstrip() + "…" if cut else words
-                draft.title_seq = message.seq
+            if _take_title(draft, msgspec.json.decode(record, type=Message)):
                 return
+
+
+def _take_title(draft: Draft, message: Message) -> bool:
+    start = without_inline_data(message.body.lstrip()[: TITLE_LENGTH * 10])
+    if words := " ".join(start.split()):
+        cut = len(words) > TITLE_LENGTH
+        draft.record.title = words[: TITLE_LENGTH - 1].rstrip() + "…" if cut else words
+        draft.title_seq = message.seq
+    return bool(words)
 
 
 def without_inline_data(text: str) -> str:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jupyter_chat_store.store.search import query
+from jupyter_chat_store.store.search import indexing, query, words
 
 MESSAGES = "/conversations/c/messages"
 BODIES = {
@@ -142,6 +142,25 @@ async def test_paging_reaches_every_match_of_a_common_word(api, monkeypatch, lim
         cursor = page["next_cursor"]
         await api.post(MESSAGES, {"role": "user", "body": "common"})
     assert sorted(seen) == sorted(f"m{n}" for n in range(450))
+
+
+async def test_large_messages_are_indexed_a_few_at_a_time(store, monkeypatch):
+    batches, add = [], indexing._add
+    monkeypatch.setattr(indexing, "BATCH_BYTES", 100_000)
+    monkeypatch.setattr(indexing, "_add", lambda tx, new: batches.append(len(new)) or add(tx, new))
+    await store.add_messages("c", [{"role": "user", "body": "krill " * 10_000 + "end"}] * 7)
+    assert len((await store.search("end")).results) == 7
+    assert batches == [2, 2, 2, 1]
+
+
+@given(
+    st.lists(st.sampled_from([*BODIES.values(), " ", "x" * 70])).map("".join), st.integers(1, 40)
+)
+def test_a_long_text_is_split_in_stretches_with_the_same_result(text, stretch):
+    whole = words.to_index(text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(words, "_STRETCH", stretch)
+        assert words.to_index(text) == whole
 
 
 async def test_inline_images_weigh_on_neither_the_list_nor_search(api, monkeypatch):

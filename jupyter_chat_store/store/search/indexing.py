@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, func, select
 
 from ...records import Message, model_of
 from .. import conversations, rows, totals
-from ..prepared import Prepared
+from ..prepared import Prepared, Utf8
 from ..schema import conversations as table
 from ..schema import messages, search_entries
 from ..transaction import CONVERSATION, Transaction, encode, mine, within
@@ -18,6 +18,8 @@ from . import fts5
 from .words import to_index
 
 BATCH = 200
+BATCH_BYTES = 4 * 2**20
+"""A batch ends with the message that takes it past this."""
 TITLE = 0
 """The `seq` of a title's entry."""
 # Past this size, a message's text is kept beside it, so that a snippet needn't read it whole.
@@ -30,12 +32,11 @@ _BEHIND = Prepared(
     .limit(bindparam("limit"))
 )
 _e, _m = search_entries.c, messages.c
-_CHANGED = Prepared(
-    select(_m.record, _m.version)
-    .where(within(messages), _m.version > bindparam("since"))
-    .order_by(_m.version)
-    .limit(bindparam("limit"))
+_CHANGED = select().where(within(messages), _m.version > bindparam("since")).order_by(_m.version)
+_SIZES = Prepared(
+    _CHANGED.add_columns(_m.version, func.length(_m.record)).limit(bindparam("limit"))
 )
+_RECORDS = Prepared(_CHANGED.add_columns(Utf8(_m.record)).where(_m.version <= bindparam("upto")))
 _FORGET = search_entries.delete().where(
     within(search_entries), _e.seq.in_(bindparam("_seqs", expanding=True))
 )
@@ -59,25 +60,36 @@ def is_behind(tx: Transaction) -> bool:
 
 def catch_up(tx: Transaction) -> bool:
     """Index a batch of changes. True if that was all of them."""
-    room, entries = BATCH, []
+    room: float = BATCH
+    entries: list[Entry] = []
     for conversation_id, indexed, title_seq in tx.quick(_BEHIND, limit=BATCH).fetchall():
-        changed = tx.quick(_CHANGED, conversation_id, since=indexed, limit=room).fetchall()
-        found = [(rows.decode(record), len(record) > _LARGE_RECORD) for record, _ in changed]
-        if found and indexed:
-            tx.run(_FORGET, conversation_id, _seqs=[message.seq for message, _ in found])
-        entries += [entry for pair in found if (entry := _entry(*pair))]
-        columns = {"indexed_version": changed[-1][1] if changed else indexed}
-        if len(changed) < room:
+        upto = indexed
+        for version, size in tx.quick(
+            _SIZES, conversation_id, since=indexed, limit=BATCH
+        ).fetchall():
+            if room > 0:  # A large message takes the room of many.
+                upto, room = version, room - max(1, size * BATCH / BATCH_BYTES)
+        entries += _renewed(tx, conversation_id, indexed, upto)
+        columns = {"indexed_version": upto}
+        if room > 0:
             entries += _retitled(tx, conversation_id, is_own=title_seq is None)
             columns["unindexed"] = None
         tx.write(_NOTE, conversation_id, **columns)
-        room -= len(changed) + 1
-        if room <= 0:
+        if (room := room - 1) <= 0:
             break
     if entries:
         # After all the deletions, each of which makes FTS5 write out what it holds in memory.
         _add(tx, entries)
     return room > 0
+
+
+def _renewed(tx: Transaction, conversation_id: str, since: int, upto: int) -> list[Entry]:
+    """New entries for the messages that changed between two versions, whose old ones go."""
+    changed = tx.quick(_RECORDS, conversation_id, since=since, upto=upto).fetchall()
+    found = [(rows.decode(record), len(record) > _LARGE_RECORD) for (record,) in changed]
+    if found and since:
+        tx.run(_FORGET, conversation_id, _seqs=[message.seq for message, _ in found])
+    return [entry for pair in found if (entry := _entry(*pair))]
 
 
 def _entry(message: Message, is_large: bool) -> Entry | None:

@@ -34,6 +34,8 @@ _HUMP = re.compile(
 )
 _QUERY_PART = re.compile(r'["“”„]([^"“”„]*)(["“”„]?)|([^\s"“”„]+)')
 _LONGEST_WORD = 64
+# How much is split at once. As a list of words, a text takes thirty times its size.
+_STRETCH = 100_000
 # Keeps a phrase from matching across the parts of two different words. No query can hold it.
 _GAP = "\u00b7"
 
@@ -74,19 +76,36 @@ def parts_of(word: str) -> list[str]:
 
 def to_index(text: str) -> str:
     """The words of `text`, then the parts of its compound ones, each with a space on both sides."""
+    words, parts, start = [], [], 0
+    while start < len(text):
+        last = _WORD.search(text, start + _STRETCH)
+        end = last.end() if last else len(text)
+        written, folded = _split(text[start:end])
+        words.append(" ".join(folded))
+        parts.append(" ".join(_parts(written)))
+        start = end
+    return " ".join(["", *filter(None, words + parts), ""])
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    """Its words as they are written, and folded."""
     if text.isascii():
         spaced = text.encode().translate(_TO_SPACES).decode()
-        written, words = spaced.split(), spaced.lower().split()
+        written = spaced.split()
+        if max(map(len, written), default=0) < _LONGEST_WORD:
+            return written, spaced.lower().split()
     else:
-        written, words = _WORD.findall(text), []
-    if max(map(len, words), default=_LONGEST_WORD) >= _LONGEST_WORD:
-        words = list(filter(None, map(fold, written)))
+        written = _WORD.findall(text)
+    return written, list(filter(None, map(fold, written)))
+
+
+def _parts(written: list[str]) -> Iterator[str]:
     for word in written:
         if not (word.isalpha() and word.islower()) and (pieces := parts_of(word)):
             pieces = [fold(piece) for piece in pieces]
-            pairs = [a + b for a, b in pairwise(pieces)] if len(pieces) > 2 else []
-            words += [_GAP, *pieces, *(token for pair in pairs for token in (_GAP, pair))]
-    return f" {' '.join(words)} "
+            yield from (_GAP, *pieces)
+            for first, second in pairwise(pieces) if len(pieces) > 2 else ():
+                yield from (_GAP, first + second)
 
 
 def parse_query(query: str) -> list[Term]:
