@@ -9,10 +9,11 @@ def speaker(message: Message) -> str:
 
 def facts(message: Message) -> list[str]:
     """Its model and tokens if they are known, and its status unless it is complete."""
-    sent, received = message.usage.input_tokens, message.usage.output_tokens
+    counts = message.usage.input_tokens, message.usage.output_tokens
+    sent, received = ("?" if count is None else f"{count:,}" for count in counts)
     found = (
         model_of(message),
-        sent is not None and received is not None and f"{sent:,} tokens in, {received:,} out",
+        counts != (None, None) and f"{sent} tokens in, {received} out",
         message.status != "complete" and message.status,
     )
     return [fact for fact in found if fact]

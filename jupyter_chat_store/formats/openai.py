@@ -83,11 +83,13 @@ def _other_item(transcript: Transcript, message_id: str, item: Payload) -> Messa
 def add_content(transcript: Transcript, message: Message, content: Any) -> None:
     """Text goes in the body and inline files become attachments. Other parts are kept whole."""
     texts = []
-    for part in content if isinstance(content, list) else [content]:
+    if not isinstance(content, list):
+        content = [] if content is None else [content]
+    for part in content:
         text = part if isinstance(part, str) else Payload(part).get("text")
         if isinstance(text, str):
             texts.append(text)
-        elif part is not None and not _attach(transcript, message, Payload(part)):
+        elif not _attach(transcript, message, Payload(part)):
             message.references.append(part if isinstance(part, dict) else {"value": part})
     message.body = "\n\n".join(texts)
 

@@ -224,6 +224,7 @@ def connect(
     if url is None:
         connection = discovery.own_server(token, timeout=timeout, verify=verify)
     else:
-        token = token or discovery.token_for(url)
-        connection = Connection(url, token, timeout=timeout, verify=verify)
+        own = discovery.token_for(url)
+        is_own = own is not None
+        connection = Connection(url, token or own, timeout=timeout, verify=verify, is_own=is_own)
     return AsyncStore(connection, AsyncChat) if asynchronous else Store(connection, Chat)

@@ -68,7 +68,9 @@ class Connection:
         timeout: float = 60,
         verify: bool | ssl.SSLContext = True,
         attempts: int = 4,
+        is_own: bool = False,
     ) -> None:
+        """`is_own` says that it is one of this account's servers, whatever name it has."""
         try:
             parts = urlsplit(url)
             host, path = parts.netloc.rpartition("@")[2], parts.path.rstrip("/")
@@ -87,13 +89,13 @@ class Connection:
         xsrf = secrets.token_hex(16)
         anonymous = {"Cookie": f"_xsrf={xsrf}", "X-XSRFToken": xsrf}
         self._attempts = attempts
+        # A proxy can't reach this machine, and must not see the token.
+        is_direct = is_own or is_local(url)
         self._http = httpx2.Client(
             headers={"Authorization": f"token {token}"} if token else anonymous,
             timeout=timeout,
             verify=verify,
-            transport=httpx2.HTTPTransport(uds=socket) if socket else None,
-            # A proxy can't reach this machine, and must not see the token.
-            trust_env=not is_local(url),
+            transport=httpx2.HTTPTransport(verify=verify, uds=socket) if is_direct else None,
         )
         self.close = weakref.finalize(self, self._http.close)
         # The last calls of a kernel are sent as it exits.

@@ -25,7 +25,9 @@ def kernel_id() -> str | None:
 
 def reach(url: str, token: str | None, **options: Any) -> Connection:
     """For one of this account's servers, whose certificate never names the loopback address."""
-    return Connection(url, token, **options | ({"verify": False} if is_local(url) else {}))
+    return Connection(
+        url, token, is_own=True, **options | ({"verify": False} if is_local(url) else {})
+    )
 
 
 def own_server(token: str | None = None, **options: Any) -> Connection:

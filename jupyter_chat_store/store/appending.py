@@ -37,9 +37,9 @@ class Request(NamedTuple):
 
 
 def add_all(tx: Transaction, requests: Sequence[Request]) -> list[list[Added]]:
-    batches = [_checked(request) for request in requests]
     ids = dict.fromkeys(request.conversation_id for request in requests)
     drafts = {id_: conversations.load(tx, id_) for id_ in ids}
+    batches = [_checked(request) for request in requests]
     taken = {
         (conversation_id, message.id)
         for conversation_id, batch in batches

@@ -24,6 +24,18 @@ def _compile_utf8(element: Utf8, compiler: SQLCompiler, **options: Any) -> str:
     return form.format(compiler.process(element.clauses, **options))
 
 
+class Size(FunctionElement[int]):
+    """About how many bytes a text has. PostgreSQL knows that without reading it."""
+
+    inherit_cache = True
+
+
+@compiles(Size)
+def _compile_size(element: Size, compiler: SQLCompiler, **options: Any) -> str:
+    name = "length" if compiler.dialect.name == "sqlite" else "octet_length"
+    return f"{name}({compiler.process(element.clauses, **options)})"
+
+
 _Binder = Callable[[Mapping[str, Any]], tuple[str, list[Any]]]
 
 

@@ -53,6 +53,7 @@ async def import_path(
     report = importer.report
     if not found_any:
         cause = "".join(f" {first.name}: {first.reason}" for first in report.skipped[:1])
+        cause = cause or " It is empty, or holds no chat files."
         raise InvalidInputError(f"No conversation could be read.{cause}", "nothing_to_import")
     return report
 

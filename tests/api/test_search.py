@@ -154,7 +154,8 @@ async def test_large_messages_are_indexed_a_few_at_a_time(store, monkeypatch):
 
 
 @given(
-    st.lists(st.sampled_from([*BODIES.values(), " ", "x" * 70])).map("".join), st.integers(1, 40)
+    st.lists(st.sampled_from([*BODIES.values(), " ", "x" * 70, "a\u1100\u1161b"])).map("".join),
+    st.integers(1, 40),
 )
 def test_a_long_text_is_split_in_stretches_with_the_same_result(text, stretch):
     whole = words.to_index(text)

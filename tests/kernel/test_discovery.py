@@ -38,6 +38,23 @@ def test_the_parent_is_picked_from_among_other_entries(server, runtime, monkeypa
     assert connect(own["url"]).status()["version"]
 
 
+def test_an_own_server_is_never_reached_through_a_proxy(server, model, runtime, monkeypatch):
+    """A server that listens on every address is listed under its machine's name."""
+    url = f"http://{server.address}/"
+    entry = {"pid": 7, "url": url, "base_url": "/", "token": server.token}
+    (runtime / "jpserver-7.json").write_text(json.dumps(entry))
+    for module in ("connection", "discovery"):
+        monkeypatch.setattr(f"jupyter_chat_store.kernel.{module}.is_local", lambda url: False)
+    for name, value in {"JPY_PARENT_PID": "7", "http_proxy": model.url, "no_proxy": ""}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    assert connect().status()["version"]
+    assert connect(url).status()["version"]
+    (runtime / "jpserver-7.json").unlink()
+    with pytest.raises(ChatStoreError):
+        connect(url, server.token).status()
+
+
 def test_jupyterhubs_variables_are_used(server, monkeypatch):
     monkeypatch.setenv("JUPYTERHUB_SERVICE_URL", f"http://:{server.address.split(':')[1]}")
     monkeypatch.setenv("JUPYTERHUB_SERVICE_PREFIX", "/")

@@ -4,13 +4,14 @@ A conversation whose `indexed_version` is behind its version has changes to inde
 wait for this: they take their entries with them.
 """
 
+from contextlib import closing
 from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
 from ...records import Message, model_of
 from .. import conversations, rows, totals
-from ..prepared import Prepared, Utf8
+from ..prepared import Prepared, Size, Utf8
 from ..schema import conversations as table
 from ..schema import messages, search_entries
 from ..transaction import CONVERSATION, Transaction, encode, mine, within
@@ -33,9 +34,7 @@ _BEHIND = Prepared(
 )
 _e, _m = search_entries.c, messages.c
 _CHANGED = select().where(within(messages), _m.version > bindparam("since")).order_by(_m.version)
-_SIZES = Prepared(
-    _CHANGED.add_columns(_m.version, func.length(_m.record)).limit(bindparam("limit"))
-)
+_SIZES = Prepared(_CHANGED.add_columns(_m.version, Size(_m.record)).limit(bindparam("limit")))
 _RECORDS = Prepared(_CHANGED.add_columns(Utf8(_m.record)).where(_m.version <= bindparam("upto")))
 _FORGET = search_entries.delete().where(
     within(search_entries), _e.seq.in_(bindparam("_seqs", expanding=True))
@@ -63,14 +62,9 @@ def catch_up(tx: Transaction) -> bool:
     room: float = BATCH
     entries: list[Entry] = []
     for conversation_id, indexed, title_seq in tx.quick(_BEHIND, limit=BATCH).fetchall():
-        upto = indexed
-        for version, size in tx.quick(
-            _SIZES, conversation_id, since=indexed, limit=BATCH
-        ).fetchall():
-            if room > 0:  # A large message takes the room of many.
-                upto, room = version, room - max(1, size * BATCH / BATCH_BYTES)
+        upto, room = _fitting(tx, conversation_id, indexed, room)
         entries += _renewed(tx, conversation_id, indexed, upto)
-        columns = {"indexed_version": upto}
+        columns: dict[str, int | None] = {"indexed_version": upto}
         if room > 0:
             entries += _retitled(tx, conversation_id, is_own=title_seq is None)
             columns["unindexed"] = None
@@ -81,6 +75,16 @@ def catch_up(tx: Transaction) -> bool:
         # After all the deletions, each of which makes FTS5 write out what it holds in memory.
         _add(tx, entries)
     return room > 0
+
+
+def _fitting(tx: Transaction, conversation_id: str, since: int, room: float) -> tuple[int, float]:
+    """The version up to which changes fit, and the room left. A large one takes that of many."""
+    upto = since
+    # SQLite reads a record to measure it, so none is asked for that won't be indexed.
+    with closing(tx.quick(_SIZES, conversation_id, since=since, limit=BATCH)) as sizes:
+        while room > 0 and (row := sizes.fetchone()):
+            upto, room = row[0], room - max(1, row[1] * BATCH / BATCH_BYTES)
+    return upto, room
 
 
 def _renewed(tx: Transaction, conversation_id: str, since: int, upto: int) -> list[Entry]:

@@ -26,6 +26,7 @@ _WORD = re.compile(
 )
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _ASCII_SEPARATOR = re.compile(r"[^A-Za-z0-9\x80-\U0010ffff]")
+_OUTSIDE_WORD = re.compile(f"{_ASCII_SEPARATOR.pattern}|[{_UNSPACED}]")
 _TO_SPACES = bytes(c if chr(c).isalnum() else ord(" ") for c in range(256))
 _ACCENT = re.compile(f"[{_ACCENTS}]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i"})
@@ -78,8 +79,8 @@ def to_index(text: str) -> str:
     """The words of `text`, then the parts of its compound ones, each with a space on both sides."""
     words, parts, start = [], [], 0
     while start < len(text):
-        last = _WORD.search(text, start + _STRETCH)
-        end = last.end() if last else len(text)
+        cut = _OUTSIDE_WORD.search(text, start + _STRETCH)
+        end = cut.start() if cut else len(text)
         written, folded = _split(text[start:end])
         words.append(" ".join(folded))
         parts.append(" ".join(_parts(written)))
