@@ -10,14 +10,7 @@ from sqlalchemy import select
 
 from ..errors import InvalidInputError
 from ..ids import new_id
-from ..records import (
-    MAX_COUNT,
-    Attachment,
-    Conversation,
-    Count,
-    Message,
-    Revision,
-)
+from ..records import MAX_COUNT, Attachment, Conversation, Count, Message, Revision
 from . import attachments, conversations, kinship, markers, messages, rows, uploads
 from .blobs import Upload
 from .conversations import Draft

@@ -15,7 +15,8 @@ from ..errors import InvalidInputError
 from . import attachments, bundles, chat_files, conversations, markers, schema
 from .backends import SQLite, backend_for
 from .blobs import Upload
-from .link import Link, Opened
+from .commits import commit
+from .link import Link
 from .settings import StoreSettings
 from .transaction import CONVERSATION, Transaction, mine, within
 
@@ -140,8 +141,4 @@ def _read(link: Link, work: Callable[[Transaction], T]) -> T:
 
 
 def _write(link: Link, work: Callable[[Transaction], None]) -> None:
-    def write(opened: Opened) -> None:
-        with opened.backend.writing() as connection:
-            Transaction(connection, opened.scope).do(work)
-
-    link.use(write)
+    link.use(lambda opened: commit(opened, [work]))
