@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jupyter_chat_store.store import appending
 from jupyter_chat_store.store.search import indexing, query, words
 
 MESSAGES = "/conversations/c/messages"
@@ -151,6 +152,21 @@ async def test_large_messages_are_indexed_a_few_at_a_time(store, monkeypatch):
     await store.add_messages("c", [{"role": "user", "body": "krill " * 10_000 + "end"}] * 7)
     assert len((await store.search("end")).results) == 7
     assert batches == [2, 2, 2, 1]
+
+
+@pytest.mark.sqlite
+async def test_a_backlog_of_large_messages_is_not_read_anew_for_each_batch(store, monkeypatch):
+    measured, backlog = [], [{"role": "user", "body": "krill " * 1000}] * 40
+
+    def index_all(tx):
+        appending.add_all(tx, [appending.Request("c", backlog, is_batch=True)])
+        tx.driver.create_function("length", 1, lambda text: measured.append(1) or len(text))
+        while not indexing.catch_up(tx):
+            pass
+
+    monkeypatch.setattr(indexing, "BATCH_BYTES", 10_000)
+    await store._write(index_all)
+    assert 40 <= len(measured) <= 80
 
 
 @given(
