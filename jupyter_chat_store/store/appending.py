@@ -40,21 +40,19 @@ def add_all(tx: Transaction, requests: Sequence[Request]) -> list[list[Added]]:
     ids = dict.fromkeys(request.conversation_id for request in requests)
     drafts = {id_: conversations.load(tx, id_) for id_ in ids}
     batches = [_checked(request) for request in requests]
-    taken = {
-        (conversation_id, message.id)
-        for conversation_id, batch in batches
-        for message, is_named in batch
-        if is_named and rows.find(tx, conversation_id, message.id)
-    }
+    named: dict[str, list[str]] = {id_: [] for id_ in ids}
+    for conversation_id, batch in batches:
+        named[conversation_id] += [message.id for message, is_named in batch if is_named]
+    taken = {id_: rows.taken(tx, id_, named[id_]) for id_ in ids}
     answers = []
     for conversation_id, batch in batches:
         draft, added = drafts[conversation_id], []
         for message, is_named in batch:
-            if (conversation_id, message.id) in taken:
+            if message.id in taken[conversation_id]:
                 added.append((_repeated(draft, message), False))
             else:
                 added.append((_append(draft, message, is_named), True))
-                taken.add((conversation_id, message.id))
+                taken[conversation_id].add(message.id)
         answers.append(added)
     for draft in drafts.values():
         conversations.save(draft)

@@ -22,6 +22,7 @@ from .search import fts5
 from .transaction import Transaction, encode, mine, within
 
 IDS_PER_QUERY = 500
+_FEW_IDS = 8
 
 decode = msgspec.json.Decoder(Message).decode
 
@@ -54,11 +55,20 @@ def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
     return _row(tx, *found[0]) if found else None
 
 
-def among(tx: Transaction, ids: Sequence[str]) -> Iterator[Any]:
-    """The `conversation_id`, `id` and `seq` of the messages that have these ids, anywhere."""
-    places = select(_m.conversation_id, _m.id, _m.seq).where(mine(messages))
+def among(tx: Transaction, ids: Sequence[str], conversation_id: str | None = None) -> Iterator[Any]:
+    """The `conversation_id`, `id` and `seq` of the messages with these ids, there or anywhere."""
+    scope = mine(messages) if conversation_id is None else within(messages)
+    places = select(_m.conversation_id, _m.id, _m.seq).where(scope)
     for start in range(0, len(ids), IDS_PER_QUERY):
-        yield from tx.run(places.where(_m.id.in_(ids[start : start + IDS_PER_QUERY])))
+        some = places.where(_m.id.in_(ids[start : start + IDS_PER_QUERY]))
+        yield from tx.run(some, conversation_id)
+
+
+def taken(tx: Transaction, conversation_id: str, ids: Sequence[str]) -> set[str]:
+    """Those of `ids` that the conversation has. A few prepared lookups beat building one query."""
+    if len(ids) <= _FEW_IDS:
+        return {id_ for id_ in ids if find(tx, conversation_id, id_)}
+    return {row.id for row in among(tx, ids, conversation_id)}
 
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:

@@ -16,7 +16,7 @@ from jupyter_chat_store.errors import (
     NotFoundError,
     UnavailableError,
 )
-from jupyter_chat_store.store import housekeeping, streams
+from jupyter_chat_store.store import housekeeping, rows, streams
 from tests.support import eventually, locked, sql
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")
@@ -97,6 +97,19 @@ async def test_appends_that_share_a_commit_are_all_counted(store):
     assert (stored.message_count, stored.usage.input_tokens, stored.last_model) == (20, 40, "m")
     assert (await store.usage()).total.input_tokens == 40
     assert [m.version for m in (await store.list_messages("c")).messages] == list(range(2, 22))
+
+
+@pytest.mark.parametrize("size", [3, 600])
+async def test_a_batch_knows_its_repeats_without_a_query_for_each(store, monkeypatch, size):
+    batch = [{"id": f"m{n}", "role": "user", "body": str(n)} for n in range(size)]
+    await store.create_conversation({"id": "d"})
+    await store.add_messages("d", batch)
+    await store.add_message("c", batch[-1])
+    lookups, find = [], rows.find
+    monkeypatch.setattr(rows, "find", lambda *key: lookups.append(key) or find(*key))
+    added, _ = await store.add_messages("c", batch)
+    assert [message.seq for message in added] == [*range(2, size + 1), 1]
+    assert len(lookups) < 10
 
 
 async def test_commits_are_synced_whatever_the_default(make_store, db_url, database):
