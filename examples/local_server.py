@@ -176,6 +176,9 @@ class Chat:
 
     def __init__(self, server: LocalServer, path: str) -> None:
         self.path = path
+        # As a panel does. Once a minute, the host drops any open chat that has no file.
+        if not (server.root / path).exists():
+            (server.root / path).touch()
         self.socket = websocket.create_connection(
             f"ws://{server.address}/api/chat/ws/{urllib.parse.quote(path)}",
             header=[f"Authorization: token {server.token}"],

@@ -94,7 +94,6 @@ def spawned(hub, servers):
 
 def test_each_user_chats_and_reads_only_their_own_history(users, admin_url, postgres):
     for name, server in users.items():
-        (server.root / "same.chat").touch()
         with Chat(server, "same.chat") as chat:
             chat.ask(f"The secret of {name}")
         wait_for(lambda s=server: [m for m in s.messages("same.chat") if m["generations"]], "it")

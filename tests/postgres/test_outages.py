@@ -70,7 +70,6 @@ def test_a_chat_goes_on_while_the_database_is_down_and_lands_afterwards(own_clus
     with ScriptedModel(lambda request: Reply("Three.")) as model:
         server = LocalServer(tmp_path, model.url, {"ServerApp": {"log_level": "DEBUG"}})
         server.environment["JUPYTER_CHAT_STORE_DB_URL"] = own_cluster.create_database()
-        (server.root / "a.chat").touch()
         with server, Chat(server, "a.chat") as chat:
             chat.ask("Before")
             own_cluster.crash()
