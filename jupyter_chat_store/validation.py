@@ -15,6 +15,8 @@ from .jsonsafe import NON_FINITE, json_safe
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 
+_PLAIN = (inspect.StrType, inspect.IntType, inspect.BoolType, inspect.LiteralType, inspect.DictType)
+
 
 def parse(data: object, kind: type[Record], *, from_text: bool = False) -> Record:
     """`data`, a mapping or a record, as a new and JSON-safe `kind`.
@@ -55,9 +57,8 @@ def _fields(kind: type) -> dict[str, inspect.Field]:
 def _shortcuts(kind: type) -> tuple[set[str], set[str]]:
     """The fields that `_clean` would leave as they are, and those that it drops."""
     types = {name: field.type for name, field in _fields(kind).items()}
-    plain = inspect.StrType | inspect.LiteralType | inspect.DictType | inspect.BoolType
     return (
-        {name for name, info in types.items() if isinstance(info, plain)},
+        {name for name, info in types.items() if isinstance(info, _PLAIN)},
         {name for name, info in types.items() if _is_read_only(info)},
     )
 

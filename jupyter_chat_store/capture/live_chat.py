@@ -129,9 +129,10 @@ class LiveChat:
         )
 
     def _seen(self, message: Message) -> Seen:
-        # A reference can hold the text that was selected in its file.
-        excludes = self._services.excludes
-        message.references = [r for r in message.references if not excludes(str(r.get("value")))]
+        if found := message.references:
+            # A reference can hold the text that was selected in its file.
+            excludes = self._services.excludes
+            message.references = [r for r in found if not excludes(str(r.get("value")))]
         return Seen(message, tuple(self._secrets))
 
     def _snap(self, message: Message) -> None:
@@ -145,12 +146,14 @@ class LiveChat:
                 )
 
     def _turn_of(self, message: Message, is_new: bool) -> Turn | None:
-        if not is_new:
-            return next((turn for turn in self._turns if message.id in turn.message_ids), None)
         sender = message.author.id if message.author else None
+        latest = self._latest.get(sender)
+        if not is_new:
+            if latest and message.id in latest.message_ids:  # Nearly every chunk.
+                return latest
+            return next((turn for turn in self._turns if message.id in turn.message_ids), None)
         inherited = current_recorder.get()
         if not isinstance(inherited, Turn) or inherited not in self._turns:
-            latest = self._latest.get(sender)
             return latest if latest and latest.is_recent else None
         if inherited.author.id == sender:
             return inherited.current()

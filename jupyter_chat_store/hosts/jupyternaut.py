@@ -19,6 +19,8 @@ from ..providers.shapes.openai_chat import tool_call
 from ..records import JsonObject
 from ..resume.context import estimate_tokens
 
+_GRAPH = StateGraph(MessagesState).add_node("history", lambda _: None).add_edge(START, "history")
+
 
 class _Once(AsyncCallbackHandler):  # type: ignore[misc]
     run_inline = True
@@ -47,8 +49,7 @@ def before_next_run(work: Callable[[], Awaitable[None]]) -> None:
 async def remember(persona: Any, history: list[JsonObject], max_tokens: int) -> None:
     """Make `history` the persona's memory. One that already says the same is richer, and stays."""
     saver, thread = await persona.get_memory_store(), persona.chat.get_id()
-    builder = StateGraph(MessagesState).add_node("history", lambda state: None)
-    graph = builder.add_edge(START, "history").compile(checkpointer=saver)
+    graph = _GRAPH.compile(checkpointer=saver)
     config = {"configurable": {"thread_id": thread}}
     held = (await graph.aget_state(config)).values.get("messages", [])
     wanted = convert_to_messages([_loadable(message) for message in history])

@@ -88,7 +88,7 @@ def vacate(tx: Transaction, slot: str) -> None:
 
 def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row], Row]) -> str:
     """Give a copied file the history that it shares with its original, metadata and all."""
-    shared = (r for r in rows.among(tx, file.first_ids) if r.conversation_id == original_id)
+    shared = rows.among(tx, file.first_ids, original_id)
     last = max(shared, key=lambda row: row.seq, default=None)
     origin = ForkedFrom(conversation_id=original_id, message_id=last.id if last else None)
     with editing(tx, begin(tx, file, tx.now, origin)) as draft:

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from ..records import Message, Usage, model_of
 from .conversations import Draft
+from .prepared import Prepared
 from .schema import messages
 from .transaction import within
 
@@ -14,6 +15,8 @@ TITLE_LENGTH = 80
 _INLINE_DATA = re.compile(r"data:[\w.+/;=-]{0,200},[\w+/=%-]{64,}", re.ASCII)
 
 _m = messages.c
+_MODELS = select(_m.model).where(within(messages), _m.model.is_not(None))
+_LAST_MODEL = Prepared(_MODELS.order_by(_m.seq.desc()).limit(1))
 
 
 def update(draft: Draft, new: Message, old: Message | None) -> None:
@@ -70,6 +73,5 @@ def _usage(draft: Draft) -> Usage:
 
 
 def _last_model(draft: Draft) -> str | None:
-    named = select(_m.model).where(within(messages), _m.model.is_not(None))
-    model = draft.tx.run(named.order_by(_m.seq.desc()).limit(1), draft.id).scalar()
-    return msgspec.json.decode(model, type=str) if model else None
+    found = draft.tx.quick(_LAST_MODEL, draft.id).fetchall()
+    return msgspec.json.decode(found[0][0], type=str) if found else None

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, NullPool, create_engine
 from ...errors import UnavailableError
 from ..findings import Finding
 from ..settings import DEFAULT_OWNER, StoreSettings
-from .base import Backend
+from .base import Backend, driver_of
 from .mounts import network_filesystem
 from .write_lock import WriteLock
 
@@ -79,8 +79,11 @@ class SQLite(Backend):
     @contextmanager
     def writing(self, writes: int = 1) -> Iterator[Connection]:
         # A long log spares many writers its checkpoints, but is slower to sync while it grows.
-        begin = f"PRAGMA wal_autocheckpoint={4000 if writes > 8 else 500}; BEGIN IMMEDIATE"
-        with self._lock, self.transaction(begin) as connection:
+        pages = 4000 if writes > 8 else 500
+        with self._lock, self.transaction("BEGIN IMMEDIATE") as connection:
+            if connection.info.get("log_pages") != pages:
+                driver_of(connection).execute(f"PRAGMA wal_autocheckpoint={pages}")
+                connection.info["log_pages"] = pages
             yield connection
 
     @contextmanager
