@@ -31,6 +31,11 @@ class Backlog:
         chunks = sum(isinstance(c, Seen) and c.message.status == "streaming" for c in self._changes)
         return chunks == len(self)
 
+    def last_chunk(self) -> Seen | None:
+        """The newest change, if it is a streaming message."""
+        last = self._changes[-1] if self._changes else None
+        return last if isinstance(last, Seen) and last.message.status == "streaming" else None
+
     def begin_with(self, history: list[Seen]) -> None:
         """Put the whole chat, as it is now, ahead of what is queued."""
         self._history = history

@@ -87,6 +87,23 @@ class LiveChat:
             self._services.wake(self, is_new or message.status != "streaming")
             self._snap(message)
 
+    def text_changed(self, message_id: str, body: str) -> bool:
+        """A short cut for the server's change to a body alone, which rewrites a queued chunk.
+
+        A reply has hundreds of these. If it gives False, call `message_changed`.
+        """
+        queued = self.backlog.last_chunk()
+        if queued is None or queued.message.id != message_id or queued.message.body == body:
+            return False
+        turn = self._turn_of(queued.message, is_new=False)
+        if not (turn and turn.is_still_on(queued.message)) or self.is_excluded:
+            return False
+        if not set(queued.secrets).issuperset(turn.secrets):
+            return False
+        queued.message.body = body
+        self._services.wake(self, False)
+        return True
+
     def begin_turn(self, author: Author, prompt_id: str | None) -> Turn:
         """Call this in the persona's own task, so that the model calls it makes find their turn."""
         turn = self._latest[author.id] = Turn(author, prompt_id, self._report, self.host.kept_open)
@@ -129,10 +146,9 @@ class LiveChat:
         )
 
     def _seen(self, message: Message) -> Seen:
-        if found := message.references:
-            # A reference can hold the text that was selected in its file.
-            excludes = self._services.excludes
-            message.references = [r for r in found if not excludes(str(r.get("value")))]
+        # A reference can hold the text that was selected in its file.
+        excludes = self._services.excludes
+        message.references = [r for r in message.references if not excludes(str(r.get("value")))]
         return Seen(message, tuple(self._secrets))
 
     def _snap(self, message: Message) -> None:

@@ -127,6 +127,13 @@ class Turn:
             self._learned()
         return shown.streamed
 
+    def is_still_on(self, message: Message) -> bool:
+        """Whether it has neither ended nor begun a call since it showed this very record."""
+        shown = self._shown.get(message.id)
+        if shown is None or shown.message is not message:
+            return False
+        return self.ending is None and shown.calls_before == len(self._calls)
+
     def end(self, stopped: bool = False) -> None:
         """Call this in the persona's own task, while any exception is still passing through."""
         error = self._handling()

@@ -11,6 +11,9 @@ from ..jsonsafe import json_safe
 from ..records import JsonObject, Message
 
 Guard = Callable[[Callable[..., None]], Callable[..., None]]
+TextChanged = Callable[[str, str], bool]
+
+_BEYOND_TEXT = ("metadata", "attachments", "mentions", "mime_model", "edited", "deleted")
 
 
 class Changed(Protocol):
@@ -56,7 +59,7 @@ class ModelChat(ABC):
         """Not by `get_messages`, which fails on a file with a key that it doesn't know."""
 
     @abstractmethod
-    def observe(self, changed: Changed, guarded: Guard) -> None: ...
+    def observe(self, changed: Changed, text_changed: TextChanged, guarded: Guard) -> None: ...
 
     @abstractmethod
     def unobserve(self) -> None: ...
@@ -74,10 +77,19 @@ class SocketChat(ModelChat):
     def messages(self) -> list[Message]:
         return chat_file.to_messages(self.model.to_dict())
 
-    def observe(self, changed: Changed, guarded: Guard) -> None:
+    def observe(self, changed: Changed, text_changed: TextChanged, guarded: Guard) -> None:
+        streamed: tuple[str, str] | None = None
+
         def on_message(event: Any) -> None:
+            nonlocal streamed
+            entry, before = vars(event.message), streamed
+            is_chunk = event.action == "server_msg_updated" and isinstance(entry.get("body"), str)
+            is_chunk = is_chunk and not any(map(entry.get, _BEYOND_TEXT))
+            streamed = (entry["id"], entry.get("sender", "")) if is_chunk else None
+            if is_chunk and streamed == before and text_changed(entry["id"], entry["body"]):
+                return
             changed(
-                chat_file.to_message(vars(event.message), self.model.to_dict()),
+                chat_file.to_message(entry, self.model.to_dict()),
                 is_new=event.action in ("client_msg_received", "server_msg_sent"),
                 by_server=event.action in ("server_msg_sent", "server_msg_updated"),
             )
@@ -111,7 +123,7 @@ class SharedChat(ModelChat):
         entries = _with_integers(self.model.ymessages.to_py())
         return chat_file.to_messages(self._sections() | {"messages": entries})
 
-    def observe(self, changed: Changed, guarded: Guard) -> None:
+    def observe(self, changed: Changed, text_changed: TextChanged, guarded: Guard) -> None:
         known = {entry.get("id") for entry in self.model.ymessages}
 
         # `observe_messages` reports only inserts. Removals are ignored here too: the host removes

@@ -54,7 +54,7 @@ class JupyterLabChat(Adapter):
             else:
                 chat.message_changed(message, is_new=is_new, by_server=by_server)
 
-        host.observe(changed, self.guarded)
+        host.observe(changed, chat.text_changed, self.guarded)
 
     def _reopen(self, host: ModelChat) -> None:
         if self._chats.get(id(host.model), (None,))[0] is host:
