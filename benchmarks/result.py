@@ -17,9 +17,13 @@ class Result:
     """`time` is ours over theirs, `speed` and `rate` the inverse, and `memory` the difference."""
     must: float | None = None
     goal: float | None = None
+    paired: float | None = None
+    """The median of each round's own ratio, for a difference smaller than the machine's drift."""
 
     @property
     def ratio(self) -> float:
+        if self.paired is not None:
+            return self.paired
         ours, theirs = self.figures[OURS], self.figures[self.against]
         if self.kind == "memory":
             return ours - theirs

@@ -3,6 +3,7 @@
 import time
 import uuid
 from functools import partial
+from operator import truediv
 from statistics import median
 
 from examples.local_server import Chat, LocalServer, wait_for
@@ -28,7 +29,8 @@ async def reply(plan: Plan) -> list[Result]:
         turns = {OURS: partial(_turn, on, captures=True), _OFF: partial(_turn, off, captures=False)}
         samples = await in_turns(turns, plan.sizes.replies)
     times = {name: median(seconds) for name, seconds in samples.items()}
-    return [Result("A streamed Jupyternaut reply", times, _OFF, "time", 1.10, 1.02)]
+    paired = median(map(truediv, samples[OURS], samples[_OFF]))
+    return [Result("A streamed Jupyternaut reply", times, _OFF, "time", 1.10, 1.02, paired)]
 
 
 def _echo(request: corpus.Json) -> Reply:
