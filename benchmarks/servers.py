@@ -20,6 +20,8 @@ class PlainServer(LocalServer):
         super().__init__(folder, "")
         self.enable_only(*extensions)
         self.environment["JUPYTER_CHAT_STORE_DB_URL"] = db_url
+        # An install by uv has no bytecode yet. Without this, each start would time the compiler.
+        self.environment["PYTHONDONTWRITEBYTECODE"] = ""
         self._extensions = set(extensions)
 
     def __enter__(self) -> "PlainServer":
