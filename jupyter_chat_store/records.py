@@ -122,6 +122,20 @@ class ToolCall(Struct, kw_only=True):
     result: Any = None
 
 
+class Step(Struct, kw_only=True):
+    """What one model call said. A reply that used tools has a step for each call, in order."""
+
+    text: str = ""
+    reasoning: str | None = None
+    tool_call_ids: Annotated[
+        list[str], Meta(description="Which of the message's `tool_calls` this call asked for.")
+    ] = []
+    original: Annotated[
+        JsonObject | None,
+        Meta(description="The same output in its library's form, with any reasoning signatures."),
+    ] = None
+
+
 class Cell(Struct, kw_only=True):
     """The notebook cell that a message came from."""
 
@@ -170,6 +184,7 @@ class Message(Struct, kw_only=True):
     cell: Cell | None = None
     feedback: Annotated[Feedback | None, READ_ONLY] = None
     reasoning: str | None = None
+    steps: list[Step] = []
     notice: Annotated[bool, Meta(description="Shown to people, never sent to a model.")] = False
     mentions: list[str] = []
     mime_model: Annotated[

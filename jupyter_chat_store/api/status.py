@@ -1,8 +1,8 @@
 """The route that says what works, and why the rest doesn't."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .._version import __version__
 from ..errors import UnavailableError
@@ -21,6 +21,9 @@ class CaptureState(Struct):
     adapters: dict[str, AdapterState]
     pending: int
     lost_generations: int
+    warnings: Annotated[
+        list[str], Meta(description="A sentence for each installed host that can't be recorded.")
+    ]
 
 
 class ServerStatus(Struct):
@@ -44,6 +47,9 @@ class StatusHandler(ApiHandler):
             database = DatabaseState("unavailable", str(error))
         hosts = self.hosts
         capture = CaptureState(
-            hosts.capture_states(), hosts.capture.pending, hosts.capture.lost_generations
+            hosts.capture_states(),
+            hosts.capture.pending,
+            hosts.capture.lost_generations,
+            hosts.warnings(),
         )
         self.answer(ServerStatus(__version__, database, capture, hosts.resume_states()))

@@ -79,6 +79,8 @@ def _server(url: str, token: str) -> Iterator[Finding]:
         yield Finding("server", f"{server.url}: {reason}", remedy)
     else:
         yield Finding("server", server.url)
+    for warning in status["capture"].get("warnings", ()):  # An older server has none.
+        yield Finding("hosts", warning, "Install that release.")
     for name, adapter in (status["capture"]["adapters"] | status["resume"]).items():
         detail = ": ".join(filter(None, (adapter["state"], adapter["reason"])))
         remedy = "Upgrade jupyter-chat-store, or go back to a tested host."

@@ -8,6 +8,7 @@ from ..capture import ChatCapture
 from ..providers.listeners import LISTENERS
 from ..resume import ChatResume
 from ..resume.restore import path_here, restore
+from . import versions
 from .adapter import Adapter, AdapterState, Server
 from .file_repair import FileRepair
 from .files import Files
@@ -34,7 +35,9 @@ class Hosts:
         self.memory = Memory(server, chats, self._personas)
         self._capturing: list[Adapter] = [chats, self._personas]
         self._resuming: list[Adapter] = [self._repair, self.memory]
+        self._hosts = {chats: versions.JUPYTERLAB_CHAT, self._personas: versions.JUPYTER_AI}
         if self._version_2.is_installed:
+            self._hosts = {self._version_2: versions.JUPYTER_AI_2}
             self._capturing = [chats, self._version_2]
             self._resuming = [self._repair]
         self._restoring = asyncio.Lock()
@@ -45,10 +48,23 @@ class Hosts:
             adapter.start()
         if off := [f"{a.name} ({a.state.reason})" for a in self._capturing if not a.is_on]:
             self.capture.log.info("Chat capture is off for %s.", " and ".join(off))
+        for warning in self.warnings():
+            self.capture.log.warning("%s", warning)
 
     def stop(self) -> None:
         for adapter in (*self._resuming, *reversed(self._capturing), self._files):
             adapter.stop()
+
+    def warnings(self) -> list[str]:
+        """A sentence for each chat host that is running but is not being recorded."""
+        serverapp = self._server.app.settings["serverapp"]
+        return [
+            versions.not_recorded(host)
+            for adapter, host in self._hosts.items()
+            if self.capture.enabled
+            and adapter.state.state == "off"
+            and versions.is_enabled(host, serverapp)
+        ]
 
     def capture_states(self) -> dict[str, AdapterState]:
         states = {adapter.name: adapter.state for adapter in self._capturing}

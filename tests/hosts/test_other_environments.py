@@ -9,7 +9,7 @@ from tests.support import bytes_in, environment_with, needs
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
-AI = "jupyter-ai[jupyternaut]>=3.2,<4"
+AI = "jupyter-ai[jupyternaut]>=3.2,<3.3"
 
 
 @pytest.mark.parametrize("host", ["jupyter-collaboration>=5", "jupyter-server-documents>=0.3.3"])
