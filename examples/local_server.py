@@ -73,6 +73,10 @@ class LocalServer:
             "ANTHROPIC_API_KEY": API_KEY,
             "ANTHROPIC_API_BASE": model_url,
             "ANTHROPIC_BASE_URL": model_url,
+            "DEEPSEEK_API_KEY": API_KEY,
+            "DEEPSEEK_API_BASE": f"{model_url}/v1",
+            "GEMINI_API_KEY": API_KEY,
+            "GEMINI_API_BASE": f"{model_url}/v1beta",
             # Each of these would otherwise fetch something from the internet.
             "LITELLM_OFFLINE_MODE": "true",
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -174,10 +178,11 @@ class LocalServer:
 class Chat:
     """A chat panel's connection to one `.chat` file."""
 
-    def __init__(self, server: LocalServer, path: str) -> None:
+    def __init__(self, server: LocalServer, path: str, *, reconnecting: bool = False) -> None:
+        """A tab that is `reconnecting` asks for `path` without looking for its file first."""
         self.path = path
         # As a panel does. Once a minute, the host drops any open chat that has no file.
-        if not (server.root / path).exists():
+        if not (reconnecting or (server.root / path).exists()):
             (server.root / path).touch()
         self.socket = websocket.create_connection(
             f"ws://{server.address}/api/chat/ws/{urllib.parse.quote(path)}",

@@ -23,16 +23,25 @@ __all__ = [
 ]
 
 
-async def history(persona: Any) -> list[dict[str, Any]]:
+async def history(persona: Any, *, reasoning: bool = False) -> list[dict[str, Any]]:
     """What a Jupyter AI persona should remember of its chat, in OpenAI's chat form.
 
     That is the earlier prompts sent to it and its own replies, with their tool calls, trimmed to
-    `ChatResume.max_history_tokens`. The prompt that it is working on is left out.
+    `ChatResume.max_history_tokens` or else to its model's context window. The prompt that it is
+    working on is left out.
+
+    Args:
+        persona: The persona itself, usually `self`.
+        reasoning: Whether replies carry `reasoning_content` and Claude's signed `thinking_blocks`,
+            which DeepSeek and Anthropic require back in a turn that uses tools.
+
+    Raises:
+        ChatStoreError: The server extension is not enabled.
     """
     hosts = persona.parent.parent.serverapp.web_app.settings.get("chat_store_hosts")
     if hosts is None:
         raise ChatStoreError("The server extension jupyter_chat_store is not enabled.")
-    messages: list[dict[str, Any]] = await hosts.memory.history(persona)
+    messages: list[dict[str, Any]] = await hosts.memory.history(persona, reasoning=reasoning)
     return messages
 
 

@@ -48,8 +48,7 @@ class ChatStoreExtension(ExtensionApp):
         if self._hosts is None:
             return
         try:
-            await self._hosts.capture.stop()
-            self._hosts.stop()
+            await self._hosts.stop()
             await self._hosts.capture.store.close()
             self._events.flush()
         except Exception:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..errors import UnavailableError
-from ..store import Outcome, Seen
+from ..store import ChatChange, Outcome, Seen
 
 # A long history is stored in several commits, so that other writers get their turn.
 CHANGES_PER_WRITE = 200
@@ -20,42 +20,48 @@ class Backlog:
         """Messages were dropped: the chat must be read again before anything more is stored."""
         self._limit = limit
         self._on_loss = on_loss
-        self._in_flight = 0
-        self._history: list[Seen] = []
-        self._changes: list[Seen | Outcome] = []
+        self._in_flight: list[ChatChange] = []
+        self._history: list[ChatChange] = []
+        self._changes: list[ChatChange] = []
 
     def __len__(self) -> int:
-        return len(self._history) + len(self._changes) + self._in_flight + self.overflowed
+        return len(self._in_flight) + len(self._history) + len(self._changes) + self.overflowed
+
+    def __iter__(self) -> Iterator[ChatChange]:
+        """Every change that is not yet known to be stored, oldest first."""
+        return iter([*self._in_flight, *self._history, *self._changes])
+
+    def clear(self) -> None:
+        self._history, self._changes = [], []
 
     def holds_only_chunks(self) -> bool:
-        chunks = sum(isinstance(c, Seen) and c.message.status == "streaming" for c in self._changes)
-        return chunks == len(self)
+        return sum(map(_is_chunk, self._changes)) == len(self)
 
     def last_chunk(self) -> Seen | None:
         """The newest change, if it is a streaming message."""
         last = self._changes[-1] if self._changes else None
-        return last if isinstance(last, Seen) and last.message.status == "streaming" else None
+        return last if isinstance(last, Seen) and _is_chunk(last) else None
 
-    def begin_with(self, history: list[Seen]) -> None:
+    def begin_with(self, history: list[ChatChange]) -> None:
         """Put the whole chat, as it is now, ahead of what is queued."""
         self._history = history
 
-    def add(self, change: Seen | Outcome) -> None:
+    def add(self, change: ChatChange) -> None:
         if isinstance(change, Outcome):
             self._add_outcome(change)
-        elif not self.overflowed and not self._supersedes_chunk(change):
+        elif not isinstance(change, Seen) or not (self.overflowed or self._replaces_chunk(change)):
             self._changes.append(change)
         self._trim()
 
     @contextmanager
-    def taking(self) -> Iterator[list[Seen | Outcome]]:
+    def taking(self) -> Iterator[list[ChatChange]]:
         """The oldest changes. They are put back if the database turns out to be unavailable."""
         history = self._history[:CHANGES_PER_WRITE]
         changes = self._changes[: CHANGES_PER_WRITE - len(history)]
         del self._history[: len(history)], self._changes[: len(changes)]
-        self._in_flight = len(history) + len(changes)
+        self._in_flight = [*history, *changes]
         try:
-            yield [*history, *changes]
+            yield self._in_flight
         except UnavailableError:
             self._history[:0], self._changes[:0] = history, changes
             self._trim()
@@ -64,14 +70,15 @@ class Backlog:
             self._count_lost(changes)
             raise
         finally:
-            self._in_flight = 0
+            self._in_flight = []
 
-    def _supersedes_chunk(self, seen: Seen) -> bool:
+    def _replaces_chunk(self, seen: Seen) -> bool:
+        """Put a streaming message in the place of its queued earlier text, if there is any."""
         for n in reversed(range(len(self._changes))):
             queued = self._changes[n]
-            if isinstance(queued, Outcome) or queued.message.status != "streaming":
+            if not (isinstance(queued, Seen) and _is_chunk(queued)):
                 return False
-            if queued.message.id == seen.message.id and seen.message.status == "streaming":
+            if queued.message.id == seen.message.id and _is_chunk(seen):
                 self._changes[n] = seen
                 return True
         return False
@@ -81,16 +88,22 @@ class Backlog:
         self._changes = [
             queued
             for queued in self._changes
-            if isinstance(queued, Seen) or queued.message_id != outcome.message_id or queued.unseen
+            if not isinstance(queued, Outcome)
+            or queued.message_id != outcome.message_id
+            or queued.unseen
         ]
         self._changes.append(outcome)
 
     def _trim(self) -> None:
         self.overflowed |= len(self._changes) > self._limit
         if self.overflowed:
-            outcomes: list[Seen | Outcome] = [c for c in self._changes if isinstance(c, Outcome)]
-            self._history, self._changes = [], outcomes[-self._limit :]
-            self._count_lost(outcomes[: -self._limit])
+            others: list[ChatChange] = [c for c in self._changes if not isinstance(c, Seen)]
+            self._history, self._changes = [], others[-self._limit :]
+            self._count_lost(others[: -self._limit])
 
-    def _count_lost(self, changes: list[Seen | Outcome]) -> None:
+    def _count_lost(self, changes: list[ChatChange]) -> None:
         self._on_loss(sum(len(c.generations or ()) for c in changes if isinstance(c, Outcome)))
+
+
+def _is_chunk(change: ChatChange) -> bool:
+    return isinstance(change, Seen) and change.message.status == "streaming"

@@ -1,25 +1,24 @@
 """Decides, by looking at the files, whether a chat continues a conversation or copies one."""
 
 import asyncio
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable
 
 from ..formats import chat_file
 from ..records import Conversation
 from ..store import ChatFile, ChatStore, Lineage, location_of
 
 
-async def trace(store: ChatStore, file: ChatFile) -> Lineage:
-    candidates = await store.live_chats.candidates(file)
-    for candidate in candidates:
-        if file.slot or location_of(candidate) == file.location:
-            return Lineage(candidate.id)
-    if not candidates:
-        return Lineage()
-    # Only the likeliest can have moved here: a relative that lost its file shares less with it.
+async def trace(store: ChatStore, file: ChatFile, is_in_use: Callable[[str], bool]) -> Lineage:
+    """`is_in_use` says whether an open chat is writing to the conversation with a given id."""
+    # Only the likeliest can be this chat's: a relative that lost its file shares less with it.
+    found = next(iter(await store.live_chats.candidates(file)), None)
+    if found is None or file.slot:
+        return Lineage(found.id if found else None)
     # An empty file may be one that its host is rewriting just now, or that a crash left.
-    state = await state_of_file(candidates[0], file.location)
-    return Lineage(candidates[0].id, is_copy=state != "absent")
+    has_other_file = location_of(found) != file.location and (
+        is_in_use(found.id) or await state_of_file(found, file.location) != "absent"
+    )
+    return Lineage(found.id, has_other_file or await store.live_chats.has_moved_on(file, found.id))
 
 
 async def state_of_file(
@@ -28,9 +27,8 @@ async def state_of_file(
     location = location_of(conversation)
 
     def look() -> chat_file.FileState:
-        with suppress(OSError, ValueError):
-            if location and other_than and Path(location).samefile(other_than):
-                return "absent"
+        if chat_file.is_same_file(location, other_than):
+            return "absent"
         return chat_file.state_of(location, conversation.host_id)
 
     return await asyncio.to_thread(look)

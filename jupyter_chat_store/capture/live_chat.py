@@ -3,17 +3,17 @@
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from weakref import WeakSet
 
-from ..errors import UnavailableError
 from ..jsonsafe import json_safe
 from ..providers.calls import current_recorder
 from ..providers.redaction import redact
 from ..records import Author, Message
-from ..store import ChatFile, ChatStore, Lineage, Outcome, Seen
+from ..store import ChatFile, ChatStore, Lineage, Outcome, Renamed, Seen
 from .backlog import Backlog
 from .host import HostChat
-from .lineage import trace
+from .pending_chat import PendingChat
 from .snapshots import Snapshots, snapshot_id
 from .turn import Turn
 
@@ -27,25 +27,29 @@ class Services:
     wake: Callable[["LiveChat", bool], None]
     """Asks for a chat to be synced, at once or with its next chunks."""
     excludes: Callable[[str], bool]
+    is_in_use: Callable[[str], bool]
+    """Whether an open chat is writing to the conversation with this id."""
     write_back: bool
     snapshots: Snapshots | None
 
 
-class LiveChat:
+class LiveChat(PendingChat):
     """A host's adapter reports to this. Nothing here waits for the database but `sync`."""
 
     def __init__(self, host: HostChat, backlog: Backlog, services: Services, is_new: bool) -> None:
+        super().__init__(services.store, backlog, Lineage() if is_new else None, services.is_in_use)
         self.host = host
-        self.backlog = backlog
-        self.path: str | None = host.path()
+        self.path = host.path()
         self.is_open = True
         self._services = services
-        self._lineage = Lineage() if is_new else None
         self._latest: dict[str | None, Turn] = {}
         self._turns: WeakSet[Turn] = WeakSet()
         self._secrets: set[str] = set()
+        # Asked for each chunk, and the answer takes a look at the disk.
+        self._excludes = lru_cache(1)(services.excludes)
         history = host.messages()
-        self._first_ids = [message.id for message in history]
+        self._message_ids = [message.id for message in history]
+        self._deleted_ids = [message.id for message in history if message.deleted]
         # The files that old messages point at are no longer as they were.
         self._snapped = {snapshot_id(m.id, ref) for m in history for ref in m.references}
         if not self.is_excluded:
@@ -53,19 +57,17 @@ class LiveChat:
 
     @property
     def is_excluded(self) -> bool:
-        return self.path is not None and self._services.excludes(self.path)
+        return self.path is not None and self._excludes(self.path)
 
     @property
-    def conversation_id(self) -> str | None:
-        lineage = self._lineage
-        return lineage.conversation_id if lineage and not lineage.is_copy else None
+    def is_replying(self) -> bool:
+        return any(turn.ending is None for turn in self._turns)
 
-    async def stored_as(self) -> str | None:
-        """The conversation that has this chat's messages: its own, or the one that it copies."""
-        if self._lineage is None:
-            found = await trace(self._services.store, self._file())
-            self._lineage = self._lineage or found
-        return self._lineage.conversation_id
+    def file_renamed(self, new_path: str) -> None:
+        old_path, self.path = self.path, new_path
+        if old_path and self.is_open and not self.is_excluded:
+            self.backlog.add(Renamed(old_path))
+            self._services.wake(self, True)
 
     def written_now_by(self, author_id: str) -> Collection[str]:
         """The ids of the messages of the author's turn in progress."""
@@ -76,6 +78,9 @@ class LiveChat:
         if is_new or self.path is None:
             # The host saves its file at every change, even if it has been deleted meanwhile.
             self.path = self.host.path()
+        if is_new:
+            self._message_ids.append(message.id)
+            self._deleted_ids += [message.id] * message.deleted
         turn = self._turn_of(message, is_new) if by_server and not message.notice else None
         if turn:
             self._secrets.update(turn.secrets)
@@ -117,32 +122,28 @@ class LiveChat:
             turn.abandon()
 
     async def sync(self) -> None:
-        """Store the oldest changes. If the store raises `UnavailableError`, they stay queued."""
-        store = self._services.store
         if self.backlog.overflowed:
-            await store.check()
+            await self._store.check()
+            self.reread_if_overflowed()
+        await super().sync()
+
+    def reread_if_overflowed(self) -> None:
+        if self.backlog.overflowed:
             # Cleared first, so that a host that can't be read isn't asked for ever.
             self.backlog.overflowed = False
             if not self.is_excluded:
                 self.backlog.begin_with([self._seen(message) for message in self.host.messages()])
-        with self.backlog.taking() as changes:
-            if changes:
-                await self.stored_as()
-                assert self._lineage
-                lineage = self._lineage
-                try:
-                    self._lineage = await store.live_chats.apply(self._file(), lineage, changes)
-                except UnavailableError:
-                    if self.conversation_id is None:
-                        # A commit whose answer was lost may have made the conversation.
-                        self._lineage = None
-                    raise
 
-    def _file(self) -> ChatFile:
-        host, root = self.host, self._services.store.root
-        metadata = redact(json_safe(host.metadata()))
+    def file(self) -> ChatFile:
         return ChatFile(
-            host.source, host.host_id, root, self.path, self._first_ids, metadata, host.slot
+            source=self.host.source,
+            host_id=self.host.host_id,
+            root=self._store.root,
+            path=None if self.is_excluded else self.path,
+            message_ids=self._message_ids,
+            metadata=redact(json_safe(self.host.metadata())),
+            slot=self.host.slot,
+            deleted_ids=self._deleted_ids,
         )
 
     def _seen(self, message: Message) -> Seen:

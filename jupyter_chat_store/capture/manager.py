@@ -2,8 +2,7 @@
 
 import asyncio
 import contextvars
-from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,19 +11,19 @@ from traitlets import Bool, Int, List, Unicode
 from traitlets.config import LoggingConfigurable
 
 from ..errors import UnavailableError
-from ..formats import chat_file
-from ..store import ChatStore
+from ..records import Message
+from ..store import ChatStore, Outcome, Renamed, Seen
 from .backlog import Backlog
 from .exclusion import is_excluded
+from .file_events import FileEvents
 from .host import HostChat
-from .lineage import state_of_file
 from .live_chat import LiveChat, Services
+from .pending_chat import PendingChat
 from .snapshots import Snapshots
+from .unsaved import SavedChat, Unsaved, UnsavedFiles
 
 STREAM_INTERVAL = 0.5
 RETRY_INTERVAL = 1.0
-# A file event that is dropped is made up for when the file is next opened.
-_MAX_FILE_EVENTS = 1000
 
 
 class ChatCapture(LoggingConfigurable):
@@ -49,17 +48,21 @@ class ChatCapture(LoggingConfigurable):
         self.store = store
         self.lost_generations = 0
         self._snapshots = Snapshots(store, contents, self.log)
+        excludes = partial(is_excluded, root=store.root, globs=self.exclude)
         self._services = Services(
             store,
             self.log,
             self._wake,
-            partial(is_excluded, root=store.root, globs=self.exclude),
+            excludes,
+            self._is_in_use,
             self.write_back,
             self._snapshots if self.snapshot_attachments else None,
         )
+        self.file_events = FileEvents(store, self.log, excludes, self._is_open_at)
+        self._unsaved = UnsavedFiles(store, self.log)
+        self._taking_unsaved: asyncio.Task[None] | None = None
         self._open: set[LiveChat] = set()
-        self._behind: dict[LiveChat, None] = {}  # an ordered set
-        self._file_events: deque[Callable[[], Awaitable[None]]] = deque(maxlen=_MAX_FILE_EVENTS)
+        self._behind: set[PendingChat] = set()
         self._due = asyncio.Event()
         self._round_ended = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
@@ -71,28 +74,64 @@ class ChatCapture(LoggingConfigurable):
     def pending(self) -> int:
         """How many changes have yet to be stored."""
         backlogs = sum(len(chat.backlog) for chat in self._behind)
-        return backlogs + len(self._file_events) + len(self._snapshots)
+        return backlogs + len(self.file_events) + len(self._snapshots)
+
+    @property
+    def is_replying(self) -> bool:
+        return any(chat.is_replying for chat in self._open)
 
     def open_chats(self) -> dict[str, str | None]:
         """The id of the conversation at each path where a chat is open, if it has one yet."""
         paths = ((chat.host.path(), chat.conversation_id) for chat in self._open)
         return {path: conversation_id for path, conversation_id in paths if path}
 
+    def open_ids(self) -> dict[str, str]:
+        """The host's id for each open chat, by its path."""
+        return {path: chat.host.host_id for chat in self._open if (path := chat.host.path())}
+
+    def pending_messages(self, path: str) -> list[Message]:
+        """The messages of the chat at `path` that are waiting to be stored."""
+        changes = (
+            change for chat in self._in_order() if chat.path == path for change in chat.backlog
+        )
+        return [change.message for change in changes if isinstance(change, Seen)]
+
+    def with_pending_outcomes(
+        self, stored: Sequence[Message], live: Sequence[Message]
+    ) -> list[Message]:
+        """A chat's `stored` messages, with the model calls that are still waiting to be stored."""
+        known, shown = {m.id: m for m in stored}, {m.id: m for m in live}
+        for change in (change for chat in self._in_order() for change in chat.backlog):
+            if isinstance(change, Outcome):
+                reply = known.get(change.message_id) or shown.get(change.message_id)
+                if reply := reply or (change.unseen if change.reply_to in shown else None):
+                    known[reply.id] = change.applied_to(reply)
+        return list(known.values())
+
+    async def renamed_from(self, path: str) -> list[str]:
+        """The paths of the chats that were renamed from `path` while they were open."""
+        await self._has_taken_unsaved()
+        waiting = [c.path for c in self._in_order() if c.path and Renamed(path) in c.backlog]
+        if waiting:
+            return waiting[::-1]
+        stored = await self.store.live_chats.formerly_at(path)
+        return [c.path for c in stored if c.path and c.root == self.store.root]
+
     async def caught_up(self, path: str | None) -> None:
         """Wait until the store knows where files are, and all that was said at `path`.
 
         Raises `UnavailableError` rather than wait out an outage.
         """
-        while self._file_events or any(path and chat.path == path for chat in self._behind):
-            if self._outage:
-                raise UnavailableError(self._outage)
+        await self._has_taken_unsaved()
+        while self.file_events or any(path and chat.path == path for chat in self._behind):
+            if self._outage or self._stopping:
+                raise UnavailableError(self._outage or "The server is stopping.")
             self._run_now()
             await self._round_ended.wait()
 
     def open(self, host: HostChat, *, is_new: bool = False) -> LiveChat:
         """`is_new` says that the chat continues no conversation, whatever its id."""
-        backlog = Backlog(self.max_backlog, self._count_lost)
-        chat = LiveChat(host, backlog, self._services, is_new)
+        chat = LiveChat(host, self._new_backlog(), self._services, is_new)
         self._open.add(chat)
         self._wake(chat, True)
         return chat
@@ -103,29 +142,32 @@ class ChatCapture(LoggingConfigurable):
 
     def file_renamed(self, old: str, new: str) -> None:
         for chat, rest in self._chats_under(old):
-            chat.path = str(PurePosixPath(new, rest))
-
-        async def move() -> None:
-            if not await self.store.live_chats.move(old, new):
-                await self._unlink_if_new(new)
-
-        self._on_file(move)
+            chat.file_renamed(str(PurePosixPath(new, rest)))
+        self.file_events.renamed(old, new)
+        self._run_now()
 
     def file_deleted(self, path: str) -> None:
         for chat, _ in self._chats_under(path):
             chat.path = None
-        self._on_file(partial(self.store.live_chats.unlink, path))
+        self.file_events.deleted(path)
+        self._run_now()
 
-    def file_written(self, path: str) -> None:
-        if path.endswith(chat_file.SUFFIX):
-            self._on_file(partial(self._unlink_if_new, path))
+    def file_written(self, path: str, *, is_new_file: bool) -> None:
+        self.file_events.written(path, is_new_file=is_new_file)
+        self._run_now()
 
     def slot_vacated(self, slot: str) -> None:
         """A chat without a file was cleared, so no later one goes on with its conversation."""
-        self._on_file(partial(self.store.live_chats.vacate, slot))
+        self.file_events.slot_vacated(slot)
+        self._run_now()
+
+    def start(self) -> None:
+        """Begin to store what an earlier server left unsaved."""
+        if self.enabled:
+            self._run_now()
 
     async def stop(self) -> None:
-        """End the turns in progress as interrupted, and store what can still be stored."""
+        """End the turns in progress as interrupted. What can't be stored now is kept for later."""
         for chat in list(self._open):
             chat.abandon_turns()
         self._stopping = True
@@ -133,21 +175,66 @@ class ChatCapture(LoggingConfigurable):
         if self._task:
             await self._task
         await self._snapshots.stop()
-        if self.pending:
+        await asyncio.to_thread(self._save, self._give_up())
+
+    def save_unstored(self) -> None:
+        """Keep what has changed since `stop`. This blocks, and needs no event loop."""
+        self._save(self._give_up())
+
+    def _give_up(self) -> list[Unsaved]:
+        """Take all changes out of the backlogs."""
+        unsaved = []
+        for chat in self._in_order():
+            if isinstance(chat, LiveChat):
+                chat.reread_if_overflowed()
+            if changes := list(chat.backlog):
+                unsaved.append(Unsaved(chat.file(), chat.lineage, changes))
+            chat.backlog.clear()
+        self._behind.clear()
+        return unsaved
+
+    def _save(self, unsaved: list[Unsaved]) -> None:
+        count = sum(len(chat.changes) for chat in unsaved)
+        try:
+            if unsaved:
+                self._unsaved.save(unsaved)
+            self._unsaved.delete_taken()
+        except OSError as error:
             self.log.warning(
-                "%d chat changes could not be stored. Their messages will be read from the "
-                ".chat files when those are next opened.",
-                self.pending,
+                "%d chat changes could be neither stored nor kept (%s). Their messages will be "
+                "read from the .chat files when those are next opened.",
+                *(count, error),
             )
+            return
+        if unsaved and self._outage:
+            self.log.warning("%d chat changes will be stored when Jupyter next starts.", count)
 
-    async def _unlink_if_new(self, path: str) -> None:
-        """Saving a chat and making a new file in its place look alike, until the file is read."""
-        if path.endswith(chat_file.SUFFIX) and not any(chat.path == path for chat in self._open):
-            for conversation in await self.store.live_chats.at(path):
-                if await state_of_file(conversation) in ("absent", "empty"):
-                    await self.store.live_chats.unlink(path)
+    async def _has_taken_unsaved(self) -> None:
+        if self._taking_unsaved is None:
+            work = self._take_unsaved()
+            self._taking_unsaved = asyncio.create_task(work, context=contextvars.Context())
+        await asyncio.shield(self._taking_unsaved)
 
-    def _chats_under(self, path: str) -> list[tuple[LiveChat, PurePosixPath]]:
+    async def _take_unsaved(self) -> None:
+        found = await asyncio.to_thread(self._unsaved.take)
+        for number, saved in enumerate(found, -len(found)):
+            chat = SavedChat(self.store, self._new_backlog(), saved, self._is_in_use)
+            chat.number = number  # Ahead of every chat that this server opens.
+            self._behind.add(chat)
+
+    def _new_backlog(self) -> Backlog:
+        return Backlog(self.max_backlog, self._count_lost)
+
+    def _in_order(self) -> list[PendingChat]:
+        return sorted(self._behind, key=lambda chat: chat.number)
+
+    def _is_open_at(self, path: str) -> bool:
+        return any(chat.path == path for chat in self._open)
+
+    def _is_in_use(self, conversation_id: str) -> bool:
+        return any(chat.conversation_id == conversation_id for chat in self._open)
+
+    def _chats_under(self, path: str) -> list[tuple[PendingChat, PurePosixPath]]:
         paths = {
             chat: PurePosixPath(chat.path) for chat in (*self._open, *self._behind) if chat.path
         }
@@ -156,20 +243,16 @@ class ChatCapture(LoggingConfigurable):
     def _count_lost(self, generations: int) -> None:
         self.lost_generations += generations
 
-    def _on_file(self, job: Callable[[], Awaitable[None]]) -> None:
-        self._file_events.append(job)
-        self._run_now()
-
     def _wake(self, chat: LiveChat, urgent: bool) -> None:
-        if self._stopping:
-            return
-        self._behind[chat] = None
+        self._behind.add(chat)
         if urgent:
             self._run_now()
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(STREAM_INTERVAL, self._run_now)
 
     def _run_now(self) -> None:
+        if self._stopping:
+            return
         if self._timer:
             self._timer.cancel()
             self._timer = None
@@ -196,25 +279,23 @@ class ChatCapture(LoggingConfigurable):
                 self._due.set()
 
     async def _catch_up(self) -> None:
-        while self._file_events:
-            job = self._file_events[0]
-            try:
-                await job()
-            except UnavailableError:
-                raise
-            except Exception:
-                self.log.exception("Could not follow a change to a chat file.")
-            if self._file_events[0] is job:
-                self._file_events.popleft()
+        await self._has_taken_unsaved()
+        await self.file_events.deliver()
         # A write for each chat in turn, so that one long history holds up no other chat.
-        for chat in list(self._behind):
+        unfinished: list[PendingChat] = []
+        for chat in self._in_order():
             try:
-                await chat.sync()
+                # A reopened or copied chat can be placed only once its earlier part is stored.
+                if chat.lineage or not any(map(chat.is_related_to, unfinished)):
+                    await chat.sync()
             except UnavailableError:
                 raise
             except Exception:
                 self.log.exception("Could not store changes to the chat %s.", chat.path)
             if not chat.backlog:
-                del self._behind[chat]
+                self._behind.remove(chat)
             elif not chat.backlog.holds_only_chunks():
+                unfinished.append(chat)
                 self._due.set()
+        if self._unsaved.are_taken and not any(isinstance(c, SavedChat) for c in self._behind):
+            await asyncio.to_thread(self._save, [])

@@ -17,7 +17,8 @@ from ..jsonsafe import json_safe
 from ..providers.calls import Call, Ending
 from ..providers.generations import generation_info
 from ..providers.redaction import redact
-from ..records import Author, JsonObject, Message, Status, ToolCall
+from ..providers.steps import step_of
+from ..records import Author, JsonObject, Message, Status, Step, ToolCall
 from ..store import Outcome
 from .timeline import Reply, Shown, attribute
 
@@ -53,6 +54,7 @@ class Turn:
         self._shown: dict[str, Shown] = {}
         self._results: dict[str, dict[int, Any]] = {}
         self._tool_calls: dict[tuple[Call, str], ToolCall] = {}
+        self._steps: dict[Call, Step] = {}
         self._reported: dict[str, tuple[Outcome, bool]] = {}
         self._infos_given: list[JsonObject] = []
         self._last_activity = 0.0
@@ -228,10 +230,17 @@ class Turn:
             tool_calls=[
                 self._with_result(call, tool) for call in calls for tool in call.tool_calls
             ],
+            steps=[self._step_of(call) for call in calls if call.ending == "answered"],
             generation_info=info or None,
             reply_to=self.prompt_id,
             unseen=shown.message if shown.hidden else None,
         )
+
+    def _step_of(self, call: Call) -> Step:
+        """Made once, for the same reason as in `_with_result`."""
+        if call not in self._steps:
+            self._steps[call] = step_of(call)
+        return self._steps[call]
 
     def _with_result(self, call: Call, tool: ToolCall) -> ToolCall:
         """Redacted once: a long turn reports often, on the event loop."""

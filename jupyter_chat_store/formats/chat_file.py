@@ -31,6 +31,8 @@ _ATTACHMENT_KEYS = {
 }
 _NEXT_ENTRY = re.compile(r"\s*,?\s*")
 _TICK = 0.001
+_LONGEST_BLANK = 1000
+_COMPONENTS = "application/vnd.jupyter.chat.components"
 
 
 def load(data: bytes) -> JsonObject:
@@ -45,6 +47,24 @@ def load(data: bytes) -> JsonObject:
         if not isinstance(document.get(name, kind()), kind):
             raise InvalidInputError(f"The chat file's `{name}` has the wrong type.")
     return document
+
+
+def is_blank(data: bytes) -> bool:
+    """Whether the file holds nothing of a chat, not even an id: it is empty, `{}` or the like."""
+    if len(data) > _LONGEST_BLANK:
+        return False
+    try:
+        return not data.strip() or not any(load(data).values())
+    except InvalidInputError:
+        return False
+
+
+def is_same_file(location: str | None, other: str | None) -> bool:
+    """Whether two paths lead to one file, through links or a case-blind disk. This blocks."""
+    try:
+        return bool(location and other and Path(location).samefile(other))
+    except (OSError, ValueError):
+        return False
 
 
 def salvage(data: bytes) -> list[Message]:
@@ -63,7 +83,7 @@ def state_of(location: str | None, host_id: str | None) -> FileState:
     """What became of the chat with this id in the file at `location`. This blocks."""
     try:
         data = Path(location or "").read_bytes()
-        if not data:
+        if is_blank(data):
             return "empty"
         document = load(data)
     except (InvalidInputError, PermissionError):
@@ -90,6 +110,7 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
     role: Role = "assistant" if user.get("bot") or sender.startswith(PERSONA_PREFIX) else "user"
     name = _typed(user.get("display_name") or user.get("name"), str, None)
     body, metadata = entry.get("body"), _typed(entry.get("metadata"), dict, {})
+    mime_model = _typed(json_safe(entry.get("mime_model")), dict, None)
     return Message(
         id=(own_id := fit_id(host_id)),
         host_id=None if own_id == host_id else host_id,
@@ -98,9 +119,9 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
         body="" if body is None else str(body),
         author=Author(id=sender, name=name),
         metadata=metadata,
-        tool_calls=_acp_tool_calls(metadata),
+        tool_calls=_acp_tool_calls(metadata, mime_model),
         mentions=[str(mention) for mention in _typed(entry.get("mentions"), list, [])],
-        mime_model=_typed(json_safe(entry.get("mime_model")), dict, None),
+        mime_model=mime_model,
         references=[
             reference
             for key in _typed(entry.get("attachments"), list, [])
@@ -120,7 +141,7 @@ def to_document(
     document: JsonObject = {"messages": [], "users": {}, "attachments": {}, "metadata": metadata}
     for message in messages:
         shows = message.body or message.mime_model or message.references
-        if (shows or _acp_tool_calls(message.metadata)) and message.role != "tool":
+        if (shows or _acp_tool_calls(message.metadata, None)) and message.role != "tool":
             document["messages"].append(_to_entry(message, document))
     # The host orders by time, and puts a new message ahead of any from the future.
     latest = now().timestamp()
@@ -166,17 +187,27 @@ def _to_entry(message: Message, document: JsonObject) -> JsonObject:
     }
 
 
-def _acp_tool_calls(metadata: JsonObject) -> list[ToolCall]:
-    """An ACP agent's tools have a title and a kind, but no name."""
+def _acp_tool_calls(metadata: JsonObject, mime_model: JsonObject | None) -> list[ToolCall]:
+    """An ACP agent's tool calls, which have a title and a kind but no name.
+
+    jupyter-ai-acp-client 0.3 puts them in the message's metadata, and 0.4 in its MIME model.
+    """
+    if not (mime_model or "tool_calls" in metadata):  # Nearly every chunk of a stream.
+        return []
+    component = Payload(mime_model).object("metadata").get(_COMPONENTS)
     return [
         ToolCall(
-            id=str(call["tool_call_id"]),
+            id=str(call.get(id_key)),
             name=str(call.get("title") or call.get("kind") or ""),
-            arguments=call.get("raw_input"),
-            result=call.get("raw_output"),
+            arguments=call.get(input_key),
+            result=call.get(output_key),
         )
-        for call in _typed(metadata.get("tool_calls"), list, [])
-        if isinstance(call, dict) and "tool_call_id" in call
+        for calls, id_key, input_key, output_key in (
+            (Payload(metadata).items("tool_calls"), "tool_call_id", "raw_input", "raw_output"),
+            (Payload(component).items("toolCalls"), "toolCallId", "rawInput", "rawOutput"),
+        )
+        for call in calls
+        if id_key in call
     ]
 
 
@@ -205,4 +236,7 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
     )
     for message in messages:
         message.metadata = redact(message.metadata)
+        if message.tool_calls:
+            message.mime_model = redact(message.mime_model)
+            message.tool_calls = _acp_tool_calls(message.metadata, message.mime_model)
     return Transcript(conversation, messages)

@@ -1,6 +1,7 @@
 """An adapter for each chat host: the only code that knows a host's internals."""
 
 import asyncio
+import atexit
 from contextlib import suppress
 from typing import Any
 
@@ -46,12 +47,22 @@ class Hosts:
         """Call once every extension has loaded."""
         for adapter in (self._files, *self._capturing, *self._resuming):
             adapter.start()
+        self.capture.start()
         if off := [f"{a.name} ({a.state.reason})" for a in self._capturing if not a.is_on]:
             self.capture.log.info("Chat capture is off for %s.", " and ".join(off))
         for warning in self.warnings():
             self.capture.log.warning("%s", warning)
 
-    def stop(self) -> None:
+    async def stop(self) -> None:
+        is_replying = self.capture.is_replying
+        await self.capture.stop()
+        if is_replying:
+            # The reply goes on streaming into its chat until the process ends, so keep listening.
+            atexit.register(self.capture.save_unstored)
+        else:
+            self.detach()
+
+    def detach(self) -> None:
         for adapter in (*self._resuming, *reversed(self._capturing), self._files):
             adapter.stop()
 

@@ -1,10 +1,13 @@
 """The contents manager: where the files of chats and notebooks go."""
 
 from collections import deque
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from jupyter_server.services.contents.manager import ContentsManager
 
+from ..formats import chat_file
+from ..store import location
 from .adapter import Adapter, Event, Server
 
 
@@ -14,9 +17,11 @@ class Files(Adapter):
     def __init__(self, server: Server) -> None:
         super().__init__(server)
         self._renames: deque[tuple[str, str]] = deque(maxlen=1000)
+        self._being_overwritten: set[str] = set()
 
     def attach(self) -> None:
         self.on_event(ContentsManager.event_schema_id, self._on_file)
+        self.settings["contents_manager"].register_pre_save_hook(self.guarded(self._before_save))
 
     def followed(self, path: str) -> str:
         """Where the file that was last at `path` has been renamed to."""
@@ -28,6 +33,17 @@ class Files(Adapter):
                 place = new / place.relative_to(old)
         return str(place)
 
+    def _before_save(self, path: str, **_: Any) -> None:
+        """The event that follows a save doesn't say whether the file was there before."""
+        path = path.strip("/")
+        if (
+            path.endswith(chat_file.SUFFIX)
+            and Path(location(self.capture.store.root, path)).exists()
+        ):
+            self._being_overwritten.add(path)
+        else:
+            self._being_overwritten.discard(path)
+
     def _on_file(self, event: Event) -> None:
         path = event["path"].strip("/")
         if event["action"] == "rename":
@@ -36,5 +52,6 @@ class Files(Adapter):
             self.capture.file_renamed(old, path)
         elif event["action"] == "delete":
             self.capture.file_deleted(path)
-        elif event["action"] in ("save", "copy"):
-            self.capture.file_written(path)
+        elif event["action"] in ("save", "copy") and path.endswith(chat_file.SUFFIX):
+            self.capture.file_written(path, is_new_file=path not in self._being_overwritten)
+            self._being_overwritten.discard(path)

@@ -14,7 +14,18 @@ from jupyter_server.base.handlers import JupyterHandler
 from jupyter_server.utils import url_path_join
 from tornado.routing import PathMatches, Router, Rule
 
+from ..errors import UnavailableError
+
 Before = Callable[[JupyterHandler], Awaitable[None]]
+
+_POLICY_VIOLATION = 1008  # The close code whose reason the chat panel shows to the user.
+_LONGEST_REASON = 123  # bytes, by the WebSocket protocol
+
+
+class RefusedError(UnavailableError):
+    """The host must not serve this request. The message is shown to the user."""
+
+    reason = "repair_failed"
 
 
 class Gate(Router):
@@ -51,7 +62,16 @@ class Gate(Router):
                 )
                 if await ensure_async(allowed):
                     await self._before(handler)
+            except RefusedError as error:
+                _refuse(handler, str(error))
             except Exception as error:
                 self._log.warning("Could not prepare %s: %r", handler.request.path, error)
 
         return type(host.__name__, (host,), {"prepare": prepare})
+
+
+def _refuse(handler: Any, reason: str) -> None:
+    """Accept the WebSocket only to close it: a browser can't read why a handshake failed."""
+    reason = reason.encode()[:_LONGEST_REASON].decode(errors="ignore")
+    handler.open = lambda *_: handler.close(_POLICY_VIOLATION, reason)
+    handler.on_message = handler.on_close = lambda *_: None

@@ -5,21 +5,24 @@ So a callback can put the history there in time for any prompt, whatever carried
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.callbacks.base import AsyncCallbackHandler
-from langchain_core.messages import convert_to_messages
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tracers.context import register_configure_hook
 from langgraph.graph import START, MessagesState, StateGraph
 
-from ..providers.langchain import content
-from ..providers.shapes.openai_chat import tool_call
-from ..records import JsonObject
-from ..resume.context import estimate_tokens
+from ..jsonsafe import as_text
+from ..providers import langchain
+from ..providers.payload import Payload
+from ..records import Role, ToolCall
+from ..resume.utterances import Utterance
 
 _GRAPH = StateGraph(MessagesState).add_node("history", lambda _: None).add_edge(START, "history")
+_ROLES: dict[str, Role] = {"human": "user", "system": "system"}
 
 
 class _Once(AsyncCallbackHandler):  # type: ignore[misc]
@@ -46,40 +49,77 @@ def before_next_run(work: Callable[[], Awaitable[None]]) -> None:
     _handler.set(_Once(work))
 
 
-async def remember(persona: Any, history: list[JsonObject], max_tokens: int) -> None:
-    """Make `history` the persona's memory. One that already says the same is richer, and stays."""
+async def correct(persona: Any, correction: Callable[[list[Utterance]], list[Utterance]]) -> None:
+    """Pass the persona's memory through `correction`, and write it back if it has changed."""
     saver, thread = await persona.get_memory_store(), persona.chat.get_id()
     graph = _GRAPH.compile(checkpointer=saver)
     config = {"configurable": {"thread_id": thread}}
     held = (await graph.aget_state(config)).values.get("messages", [])
-    wanted = convert_to_messages([_loadable(message) for message in history])
-    is_too_long = estimate_tokens([{"content": str(m.content)} for m in held]) > max_tokens
-    if is_too_long or _gist(held) != _gist(wanted) or _has_open_call(held):
+    wanted = await asyncio.to_thread(lambda: list(_to_messages(correction(_from_messages(held)))))
+    if list(map(id, wanted)) != list(map(id, held)):
         # Earlier checkpoints go too, and with them any text that has since been deleted.
         await saver.adelete_thread(thread)
         if wanted:
             await graph.aupdate_state(config, {"messages": wanted}, as_node="history")
 
 
-def _loadable(message: JsonObject) -> JsonObject:
-    """LangChain refuses tool arguments that aren't a JSON object, and a model may write any."""
-    for call in message.get("tool_calls", ()):
-        if not isinstance(tool_call(None, None, call["function"]["arguments"]).arguments, dict):
-            call["function"]["arguments"] = "{}"
-    return message
-
-
-def _gist(messages: list[Any]) -> list[list[str]]:
-    """Each prompt, with all the text that answered it."""
-    gist: list[list[str]] = [["", ""]]
+def _from_messages(messages: Sequence[Any]) -> list[Utterance]:
+    said: list[Utterance] = []
     for message in messages:
-        if message.type == "human":
-            gist.append([content(message)[0], ""])
-        elif message.type == "ai":
-            gist[-1][1] += content(message)[0]
-    return gist
+        if message.type == "tool" and said:
+            for call in said[-1].calls:
+                if call.id == message.tool_call_id:
+                    call.result = message.content
+            said[-1] = replace(said[-1], held=[*said[-1].held, message])
+        else:
+            text, calls = langchain.content(message)
+            role, reasoning = _ROLES.get(message.type, "assistant"), langchain.reasoning(message)
+            said.append(Utterance(role, text, reasoning, calls, held=[message]))
+    return said
 
 
-def _has_open_call(messages: list[Any]) -> bool:
-    answered = {getattr(message, "tool_call_id", None) for message in messages}
-    return any(call.id not in answered for message in messages for call in content(message)[1])
+def _to_messages(said: Sequence[Utterance]) -> Iterator[Any]:
+    for utterance in said:
+        if utterance.held:
+            yield from utterance.held
+        elif utterance.role != "assistant":
+            yield (HumanMessage if utterance.role == "user" else SystemMessage)(utterance.text)
+        else:
+            yield _reply(utterance)
+            for call in utterance.calls:
+                if call.result is not None:
+                    yield ToolMessage(_result(call), tool_call_id=call.id, name=call.name)
+
+
+def _reply(utterance: Utterance) -> Any:
+    """The message that LangChain gave the agent, as nearly as the store knows it."""
+    fields = dict(utterance.original or {})
+    if "content" not in fields:
+        thought = {"reasoning_content": utterance.reasoning} if utterance.reasoning else {}
+        fields = {"content": utterance.text, "additional_kwargs": thought}
+    valid, invalid, unanswered = [], [], []
+    for call in utterance.calls:
+        named = {"id": call.id, "name": call.name}
+        if isinstance(call.arguments, str) and utterance.original:
+            invalid.append(named | {"args": call.arguments})  # The model's JSON didn't parse.
+        elif call.result is None:
+            unanswered.append(call.id)  # Providers refuse a call that has no result.
+        else:
+            valid.append(named | {"args": Payload({"args": call.arguments}).object("args")})
+    content = fields["content"]
+    if isinstance(content, list):
+        content = [block for block in content if Payload(block).get("id") not in unanswered]
+    return AIMessage(
+        content,
+        additional_kwargs=fields.get("additional_kwargs") or {},
+        response_metadata=fields.get("response_metadata") or {},
+        tool_calls=valid,
+        invalid_tool_calls=invalid,
+    )
+
+
+def _result(call: ToolCall) -> Any:
+    """LangChain takes text, or a list of content blocks such as MCP tools return."""
+    blocks = call.result if isinstance(call.result, list) else None
+    is_blocks = blocks is not None and all("type" in Payload(block) for block in blocks)
+    return blocks if is_blocks else as_text(call.result)

@@ -1,27 +1,79 @@
-"""Jupyter AI 3: gives a persona its history, and puts it into Jupyternaut's own memory."""
+"""Jupyter AI 3: gives a persona its history, and corrects Jupyternaut's own memory.
+
+Jupyternaut's memory is looked at on the first prompt after a chat is opened. From then on it is
+left alone until a message is edited or deleted, or a turn breaks off.
+"""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
 from ..capture import LiveChat
-from ..errors import ChatStoreError
+from ..errors import ChatStoreError, NotFoundError
 from ..formats import chat_file
 from ..ids import fit_id
+from ..providers.payload import Payload
 from ..records import JsonObject, Message
 from ..resume import history
+from ..resume.context import in_openai_form, sendable
+from ..resume.correction import corrected
+from ..resume.trimming import within_budget
+from ..resume.utterances import with_opening_prompt
 from .adapter import Adapter, Server
 from .chat_models import wrap
+from .context_window import history_budget
 from .jupyter_ai import JupyterAI
 from .jupyterlab_chat import JupyterLabChat
 
 # Capture is usually done in milliseconds. If it isn't, the live chat has the text.
 _CATCH_UP = 1.0
 # What Jupyternaut says in place of an answer. In a file, nothing else marks these.
-_NOTICES = ("Error: ", "No chat model is configured.", "An error occurred while processing")
+_NO_MODEL = "No chat model is configured."
+_NOTICES = ("Error: ", _NO_MODEL, "An error occurred while processing")
+
+
+@dataclass
+class _Past:
+    """A persona's part of a chat, up to the prompt that it is working on."""
+
+    exchanges: list[history.Exchange]
+    shown: dict[str, str]
+    """The panel's text of each message, by its id."""
+    store_answered: bool
+
+
+@dataclass
+class _LastLook:
+    """The chat as it was when the persona's memory was last known to be right."""
+
+    texts: dict[str, int]
+    """A hash of each message's text, by its id."""
+    prompt_id: str | None
+    """The prompt whose turn was beginning."""
+    changed: list[Message]
+    """The edited and deleted messages, to go by while the store can't be read."""
+    store_answered: bool
+
+    @classmethod
+    def at(cls, past: _Past, prompt_id: str | None) -> "_LastLook":
+        messages = [message for exchange in past.exchanges for message in exchange]
+        texts = {message.id: hash((message.deleted, message.body)) for message in messages}
+        changed = [message for message in messages if message.edited or message.deleted]
+        return cls(texts, prompt_id, changed, past.store_answered)
+
+    def is_followed_by(self, past: _Past, now: "_LastLook") -> bool:
+        """Whether all that has happened since is one ordinary turn, which the persona remembers."""
+        turn = [m for e in past.exchanges if e[0].id == self.prompt_id for m in e]
+        if any(m.edited or m.deleted or m.status != "complete" for m in turn):
+            return False
+        added = {message.id: now.texts[message.id] for message in turn}
+        return self.store_answered and now.texts == self.texts | added
 
 
 class Memory(Adapter):
@@ -32,38 +84,61 @@ class Memory(Adapter):
         self._chats = chats
         personas.on_turn.append(self.guarded(self._on_turn))
         self._personas = personas
+        self._last_looks: WeakKeyDictionary[Any, _LastLook] = WeakKeyDictionary()
 
     def attach(self) -> None:
         self.require(self.server.resume.restore_memory, "`ChatResume.restore_memory` is false")
         self.require_adapter(self._personas)
 
-    async def history(self, persona: Any) -> list[JsonObject]:
+    async def history(self, persona: Any, *, reasoning: bool = False) -> list[JsonObject]:
+        """The persona's earlier exchanges, in OpenAI's chat form."""
+        past, budget = await self._past(persona), self._budget(persona)
+
+        def build() -> list[JsonObject]:
+            exchanges = [sendable(exchange, reasoning=reasoning) for exchange in past.exchanges]
+            said = [u for exchange in within_budget(exchanges, budget) for u in exchange]
+            return in_openai_form(with_opening_prompt(said))
+
+        return await asyncio.to_thread(build)
+
+    def _budget(self, persona: Any) -> int:
+        limit = self.server.resume.max_history_tokens
+        return history_budget(persona) if limit is None else limit
+
+    async def _past(self, persona: Any, fallback: Sequence[Message] = ()) -> _Past:
+        """`fallback` stands in for the stored messages if the store can't be read."""
         chat = self._chats.chat_of(persona.chat)
-        prompt = persona.processing_message
-        stored: list[Message] = []
-        source, is_current = chat_file.SOURCE, False
+        source, stored, is_current, answered = chat_file.SOURCE, fallback, False, False
         if chat:
             with suppress(ChatStoreError, TimeoutError):
                 async with asyncio.timeout(self.server.resume.timeout):
                     source, stored, is_current = await self._stored(chat)
+                answered = True
         live = wrap(persona.chat, None).messages()
+        if not is_current:
+            stored = self.capture.with_pending_outcomes(stored, live)
         writing = chat.written_now_by(persona.id) if chat else set()
+        prompt_id = _prompt_id(persona)
 
-        def select() -> list[JsonObject]:
+        def select() -> _Past:
             earlier = [] if source == chat_file.SOURCE else history.inherited(stored)
             merged = [_marked(message) for message in history.merge(live, stored, is_current)]
-            own = history.exchanges_with(persona.id, merged, prompt and fit_id(prompt.id), writing)
-            exchanges = [*history.by_prompt(earlier), *own]
-            return history.within_budget(exchanges, self.server.resume.max_history_tokens)
+            own = history.exchanges_with(persona.id, merged, prompt_id, writing)
+            heard = [exchange for exchange in own if _reached_the_model(exchange)]
+            return _Past(earlier + heard, {m.id: m.body for m in live}, answered)
 
         return await asyncio.to_thread(select)
 
     async def _stored(self, chat: LiveChat) -> tuple[str, list[Message], bool]:
+        """The conversation's source and messages, and whether the store has all that was said."""
         store, is_current = self.capture.store, False
         with suppress(ChatStoreError, TimeoutError):
             await asyncio.wait_for(self.capture.caught_up(chat.path), _CATCH_UP)
             is_current = not chat.is_excluded
-        conversation = await store.get_conversation(await chat.stored_as() or "")
+        try:
+            conversation = await store.get_conversation(await chat.stored_as() or "")
+        except NotFoundError:
+            return chat_file.SOURCE, [], False
         stored = await store.all_messages(conversation.id, include_deleted=True)
         return conversation.source, stored, is_current
 
@@ -77,17 +152,46 @@ class Memory(Adapter):
         from . import jupyternaut
 
         try:
-            await jupyternaut.remember(
-                persona, await self.history(persona), self.server.resume.max_history_tokens
-            )
+            last = self._last_looks.pop(persona, None)
+            past = await self._past(persona, last.changed if last else ())
+            look = _LastLook.at(past, _prompt_id(persona))
+            has_limit = self.server.resume.max_history_tokens is not None
+            if has_limit or not (last and last.is_followed_by(past, look)):
+                budget = self._budget(persona)
+                await jupyternaut.correct(
+                    persona,
+                    lambda held: corrected(
+                        held, past.exchanges, past.shown, budget, trims_held=has_limit
+                    ),
+                )
+            self._last_looks[persona] = look
         except (AttributeError, ImportError, TypeError) as error:
             self.fail(error)
         except Exception as error:
             self.log.warning("Could not give %s its history: %r", persona.name, error)
 
 
+def _prompt_id(persona: Any) -> str | None:
+    prompt = persona.processing_message
+    return fit_id(prompt.id) if prompt else None
+
+
 def _marked(message: Message) -> Message:
-    has_model = "generation_info" in message.metadata
-    if message.role == "assistant" and not has_model and message.body.startswith(_NOTICES):
-        return replace(message, notice=True)
+    """Give Jupyternaut's notice of a failure the status `error`, even if only a file has it."""
+    info = message.metadata.get("generation_info")
+    is_answer = info and "error" not in Payload(info)
+    if message.role == "assistant" and not is_answer and message.body.startswith(_NOTICES):
+        return replace(message, status="error")
     return message
+
+
+def _reached_the_model(exchange: history.Exchange) -> bool:
+    """False if the persona gave up before it called a model, and so never memorized the prompt."""
+    replies = exchange[1:]
+    return not replies or not all(
+        reply.status == "error"
+        and not reply.generations
+        # A reply has `reply_to` only if its turn was watched, so that its calls would be known.
+        and (reply.reply_to or reply.body.startswith(_NO_MODEL))
+        for reply in replies
+    )

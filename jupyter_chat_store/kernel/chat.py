@@ -140,9 +140,13 @@ class _Chat(Generic[ChatT]):
             self._connection.request("PUT", route, Feedback(rating=rating, comment=comment))
 
     @operation
-    def context(self, *, last: int | None = None, max_tokens: int | None = None) -> list[Any]:
-        """The messages in OpenAI's chat form, ready to send."""
-        found = self._call(JsonObject, "GET", "/context", last=last, max_tokens=max_tokens)
+    def context(
+        self, *, last: int | None = None, max_tokens: int | None = None, reasoning: bool = False
+    ) -> list[Any]:
+        """The messages in OpenAI's chat form, ready to send. `reasoning` adds their thinking."""
+        # A 0.1.0 server refuses `reasoning`, so it is sent only if it is wanted.
+        query = {"last": last, "max_tokens": max_tokens, "reasoning": reasoning or None}
+        found = self._call(JsonObject, "GET", "/context", **query)
         return list(found["messages"])
 
     @operation

@@ -65,7 +65,10 @@ class Call:
         """What LangChain or LiteLLM calls it, which its response carries too."""
         self.ending: Ending | None = None
         self.text = ""
+        self.reasoning: str | None = None
         self.tool_calls: list[ToolCall] = []
+        self.original: JsonObject | None = None
+        """See `Step.original`."""
         self.secrets: list[str] = []
         self.raw: Any = None
         self.error: JsonObject | None = None
@@ -110,11 +113,18 @@ class Call:
         self.raw = payload_of(response)
         if source_of(response) == "langchain":
             self.library_id = getattr(response, "id", None)
-            self.text, self.tool_calls = langchain.content(response)
+            self.read_langchain_output(response)
         elif shape := shape_of(Payload(self.raw)):
             hidden = Payload(getattr(response, "_hidden_params", None))
             self.library_id = self.library_id or hidden.text("litellm_call_id")
             self.text, self.tool_calls = shape.content(Payload(self.raw))
+            self.reasoning, signed = shape.reasoning(Payload(self.raw))
+            self.original = {"thinking_blocks": signed} if signed else None
+
+    def read_langchain_output(self, message: object) -> None:
+        self.text, self.tool_calls = langchain.content(message)
+        self.reasoning = langchain.reasoning(message)
+        self.original = json_safe(langchain.original(message))
 
     def finish(self, error: BaseException | None = None) -> None:
         if error is None:

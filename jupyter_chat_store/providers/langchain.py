@@ -61,6 +61,32 @@ def content(message: Any) -> Content:
     ]
 
 
+def reasoning(message: Any) -> str | None:
+    """The thinking in one of LangChain's message objects. Each integration has its own place."""
+    said = getattr(message, "content", "")
+    blocks = [Payload(block) for block in said] if isinstance(said, list) else []
+    in_blocks = "".join(block.text("reasoning", "thinking") or "" for block in blocks)
+    extra = Payload(getattr(message, "additional_kwargs", None))
+    return extra.text("reasoning_content") or in_blocks or None
+
+
+def original(message: Any) -> dict[str, Any] | None:
+    """The parts of a message object that LangChain sends back to the model in later requests.
+
+    They must return unchanged, or Claude's signed thinking is no longer valid. The result is None
+    if the message's text and tool calls say it all.
+    """
+    extra = dict(getattr(message, "additional_kwargs", {}))
+    extra.pop("tool_calls", None)  # An unparsed copy of `message.tool_calls`.
+    said = getattr(message, "content", "")
+    if isinstance(said, str) and not any(extra.values()):
+        return None
+    metadata = getattr(message, "response_metadata", {})
+    # These two tell LangChain how to read the content's blocks.
+    form = {key: metadata[key] for key in ("output_version", "model_provider") if key in metadata}
+    return {"content": said, "additional_kwargs": extra, "response_metadata": form}
+
+
 def name_model(integration: str | None, model: str | None) -> tuple[str | None, str | None]:
     """The provider and the model, from LangChain's names for them."""
     if integration in (None, "litellm"):

@@ -12,7 +12,7 @@ from langchain_core.tracers.context import register_configure_hook
 from ..jsonsafe import json_safe
 from . import nesting
 from .calls import Call, active_recorder
-from .langchain import content, name_model
+from .langchain import name_model
 
 
 class Handler(BaseCallbackHandler):  # type: ignore[misc]
@@ -63,9 +63,10 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
                 "llm_output": response.llm_output,
             }
         )
-        call.text, call.tool_calls = (
-            content(message) if message else (getattr(best, "text", ""), [])
-        )
+        if message is None:
+            call.text = getattr(best, "text", "")
+        else:
+            call.read_langchain_output(message)
         call.duration_ms = call.elapsed_ms()
         call.finish()
 

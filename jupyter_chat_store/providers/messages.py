@@ -71,6 +71,7 @@ def reply_of(call: Call) -> Message:
     return Message(
         role="assistant",
         body=call.text or Payload(generation.raw).text("error.message") or "",
+        reasoning=call.reasoning,
         status=status,
         metadata={"generation_info": info} if info else {},
         generations=[generation],

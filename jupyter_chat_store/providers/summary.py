@@ -6,7 +6,7 @@ cache-write tokens, and `output_tokens` includes reasoning.
 
 from typing import TypedDict, cast
 
-from ..records import FinishReason, ToolCall
+from ..records import FinishReason, JsonObject, ToolCall
 
 _FINISH_REASONS: dict[FinishReason, str] = {
     "stop": "stop end_turn stop_sequence completed complete eos finish",
@@ -39,6 +39,9 @@ class Summary(TypedDict, total=False):
 
 Content = tuple[str, list[ToolCall]]
 """What a response says: its text, and the tools that it calls."""
+
+Reasoning = tuple[str | None, list[JsonObject]]
+"""What a response thought: as text, and as Claude's signed blocks if it has any."""
 
 
 def finish_reason(

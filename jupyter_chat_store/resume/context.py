@@ -1,35 +1,36 @@
-"""A conversation as the `messages` of an OpenAI chat request.
-
-Providers refuse a tool call without its result and a result without its call. So the two are one
-unit that trimming never parts, and either half that is alone is left out.
-"""
+"""A conversation as the `messages` of an OpenAI chat request that providers accept."""
 
 import asyncio
 import re
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated
 
-import msgspec
+from msgspec import Meta, Struct
 
 from ..jsonsafe import as_text
+from ..providers.payload import Payload
+from ..providers.shapes.openai_chat import tool_call
 from ..records import MAX_COUNT, Count, JsonObject, Message, ToolCall
 from ..store import ChatStore
-
-Unit = list[JsonObject]
+from .trimming import newest
+from .utterances import NO_TEXT, Utterance, by_prompt, utterances, with_opening_prompt
 
 _LONGEST_NAME = 64  # of a function, which providers also restrict to a few characters
-_BYTES_PER_TOKEN = 4
-_TOKENS_PER_MESSAGE = 4
+_THINKING_KEYS = ("type", "thinking", "signature", "data")
 
 
-class ContextQuery(msgspec.Struct, kw_only=True):
+class ContextQuery(Struct, kw_only=True):
     """How much to keep, from the end. System messages are always kept."""
 
-    last: Annotated[Count, msgspec.Meta(description="The most others to keep.")] | None = None
+    last: Annotated[Count, Meta(description="The most others to keep.")] | None = None
     max_tokens: Count | None = None
+    reasoning: Annotated[
+        bool, Meta(description="Add `reasoning_content`, and Claude's signed `thinking_blocks`.")
+    ] = False
 
 
-class Context(msgspec.Struct):
+class Context(Struct):
     """Messages in OpenAI's chat form, ready to send."""
 
     messages: list[JsonObject]
@@ -41,73 +42,72 @@ async def context_of(store: ChatStore, conversation_id: str, query: ContextQuery
 
 
 def build_context(messages: Sequence[Message], query: ContextQuery) -> list[JsonObject]:
-    units = list(_units([m for m in messages if not (m.notice or m.status == "error")]))
-    system = {n for n, unit in enumerate(units) if unit[0]["role"] == "system"}
-    room = MAX_COUNT if query.last is None else query.last
-    budget = MAX_COUNT if query.max_tokens is None else query.max_tokens
-    budget -= sum(estimate_tokens(units[n]) for n in system)
-    start = len(units)
-    for n in reversed(range(len(units))):
-        if n not in system:
-            room, budget = room - len(units[n]), budget - estimate_tokens(units[n])
-            if room < 0 or budget < 0:
-                break
-        start = n
-    return [m for n, unit in enumerate(units) if n >= start or n in system for m in unit]
+    said = with_opening_prompt(sendable(messages, reasoning=query.reasoning))
+    if (query.last, query.max_tokens) != (None, None):
+        last = MAX_COUNT if query.last is None else query.last
+        max_tokens = MAX_COUNT if query.max_tokens is None else query.max_tokens
+        said = newest(by_prompt(said), last, max_tokens)
+    return in_openai_form(said)
 
 
-def _units(messages: Sequence[Message]) -> Iterator[Unit]:
-    for message, results in _with_results(messages):
-        apart = [(call, results[call.id]) for call in message.tool_calls if call.id in results]
-        held = [
-            (call, call.result)
-            for call in message.tool_calls
-            if call.result is not None and call.id not in results
+def sendable(messages: Sequence[Message], *, reasoning: bool) -> list[Utterance]:
+    """The utterances of `messages`, none of them empty: providers refuse an empty message."""
+    said = []
+    for utterance in utterances(messages):
+        if utterance.role == "user" and not utterance.text.strip():
+            names = ", ".join(utterance.files)
+            said.append(replace(utterance, text=f"[Attached: {names}]" if names else NO_TEXT))
+        elif utterance.calls or utterance.text.strip():
+            plain = replace(utterance, reasoning=None, original=None)
+            said.append(utterance if reasoning else plain)
+    return said
+
+
+def in_openai_form(said: Sequence[Utterance]) -> list[JsonObject]:
+    used_ids: dict[str, int] = {}
+    return [message for utterance in said for message in _messages_of(utterance, used_ids)]
+
+
+def _messages_of(utterance: Utterance, used_ids: dict[str, int]) -> Iterator[JsonObject]:
+    text = utterance.text if utterance.text.strip() else None
+    message: JsonObject = {"role": utterance.role, "content": text}
+    if utterance.reasoning:
+        message["reasoning_content"] = utterance.reasoning
+    original = Payload(utterance.original)
+    blocks = original.items("thinking_blocks") or original.items(
+        "additional_kwargs.thinking_blocks"
+    )
+    if blocks:
+        message["thinking_blocks"] = [
+            {key: block.get(key) for key in _THINKING_KEYS if key in block} for block in blocks
         ]
-        # A message that holds its results was written after them; any other, before.
-        if held:
-            yield _tool_unit(None, held)
-        if apart:
-            yield _tool_unit(message.body or None, apart)
-        elif message.body.strip():
-            yield [{"role": message.role, "content": message.body}]
+    calls = {_unique(call.id, used_ids): call for call in utterance.calls}
+    if calls:
+        message["tool_calls"] = [
+            {"id": call_id, "type": "function", "function": _function_of(call)}
+            for call_id, call in calls.items()
+        ]
+    yield message
+    for call_id, call in calls.items():
+        yield {"role": "tool", "tool_call_id": call_id, "content": as_text(call.result)}
 
 
-def _with_results(messages: Sequence[Message]) -> list[tuple[Message, dict[str, str]]]:
-    """Pair each tool message with the latest call of its id: some providers reuse ids."""
-    paired: list[tuple[Message, dict[str, str]]] = []
-    waiting: dict[str | None, dict[str, str]] = {}
-    for message in messages:
-        if message.role == "tool":
-            if message.tool_call_id in waiting:
-                waiting.pop(message.tool_call_id)[message.tool_call_id or ""] = message.body
-        elif message.role == "assistant":
-            paired.append((message, {}))
-            waiting.update((call.id, paired[-1][1]) for call in message.tool_calls)
-        else:
-            paired.append((msgspec.structs.replace(message, tool_calls=[]), {}))
-    return paired
+def _unique(call_id: str, used_ids: dict[str, int]) -> str:
+    """Some providers use one id for many tool calls, and Anthropic refuses such a request."""
+    stem = unique = call_id or "call"
+    while unique in used_ids:
+        used_ids[stem] += 1
+        unique = f"{stem}_{used_ids[stem]}"
+    used_ids[unique] = 1
+    return unique
 
 
-def _tool_unit(content: str | None, answered: list[tuple[ToolCall, Any]]) -> Unit:
-    calls = [
-        {
-            "id": call.id,
-            "type": "function",
-            "function": {
-                "name": re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:_LONGEST_NAME] or "tool",
-                "arguments": as_text({} if call.arguments is None else call.arguments),
-            },
-        }
-        for call, _ in answered
-    ]
-    return [
-        {"role": "assistant", "content": content, "tool_calls": calls},
-        *({"role": "tool", "tool_call_id": c.id, "content": as_text(r)} for c, r in answered),
-    ]
-
-
-def estimate_tokens(unit: Unit) -> int:
-    texts = (as_text(m.get(key) or "") for m in unit for key in ("content", "tool_calls"))
-    size = sum(len(text.encode()) for text in texts)
-    return -(-size // _BYTES_PER_TOKEN) + _TOKENS_PER_MESSAGE * len(unit)
+def _function_of(call: ToolCall) -> JsonObject:
+    """Arguments must be a JSON object. Any others that a model wrote are put under `input`."""
+    arguments = call.arguments
+    if arguments is None or arguments == "":
+        arguments = {}
+    elif not isinstance(tool_call(None, None, arguments).arguments, dict):
+        arguments = {"input": arguments}
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:_LONGEST_NAME] or "tool"
+    return {"name": name, "arguments": as_text(arguments)}

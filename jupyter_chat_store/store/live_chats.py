@@ -5,9 +5,9 @@ from typing import Protocol, TypeVar
 
 from ..records import Conversation, Message
 from . import chat_files, mirror
+from .chat_changes import ChatChange, Lineage
 from .chat_files import ChatFile
 from .conversations import location
-from .mirror import Lineage, Outcome, Seen
 from .transaction import Transaction
 
 T = TypeVar("T")
@@ -25,22 +25,30 @@ class LiveChats:
         """The conversations that `file` may hold, the likeliest first."""
         return await self._read(lambda tx: chat_files.candidates(tx, file))
 
+    async def has_moved_on(self, file: ChatFile, conversation_id: str) -> bool:
+        return await self._read(lambda tx: chat_files.has_moved_on(tx, file, conversation_id))
+
+    async def formerly_at(self, path: str) -> list[Conversation]:
+        return await self._read(lambda tx: chat_files.formerly_at(tx, location(self._root, path)))
+
     async def at(self, path: str) -> list[Conversation]:
         place = location(self._root, path)
         return await self._read(lambda tx: chat_files.at(tx, place))
 
     async def apply(
-        self, file: ChatFile, lineage: Lineage, changes: Sequence[Seen | Outcome]
+        self, file: ChatFile, lineage: Lineage, changes: Sequence[ChatChange]
     ) -> Lineage:
         return await self._write(lambda tx: mirror.apply(tx, file, lineage, changes))
 
     async def written(self, conversation_id: str, file: ChatFile, shown: Sequence[Message]) -> None:
         await self._write(lambda tx: mirror.written(tx, conversation_id, file, shown))
 
-    async def move(self, old_path: str, new_path: str) -> bool:
+    async def move(self, old_path: str, new_path: str, excludes: Callable[[str], bool]) -> bool:
         """Whether there was anything to move."""
         if found := await self.at(old_path):
-            await self._write(lambda tx: chat_files.move(tx, self._root, old_path, new_path))
+            await self._write(
+                lambda tx: chat_files.move(tx, self._root, old_path, new_path, excludes)
+            )
         return bool(found)
 
     async def vacate(self, slot: str) -> None:

@@ -14,7 +14,7 @@ _HOSTS = select(erased.c.host_id).where(mine(erased), erased.c.message_id == bin
 def leave(tx: Transaction, conversation_id: str, host_id: str, location: str | None) -> None:
     m = messages.c
     marked = exists().where(within(erased), erased.c.message_id == m.id)
-    known = literal(host_id, erased.c.host_id.type), literal(_hash(location))
+    known = literal(host_id, erased.c.host_id.type), literal(location_hash(location))
     ids = select(m.owner, m.conversation_id, m.id, *known).where(within(messages), ~marked)
     tx.run(erased.insert().from_select(list(erased.c), ids), conversation_id)
 
@@ -38,10 +38,10 @@ def hosts_of(tx: Transaction, message_id: str) -> Sequence[str]:
 
 
 def was_deleted_at(tx: Transaction, location: str | None, message_ids: Sequence[str]) -> bool:
-    here = erased.c.location_hash == _hash(location), erased.c.message_id.in_(message_ids)
+    here = erased.c.location_hash == location_hash(location), erased.c.message_id.in_(message_ids)
     return tx.run(select(erased.c.message_id).where(mine(erased), *here)).first() is not None
 
 
-def _hash(location: str | None) -> str:
+def location_hash(location: str | None) -> str:
     """A file's name can say as much as a title."""
     return hashlib.sha256((location or "").encode(errors="replace")).hexdigest()[:32]

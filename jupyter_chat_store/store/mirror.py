@@ -4,69 +4,37 @@ Each field is taken from the host only if it differs from when capture last saw 
 message again does nothing, and undoes no edit or deletion that was made over REST.
 """
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import msgspec
 
 from ..ids import is_distinctive
-from ..jsonsafe import json_safe
 from ..providers.pricing import priced
-from ..providers.redaction import mask_secrets, redact
-from ..records import Generation, JsonObject, Message, Status, ToolCall
-from . import chat_files, conversations, ledger, markers, rows
+from ..records import Message
+from . import chat_files, conversations, host_hashes, ledger, markers, rows
+from .chat_changes import (
+    ChatChange,
+    Lineage,
+    Outcome,
+    Renamed,
+    Seen,
+    made_json_safe,
+    without_credentials,
+)
 from .chat_files import ChatFile
 from .conversations import Draft
+from .host_hashes import DELETED_IN_HOST, INHERITED
 from .messages import derive_generation, shared_call_id
 from .rows import Row
 from .transaction import Transaction
 
-# A stored hash has one part for each, in this order: add only to the end.
-_HOST_FIELDS = ("body", "metadata", "mentions", "mime_model", "references", "edited", "tool_calls")
-_PART = 12
-_DELETED_IN_HOST = "deleted"
-# Ends the hash of a fork's message until the copied file has had its say.
-_INHERITED = "*"
-
-
-@dataclass(frozen=True)
-class Seen:
-    """A message as its host holds it."""
-
-    message: Message
-    secrets: Sequence[str] = ()
-    """Keys that its chat has used, which a provider's error message may repeat."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What the host doesn't know of a reply: how it ended, and the model calls behind it."""
-
-    message_id: str
-    status: Status
-    generations: list[Generation] | None
-    """Null leaves the stored ones alone."""
-    tool_calls: list[ToolCall]
-    generation_info: JsonObject | None
-    reply_to: str | None
-    unseen: Message | None = None
-    """The message to add, for a turn that showed nothing."""
-
-
-@dataclass(frozen=True)
-class Lineage:
-    """The conversation that a chat continues or, if `is_copy`, was copied from."""
-
-    conversation_id: str | None = None
-    is_copy: bool = False
-
 
 def apply(
-    tx: Transaction, file: ChatFile, lineage: Lineage, changes: Sequence[Seen | Outcome]
+    tx: Transaction, file: ChatFile, lineage: Lineage, changes: Sequence[ChatChange]
 ) -> Lineage:
     """Store `changes`, and give the lineage to pass next time."""
-    changes = [_made_safe(change) for change in changes]
+    changes = [made_json_safe(change) for change in changes]
     conversation_id = lineage.conversation_id
     if conversation_id is None or conversations.find(tx, conversation_id) is None:
         first = next((c for c in changes if isinstance(c, Seen) and _is_new(tx, file, c)), None)
@@ -78,7 +46,9 @@ def apply(
     with conversations.editing(tx, conversation_id) as draft:
         chat_files.link(draft, file)
         for change in changes:
-            if isinstance(change, Outcome):
+            if isinstance(change, Renamed):
+                chat_files.note_former_path(draft, file.root, change.old_path)
+            elif isinstance(change, Outcome):
                 _conclude(draft, change)
             elif old := rows.find(tx, draft.id, change.message.id):
                 _update(draft, old, change)
@@ -93,14 +63,14 @@ def written(
     """Note that `file` was made from the conversation, and shows `messages`."""
     with conversations.editing(tx, conversation_id) as draft:
         chat_files.link(draft, file)
-        rows.note_host_hashes(draft, {m.id: "".join(_hashes(m)) for m in messages})
+        rows.note_host_hashes(draft, {m.id: _host_hash(tx, Seen(m)) for m in messages})
 
 
 def _inherited(row: Row) -> Row:
     """What was done in the original's panel after the file was copied is not the copy's."""
-    if row.host_hash == _DELETED_IN_HOST:
-        return replace(row.but(deleted=False), host_hash=_INHERITED)
-    return replace(row, host_hash=row.host_hash and row.host_hash.rstrip(_INHERITED) + _INHERITED)
+    if row.host_hash == DELETED_IN_HOST:
+        return replace(row.but(deleted=False), host_hash=INHERITED)
+    return replace(row, host_hash=row.host_hash and row.host_hash.rstrip(INHERITED) + INHERITED)
 
 
 def _is_new(tx: Transaction, file: ChatFile, seen: Seen) -> bool:
@@ -111,37 +81,33 @@ def _is_new(tx: Transaction, file: ChatFile, seen: Seen) -> bool:
 
 def _add(draft: Draft, seen: Seen) -> None:
     if seen.message.deleted:
-        rows.save(draft, rows.tombstone(seen.message, _DELETED_IN_HOST))
+        rows.save(draft, rows.tombstone(seen.message, DELETED_IN_HOST))
         return
-    row = Row(_redacted(seen), host_hash="".join(_hashes(seen.message)))
+    row = Row(without_credentials(seen), host_hash=_host_hash(draft.tx, seen))
     _derive(draft.tx, row.message)
     rows.save(draft, row)
 
 
 def _update(draft: Draft, old: Row, seen: Seen) -> None:
-    stored, hashes = old.message, _hashes(seen.message)
+    stored = old.message
     if stored.deleted:
         return
     if seen.message.deleted:
-        rows.erase(draft, old, _DELETED_IN_HOST)
+        rows.erase(draft, old, DELETED_IN_HOST)
         return
-    is_inherited = (old.host_hash or "").endswith(_INHERITED)
-    if "".join(hashes) == (old.host_hash or "").rstrip(_INHERITED):
-        if is_inherited:
-            rows.note_host_hashes(draft, {stored.id: "".join(hashes)})
+    host_hash = _host_hash(draft.tx, seen)
+    if host_hash == old.host_hash:
         return
-    live = draft.tx.scope.masker.mask(_redacted(seen))
-    changed = {
-        name: getattr(live, name)
-        for n, name in enumerate(_HOST_FIELDS)
-        # Of a message that came by another way, keep what a host has no place for.
-        if (
-            not old.host_hash.startswith(hashes[n], n * _PART)
-            if old.host_hash
-            else getattr(live, name)
-        )
-    }
-    row = replace(old.but(**changed), host_hash="".join(hashes))
+    live = draft.tx.scope.masker.mask(without_credentials(seen))
+    has_grown = stored.body != live.body and stored.body.startswith(live.body)
+    if seen.saved_hash and has_grown and not live.edited:
+        return  # While this change waited on disk, another server stored the rest of the text.
+    hashes = [host_hashes.of(seen.message), host_hash]
+    changed = host_hashes.changed_fields(old.host_hash, hashes, live, stored)
+    if not changed and old.host_hash:
+        rows.note_host_hashes(draft, {stored.id: host_hash})
+        return
+    row = replace(old.but(**{name: getattr(live, name) for name in changed}), host_hash=host_hash)
     new = row.message
     new.edited |= stored.edited
     if "generation_info" in stored.metadata:
@@ -151,9 +117,12 @@ def _update(draft: Draft, old: Row, seen: Seen) -> None:
             new.metadata = new.metadata | {"generation_info": info}
     else:
         _derive(draft.tx, new)
-    if is_inherited and "body" in changed:
+    if (old.host_hash or "").endswith(INHERITED) and "body" in changed:
         rows.drop_revisions(draft, stored)
         new.edited, new.author = live.edited, live.author
+        if not (stored.edited and not live.edited):
+            # The original's reply went on after the copy was made. Its steps say too much.
+            new.steps, new.reasoning = [], None
     elif live.status == "streaming":
         new.status = "streaming"
     elif new.body != stored.body and (live.edited or not new.body.startswith(stored.body)):
@@ -168,44 +137,21 @@ def _conclude(draft: Draft, outcome: Outcome) -> None:
     if old is None and outcome.unseen:
         row = Row(outcome.unseen)
     elif old and not old.message.deleted:
-        row = old.but()
+        row = old
     else:
         # The reply was deleted before it ended. Its tokens were spent all the same.
         ledger.enter(draft, outcome.message_id, calls)
         return
-    new = row.message
-    new.status, new.reply_to = outcome.status, new.reply_to or outcome.reply_to
-    new.tool_calls = outcome.tool_calls or new.tool_calls
     if outcome.generations is not None:
-        new.generations = calls
-    if outcome.generation_info is not None:
-        new.metadata = new.metadata | {"generation_info": outcome.generation_info}
+        outcome = msgspec.structs.replace(outcome, generations=calls)
+    new = outcome.applied_to(row.message)
     if old is None or new != old.message:
-        rows.save(draft, row, old)
+        rows.save(draft, replace(row, message=new), old)
 
 
-def _made_safe(change: Seen | Outcome) -> Seen | Outcome:
-    """A copy that holds only JSON. Capture refuses nothing, so nothing else is checked."""
-    if isinstance(change, Outcome):
-        return msgspec.convert(json_safe(change), Outcome)
-    return replace(change, message=msgspec.convert(json_safe(change.message), Message))
-
-
-def _redacted(seen: Seen) -> Message:
-    message = seen.message
-    return msgspec.structs.replace(
-        message,
-        body=message.body if message.role == "user" else mask_secrets(message.body, seen.secrets),
-        metadata=redact(message.metadata, seen.secrets),
-        tool_calls=msgspec.convert(redact(json_safe(message.tool_calls)), list[ToolCall]),
-    )
+def _host_hash(tx: Transaction, seen: Seen) -> str:
+    return seen.saved_hash or host_hashes.of(tx.scope.masker.mask(seen.message))
 
 
 def _derive(tx: Transaction, message: Message) -> None:
     derive_generation(tx, message, id=shared_call_id(message))
-
-
-def _hashes(message: Message) -> list[str]:
-    fields = (json_safe(getattr(message, name)) for name in _HOST_FIELDS)
-    values = (msgspec.json.encode(field, order="sorted") for field in fields)
-    return [hashlib.sha256(value).hexdigest()[:_PART] for value in values]

@@ -106,7 +106,8 @@ class Rig:
         return in_tracebacks + [line for line in self.our_log() if line.startswith("[E")]
 
     def _reply(self, request):
-        prompts = [message for message in request["messages"] if message["role"] != "tool"]
+        said = request.get("messages") or request["contents"]
+        prompts = [message for message in said if message["role"] != "tool"]
         asked = re.findall(r"prompt-[0-9a-f]{32}", json.dumps(prompts))
         replies = self.scripts[asked[-1]] if asked else [Reply("Unscripted.")]
         return replies.pop(0) if len(replies) > 1 else replies[0]

@@ -69,8 +69,37 @@ async def test_excluded_chats_and_files_reach_no_file_of_the_store(lab, db_path)
         assert await contents(lab) == {}
         await lab.api.ok("PATCH", "api/contents/a.chat", {"path": "private/b.chat"})
         await panel.send("walrus")
-    assert await lab.bodies("private/b.chat") == ["Public"]
+    (stored,) = await lab.conversations()
+    assert (stored["path"], stored["message_count"]) == (None, 1)
     assert b"walrus" not in bytes_in(db_path.parent)
+    assert b"b.chat" not in bytes_in(db_path.parent)
+
+
+class TestAnExcludedFolderOutsideTheRoot:
+    @pytest.fixture(params=["patients/*", "linked-data/patients"])
+    def config(self, tmp_path, request):
+        (tmp_path / "patients").mkdir()
+        (tmp_path / "linked-data").symlink_to(tmp_path)
+        return {"ChatCapture": {"exclude": [f"{tmp_path}/{request.param}"]}}
+
+    async def test_links_to_it_are_excluded_too(self, lab, db_path, tmp_path):
+        (tmp_path / "patients" / "list.csv").write_text("walrus")
+        (lab.root / "ward").symlink_to(tmp_path / "patients")
+        (lab.root / "plain.csv").symlink_to(tmp_path / "patients" / "list.csv")
+        assert await lab.say("ward/b.chat", "walrus") is None
+        async with lab.open("a.chat") as panel:
+            await panel.send("Public", attachments=[file("ward/list.csv"), file("plain.csv")])
+            assert await contents(lab) == {}
+        assert b"walrus" not in bytes_in(db_path.parent)
+
+
+@pytest.mark.parametrize("config", [{"ChatCapture": {"exclude": ["private"]}}])
+async def test_a_closed_chat_in_a_folder_that_becomes_excluded_leaves_no_new_name(lab, db_path):
+    (lab.root / "work").mkdir()
+    await lab.say("work/a.chat", "Public")
+    await lab.api.ok("PATCH", "api/contents/work", {"path": "private"})
+    assert [c["path"] for c in await lab.conversations()] == [None]
+    assert b"private" not in bytes_in(db_path.parent)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +112,8 @@ async def test_excluded_chats_and_files_reach_no_file_of_the_store(lab, db_path)
         ("/root/of/all/x/*", "x/a.chat", True),
         ("secret", "secrets/a.chat", False),
         ("all", "a.chat", False),
+        ("*of", "a.chat", False),
+        ("/root/of", "a.chat", True),
     ],
 )
 def test_what_a_glob_excludes(glob, path, excluded):

@@ -86,11 +86,33 @@ async def test_reopening_undoes_nothing_done_over_rest(lab):
     assert await lab.bodies("a.chat") == ["edited"]
 
 
-async def test_messages_missing_from_the_file_stay(lab):
-    await lab.say("a.chat", "one")
-    lab.rewrite("a.chat", lambda document: document["messages"].clear())
-    await lab.say("a.chat", "two")
-    assert await lab.bodies("a.chat") == ["one", "two"]
+@pytest.mark.parametrize("missing", [0, 1, 2])
+async def test_a_file_that_lacks_a_message_is_a_fork_and_the_original_stays_whole(lab, missing):
+    said = ["one", "two", "three"]
+    original = await lab.say("a.chat", *said)
+    lab.rewrite("a.chat", lambda document: document["messages"].pop(missing))
+    fork = await lab.say("a.chat", "four")
+    assert fork["forked_from"]["conversation_id"] == original["id"]
+    assert await lab.bodies("a.chat") == [*said[:missing], *said[missing + 1 :], "four"]
+    assert (await lab.say("a.chat"))["id"] == fork["id"]
+    kept = await lab.api.get(f"/conversations/{original['id']}")
+    assert (kept["path"], kept["message_count"]) == (None, 3)
+
+
+async def test_an_older_copy_from_before_a_deletion_is_stored_as_the_panel_shows_it(lab):
+    await lab.say("a.chat", "one", "two")
+    older = (lab.root / "a.chat").read_bytes()
+    async with lab.open("a.chat") as panel:
+        await panel.edit(panel.opening["messages"][0]["id"], body="", deleted=True)
+    assert await lab.bodies("a.chat") == ["two"]
+    (lab.root / "a.chat").write_bytes(older)
+    assert await lab.shown("a.chat") == await lab.bodies("a.chat") == ["one", "two"]
+
+
+async def test_a_message_added_over_rest_makes_no_fork(lab):
+    original = await lab.say("a.chat", "one")
+    await lab.api.post(f"/conversations/{original['id']}/messages", {"role": "user", "body": "x"})
+    assert (await lab.say("a.chat", "two"))["id"] == original["id"]
 
 
 async def test_a_rename_keeps_the_conversation(lab):
@@ -151,6 +173,7 @@ async def test_a_copy_and_its_original_can_be_open_together(lab):
     shutil.copy(lab.root / "a.chat", lab.root / "b.chat")
     async with lab.open("a.chat") as original:
         async with lab.open("b.chat") as copy:
+            assert copy.opening["id"] != original.opening["id"]
             await original.send("a1")
             await copy.send("b1")
         await original.send("a2")
@@ -257,7 +280,7 @@ async def test_capture_can_be_switched_off(lab):
 
 async def test_a_jupyter_ai_without_our_hooks_is_reported_and_chats_are_still_kept(lab, caplog):
     hosts = lab.settings["chat_store_hosts"]
-    hosts.stop()
+    hosts.detach()
     lab.settings["jupyter-ai"] = {"persona-managers": {}}
     hosts.start()
     assert (await lab.say("a.chat", "one"))["message_count"] == 1

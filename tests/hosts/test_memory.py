@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from local_server import JUPYTERNAUT, STORE, wait_for
 from scripted_model import Reply
 from tests.hosts.rig import persona, text_of
@@ -53,19 +55,35 @@ def test_queued_prompts_each_follow_the_answers_before_them(rig):
     assert sent == [prompts[0], "Answer 0.", prompts[1], "Answer 1.", prompts[2]]
 
 
-def test_a_long_history_is_trimmed_from_the_start(rig):
-    with rig.chat() as chat:
-        old, _ = rig.say(chat, Reply("Old."))
-        _, recent = rig.say(chat, Reply("Recent."))
-        chat.edit(old, body="long " * 60_000, edited=True)
-        assert rig.remembered(chat) == [recent, "Recent."]
-
-
-def test_a_tool_result_that_is_over_the_budget_leaves_the_memory(rig):
+def test_an_exchange_over_the_context_window_is_shortened_only_when_it_is_restored(rig):
     flood = Reply(tool=("bash", {"command": "seq 100000"}))
     with rig.chat() as chat:
-        _, prompt = rig.say(chat, flood, Reply("Counted."))
-        assert rig.remembered(chat) == [prompt, "Counted."]
+        (_, first), (_, second) = rig.say(chat, Reply("One.")), rig.say(chat, flood, Reply("Two."))
+        assert rig.remembered(chat)[4].split() == [str(n + 1) for n in range(100_000)]
+    with rig.chat(chat.path) as chat:
+        *before, result, answer, _, _ = rig.remembered(chat)
+    assert (before, answer) == ([first, "One.", second, "bash"], "Two.")
+    assert result.startswith("1\n2\n")
+    assert result.strip().endswith("\n100000")
+    assert 200_000 < len(result) < 4 * 96_000  # Three quarters of this model's window.
+
+
+@pytest.mark.slow
+def test_an_admins_limit_trims_a_chat_that_was_never_closed(own_rig):
+    own_rig.server.config["ChatResume"] = {"max_history_tokens": 150}
+    with own_rig.server, own_rig.chat() as chat:
+        prompts = [own_rig.say(chat, Reply(letter * 200))[1] for letter in "abc"]
+        assert own_rig.remembered(chat) == [prompts[1], "b" * 200, prompts[2], "c" * 200]
+
+
+def test_an_edit_leaves_the_other_turns_as_they_were(rig):
+    secret = ("bash", {"command": "echo sk-" + "a1" * 20})  # The store keeps this masked.
+    with rig.chat() as chat:
+        rig.say(chat, Reply(tool=secret), Reply("One."))
+        edited, _ = rig.say(chat, Reply("Two."))
+        chat.edit(edited, body="Edited.", edited=True)
+        remembered = [text.strip() for text in rig.remembered(chat)]
+    assert remembered[2:] == ["sk-" + "a1" * 20, "One.", "Edited.", "Two."]
 
 
 def test_the_model_remembers_while_the_database_is_locked(rig):

@@ -1,11 +1,13 @@
 """Jupyter AI 3 with the packages that change how it works, each in an environment of its own."""
 
+import sys
+
 import pytest
 
 from local_server import STORE, wait_for
 from scripted_model import Reply
-from tests.hosts.rig import Rig
-from tests.support import bytes_in, environment_with, needs
+from tests.hosts.rig import Rig, persona
+from tests.support import bytes_in, environment_with, needs, run
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
@@ -60,3 +62,18 @@ def test_nothing_doubles_with_jupyternauts_own_persistence(tmp_path):
             edited, one, _, noted = rig.remembered(chat)
     assert (edited, one, noted) == ("Edited.", "One.", "Noted.")
     assert rig.our_errors() == []
+
+
+def test_acp_tool_calls_are_read_and_masked_in_the_mime_model(tmp_path):
+    python = environment_with(tmp_path / "env", AI)
+    # Jupyter AI 3.2 pins the older client, so this one is put in its place afterwards.
+    newer = ("jupyter-ai-acp-client==0.4.0a0", "--prerelease=allow")
+    run(sys.executable, "-m", "uv", "--quiet", "pip", "install", "--python", python, *newer)
+    rig = Rig(tmp_path, python=python)
+    with rig.running(), rig.chat("a.chat") as chat:
+        chat.send("Show the key.", persona("Agent"))
+        used = rig.settled(chat, 4)[2]
+        assert "toolCalls" in str(rig.file("a.chat")["messages"][2]["mime_model"])
+    call = {"id": "tool-1", "name": "Read a.txt", "arguments": {"path": "a.txt"}}
+    assert used["tool_calls"] == [call | {"result": "[redacted]"}]
+    assert b"sk-a1a1" not in bytes_in(rig.server.database.parent)

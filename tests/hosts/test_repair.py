@@ -72,11 +72,24 @@ async def test_tabs_that_open_together_both_get_the_history(lab):
     assert await asyncio.gather(lab.shown("a.chat"), lab.shown("a.chat")) == [["one"]] * 2
 
 
-async def test_a_readable_file_is_never_touched(lab):
+async def test_another_readable_chat_is_never_touched(lab):
     await lab.say("a.chat", "one")
-    (lab.root / "a.chat").write_text("{}")
+    (lab.root / "a.chat").write_text(other := '{"messages": [], "metadata": {"id": "other"}}')
     assert await lab.shown("a.chat") == []
-    assert ((lab.root / "a.chat").read_text(), backups(lab)) == ("{}", [])
+    assert ((lab.root / "a.chat").read_text(), backups(lab)) == (other, [])
+
+
+@pytest.mark.parametrize("outage", [False, True])
+@pytest.mark.parametrize("text", ["", "\n", "{}", '{"messages": []}'])
+async def test_a_file_emptied_in_the_editor_is_rebuilt(lab, db_path, text, outage):
+    await lab.say("a.chat", "one")
+    with locked(db_path if outage else ":memory:"):
+        async with lab.open("a.chat") as panel:
+            await panel.send("two")
+        saved = {"type": "file", "format": "text", "content": text}
+        await lab.api.ok("PUT", "api/contents/a.chat", saved)
+        assert await lab.shown("a.chat") == ["one", "two"]
+    assert (len(await lab.conversations()), backups(lab)) == (1, [])
 
 
 @pytest.mark.parametrize("outage", [False, True])

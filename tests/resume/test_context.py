@@ -1,3 +1,6 @@
+import json
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,8 +38,9 @@ async def test_the_route_gives_openai_form_without_deleted_messages(api):
     deleted = {"id": "m", "role": "user", "body": "oops"}
     await api.post("/conversations/c/messages", {"messages": [*TOOL_TURN, deleted]})
     await api.ok("DELETE", "/conversations/c/messages/m")
-    assert (await api.get("/conversations/c/context?last=3"))["messages"] == [
+    assert (await api.get("/conversations/c/context?last=4"))["messages"] == [
         {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": "Q"},
         ASKED,
         {"role": "tool", "tool_call_id": "t", "content": "2"},
         {"role": "assistant", "content": "A"},
@@ -68,12 +72,92 @@ def test_notices_errors_and_empty_replies_stay_out():
     assert context(messages) == [{"role": "assistant", "content": "Half a"}]
 
 
+def test_a_trim_that_would_open_on_a_tool_call_keeps_the_prompt_instead():
+    assert roles(TOOL_TURN, last=3) == ["system", "user", "assistant"]
+    loop = [*TOOL_TURN[:4], *TOOL_TURN[2:4], *TOOL_TURN[2:4]]
+    assert roles(loop, last=4) == ["system", "user", "assistant", "tool"]
+    assert roles(loop, last=2) == ["system"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "sent"),
+    [
+        ("echo not json", {"input": "echo not json"}),
+        ([1], {"input": [1]}),
+        ('{"x": 1}', {"x": 1}),
+        (None, {}),
+        ("", {}),
+    ],
+)
+def test_tool_arguments_are_always_a_json_object(arguments, sent):
+    reply = {"role": "assistant", "tool_calls": [CALL | {"arguments": arguments, "result": 2}]}
+    (call,) = context([TOOL_TURN[1], reply])[1]["tool_calls"]
+    assert json.loads(call["function"]["arguments"]) == sent
+
+
+SIGNED = {"type": "thinking", "thinking": "Hm. ", "signature": "c2ln"}
+THOUGHT_OUT = {
+    "role": "assistant",
+    "body": "Hm. Looking.So. A",
+    "tool_calls": [CALL | {"result": 2}],
+    "steps": [
+        {
+            "text": "Looking.",
+            "reasoning": "Hm. ",
+            "tool_call_ids": ["t"],
+            "original": {"additional_kwargs": {"thinking_blocks": [SIGNED | {"origin": "x"}]}},
+        },
+        {"text": "A", "reasoning": "So. "},
+    ],
+}
+
+
+async def test_a_reply_is_rebuilt_from_its_steps_with_its_reasoning_on_request(api):
+    await api.post("/conversations", {"id": "c"})
+    await api.post("/conversations/c/messages", {"messages": [TOOL_TURN[1], THOUGHT_OUT]})
+    _, asked, result, answer = (await api.get("/conversations/c/context"))["messages"]
+    assert (asked, answer) == (
+        ASKED | {"content": "Looking."},
+        {"role": "assistant", "content": "A"},
+    )
+    assert (await api.get("/conversations/c/context?reasoning=true"))["messages"][1:] == [
+        asked | {"reasoning_content": "Hm. ", "thinking_blocks": [SIGNED]},
+        result,
+        answer | {"reasoning_content": "So. "},
+    ]
+    reply = (await api.get("/conversations/c/messages"))["messages"][1]
+    await api.ok("PATCH", f"/conversations/c/messages/{reply['id']}", {"body": "Edited."})
+    edited = (await api.get("/conversations/c/context?reasoning=true"))["messages"]
+    assert edited[1:] == [ASKED, result, {"role": "assistant", "content": "Edited."}]
+
+
+def test_a_call_whose_text_was_never_shown_is_not_taken_for_the_reply():
+    steps = [{"text": "route: maths"}, {"text": "4"}]
+    reply = {"role": "assistant", "body": "The answer is 4.", "steps": steps}
+    assert context([reply]) == [{"role": "assistant", "content": "The answer is 4."}]
+
+
+def test_a_prompt_without_text_is_still_a_turn():
+    prompt = {"role": "user", "references": [{"type": "file", "value": "a.csv"}]}
+    assert context([prompt, TOOL_TURN[-1]])[0] == {"role": "user", "content": "[Attached: a.csv]"}
+
+
+def test_an_oversized_exchange_is_shortened_and_the_earlier_ones_stay():
+    paste = {"role": "user", "body": "start " + "x" * 280_000 + " end"}
+    found = [m["content"] for m in context([*TOOL_TURN, paste, TOOL_TURN[-1]], max_tokens=1000)]
+    assert found[:5] + found[6:] == ["Be brief.", "Q", None, "2", "A", "A"]
+    assert found[5].startswith("start x")
+    assert found[5].endswith("x end")
+    assert "characters left out" in found[5]
+    assert 2000 < len(found[5]) < 4000
+
+
 call_ids = st.sampled_from("abc")
 any_message = st.fixed_dictionaries(
     {
-        "role": st.sampled_from(["user", "assistant", "tool", "system"]),
-        "body": st.sampled_from(["", "text"]),
-        "status": st.sampled_from(["complete", "error"]),
+        "role": st.sampled_from(["user", "assistant", "assistant", "tool", "system"]),
+        "body": st.sampled_from(["", "text", "long " * 200]),
+        "status": st.sampled_from(["complete", "complete", "error"]),
         "tool_call_id": call_ids,
         "tool_calls": st.lists(
             st.fixed_dictionaries(
@@ -85,13 +169,35 @@ any_message = st.fixed_dictionaries(
 )
 
 
-@given(st.lists(any_message, max_size=12), st.none() | st.integers(0, 8))
-def test_every_call_is_followed_by_exactly_its_results(messages, last):
-    due = []
-    found = context(messages, last=last)
+@given(
+    st.lists(any_message, max_size=12),
+    st.none() | st.integers(0, 8),
+    st.none() | st.integers(0, 600),
+)
+def test_any_context_is_a_request_that_providers_accept(messages, last, max_tokens):
+    found = context(messages, last=last, max_tokens=max_tokens)
+    dialogue = [message for message in found if message["role"] != "system"]
+    assert last is None or len(dialogue) <= last
+    assert not (dialogue and "tool_calls" in dialogue[0])
+    due, ids = [], []
     for message in found:
         if due or message["role"] == "tool":
             assert message["tool_call_id"] == due.pop(0)
+        else:
+            assert message["content"] or message["tool_calls"]
         due += [call["id"] for call in message.get("tool_calls", [])]
+        ids += [call["id"] for call in message.get("tool_calls", [])]
     assert not due
-    assert last is None or sum(message["role"] != "system" for message in found) <= last
+    assert len(set(ids)) == len(ids)
+
+
+@given(st.lists(any_message, max_size=12))
+def test_an_untrimmed_context_has_every_text_and_every_result_that_a_reply_holds(messages):
+    sound = [m for m in messages if m["status"] == "complete" and m["role"] != "tool"]
+    found = context(sound)
+    said = [m["content"] for m in found if m["role"] != "tool"]
+    assert [text for text in said if text not in (None, "[No text]")] == [
+        m["body"] for m in sound if m["body"]
+    ]
+    results = [c for m in sound if m["role"] == "assistant" for c in m["tool_calls"] if c["result"]]
+    assert sum(m["role"] == "tool" for m in found) == len(results)

@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.store import migrate, schema
+from jupyter_chat_store.store import host_hashes, maintenance, migrate, schema
 from jupyter_chat_store.store.backends import sqlite
 from jupyter_chat_store.store.search import fts5
 from tests.store.samples import with_next_migration
@@ -52,8 +52,8 @@ async def test_an_upgrade_backs_up_first_and_keeps_every_row(store, next_release
     await store.add_message("c", {"id": "m", "role": "user", "body": "still in the log"})
     upgraded = await next_release()
     assert (await upgraded.get_message("c", "m")).body == "still in the log"
-    backup = db_path.with_name("chat.sqlite-backup-0001")
-    assert sql(backup, "SELECT * FROM chat_store_revision") == [("0001",)]
+    backup = db_path.with_name("chat.sqlite-backup-0002")
+    assert sql(backup, "SELECT * FROM chat_store_revision") == [("0002",)]
     assert sql(backup, "SELECT id FROM chat_messages") == [("m",)]
     assert os.name != "posix" or backup.stat().st_mode & 0o777 == 0o600
 
@@ -61,7 +61,7 @@ async def test_an_upgrade_backs_up_first_and_keeps_every_row(store, next_release
 @pytest.mark.sqlite
 async def test_a_backup_is_kept_for_a_week(store, next_release, make_store, db_path):
     await next_release()
-    backup = db_path.with_name("chat.sqlite-backup-0001")
+    backup = db_path.with_name("chat.sqlite-backup-0002")
     for age, kept in ((sqlite.BACKUP_LIFETIME - 60, True), (sqlite.BACKUP_LIFETIME + 60, False)):
         os.utime(backup, (time.time() - age,) * 2)
         await make_store().start()
@@ -96,3 +96,27 @@ async def test_a_release_that_is_too_old_is_told_so_and_writes_nothing(store, ma
         with pytest.raises(UnavailableError, match=r"needs jupyter-chat-store 99\.0 or later"):
             await old.add_message("c", {"role": "user"})
     assert sql(db_path, "SELECT * FROM chat_messages") == []
+
+
+async def test_the_upgrade_from_0001_clears_only_the_hashes_of_masked_messages(
+    make_store, database, db_path, request
+):
+    is_sqlite = database == "sqlite"
+    url = (
+        f"sqlite:///{db_path}"
+        if is_sqlite
+        else request.getfixturevalue("postgres").create_database()
+    )
+    store = make_store(db_url=url, redact_patterns=[r"\d{4}"])
+    await store.create_conversation({"id": "c"})
+    bodies = {"a": "Plain", "b": "PIN 1234", "c": "PIN 5678"}
+    for message_id, body in bodies.items():
+        await store.add_message("c", {"id": message_id, "role": "user", "body": body})
+    await store.update_message("c", "c", {"body": "Now only its revision is masked."})
+    await store.close()
+    sql(url, f"UPDATE chat_messages SET host_hash = '{'a' * 84}'")
+    sql(url, "DROP TABLE chat_former_locations")
+    sql(url, "UPDATE chat_store_revision SET version_num = '0001'")
+    maintenance.upgrade(make_store(db_url=url))
+    found = sql(url, "SELECT request_hash IS NULL, host_hash FROM chat_messages ORDER BY id")
+    assert found == [(False, "a" * 84), *[(True, host_hashes.FORGOTTEN)] * 2]

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from ..payload import Payload
-from ..summary import Content, Summary
+from ..summary import Content, Reasoning, Summary
 from . import acp, anthropic, bedrock, gemini, ollama, openai_chat, openai_responses
 
 
@@ -17,6 +17,8 @@ class Shape(Protocol):
     def summarize(self, response: Payload) -> Summary: ...
 
     def content(self, response: Payload) -> Content: ...
+
+    def reasoning(self, response: Payload) -> Reasoning: ...
 
 
 SHAPES: list[Shape] = [openai_responses, openai_chat, anthropic, bedrock, gemini, ollama, acp]

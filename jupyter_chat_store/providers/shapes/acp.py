@@ -1,7 +1,7 @@
 """One turn's share of the running totals that an ACP agent reports."""
 
 from ..payload import Payload, total
-from ..summary import Content, Summary
+from ..summary import Content, Reasoning, Summary
 
 CONTENT_KEYS: frozenset[str] = frozenset()
 
@@ -32,3 +32,7 @@ def summarize(response: Payload) -> Summary:
 
 def content(response: Payload) -> Content:
     return "", []
+
+
+def reasoning(response: Payload) -> Reasoning:
+    return None, []

@@ -1,7 +1,7 @@
 """Anthropic's Messages API, also the body of Bedrock's InvokeModel for Claude."""
 
 from ..payload import Payload, total
-from ..summary import Content, Summary, finish_reason
+from ..summary import Content, Reasoning, Summary, finish_reason
 from .openai_chat import tool_call
 
 CONTENT_KEYS = frozenset({"content"})
@@ -34,3 +34,9 @@ def content(response: Payload) -> Content:
         for block in blocks
         if block.get("type") == "tool_use"
     ]
+
+
+def reasoning(response: Payload) -> Reasoning:
+    kinds = ("thinking", "redacted_thinking")
+    blocks = [block for block in response.items("content") if block.get("type") in kinds]
+    return "".join(b.text("thinking") or "" for b in blocks) or None, [b.value for b in blocks]

@@ -1,7 +1,7 @@
 """Amazon Bedrock's Converse API. Its responses don't name the model."""
 
 from ..payload import Payload, total
-from ..summary import Content, Summary, finish_reason
+from ..summary import Content, Reasoning, Summary, finish_reason
 from .openai_chat import tool_call
 
 # A guardrail's trace quotes the prompt.
@@ -35,3 +35,8 @@ def content(response: Payload) -> Content:
     return "".join(block.text("text") or "" for block in blocks), [
         tool_call(use.text("toolUseId"), use.text("name"), use.get("input")) for use in uses
     ]
+
+
+def reasoning(response: Payload) -> Reasoning:
+    blocks = response.items("output.message.content")
+    return "".join(b.text("reasoningContent.reasoningText.text") or "" for b in blocks) or None, []

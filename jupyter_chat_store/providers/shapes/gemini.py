@@ -1,7 +1,7 @@
 """Google's Gemini API: camelCase over REST, snake_case from its Python client."""
 
 from ..payload import Payload, total
-from ..summary import Content, Summary, finish_reason
+from ..summary import Content, Reasoning, Summary, finish_reason
 from .openai_chat import tool_call
 
 CONTENT_KEYS = frozenset({"automatic_function_calling_history", "parsed", "sdk_http_response"})
@@ -44,3 +44,8 @@ def content(response: Payload) -> Content:
         for call in calls
         if call.value
     ]
+
+
+def reasoning(response: Payload) -> Reasoning:
+    parts = response.items("candidates.0.content.parts")
+    return "".join(part.text("text") or "" for part in parts if part.get("thought")) or None, []

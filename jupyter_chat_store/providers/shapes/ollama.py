@@ -1,7 +1,7 @@
 """Ollama's chat and generate APIs."""
 
 from ..payload import Payload
-from ..summary import Content, Summary, finish_reason
+from ..summary import Content, Reasoning, Summary, finish_reason
 from .openai_chat import tool_call
 
 # `context` is the whole exchange, as token ids.
@@ -29,3 +29,7 @@ def content(response: Payload) -> Content:
         tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
         for call in response.items("message.tool_calls")
     ]
+
+
+def reasoning(response: Payload) -> Reasoning:
+    return response.text("message.thinking", "thinking"), []

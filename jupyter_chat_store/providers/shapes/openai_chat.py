@@ -6,7 +6,7 @@ from typing import Any
 
 from ...records import ToolCall
 from ..payload import Payload
-from ..summary import Content, Summary, finish_reason
+from ..summary import Content, Reasoning, Summary, finish_reason
 
 # `trace` is Bedrock's guardrail report by way of LiteLLM. It quotes the prompt.
 CONTENT_KEYS = frozenset({"trace"})
@@ -61,6 +61,12 @@ def tokens(usage: Payload) -> Summary:
 def content(response: Payload) -> Content:
     message = Payload(response.get("choices.0.message"))
     return message.text("content") or "", tool_calls(message)
+
+
+def reasoning(response: Payload) -> Reasoning:
+    message = Payload(response.get("choices.0.message"))
+    signed = [block.value for block in message.items("thinking_blocks")]  # LiteLLM adds these.
+    return message.text("reasoning_content", "reasoning"), signed
 
 
 def tool_calls(message: Payload) -> list[ToolCall]:

@@ -2,7 +2,7 @@
 
 from ...records import ToolCall
 from ..payload import Payload
-from ..summary import Content, Summary, finish_reason
+from ..summary import Content, Reasoning, Summary, finish_reason
 from .openai_chat import tool_call
 
 CONTENT_KEYS = frozenset(
@@ -39,6 +39,11 @@ def summarize(response: Payload) -> Summary:
 def content(response: Payload) -> Content:
     text = "".join(p.text("text") or "" for p in _parts(response) if p.get("type") == "output_text")
     return text, [call for item in response.items("output") for call in function_calls(item)]
+
+
+def reasoning(response: Payload) -> Reasoning:
+    summaries = [part for item in response.items("output") for part in item.items("summary")]
+    return "\n\n".join(part.text("text") or "" for part in summaries) or None, []
 
 
 def function_calls(item: Payload) -> list[ToolCall]:

@@ -34,9 +34,11 @@ for line in sys.stdin:
             waiting = request["id"]
             continue
         turns += 1
+        is_secret = request["params"]["prompt"][0]["text"].endswith("Show the key.")
+        output = "sk-" + "a1" * 20 if is_secret else "penguins"
         tool = {"toolCallId": f"tool-{turns}"}
         update(session, "tool_call", **tool, title="Read a.txt", rawInput={"path": "a.txt"})
-        update(session, "tool_call_update", **tool, status="completed", rawOutput="penguins")
+        update(session, "tool_call_update", **tool, status="completed", rawOutput=output)
         update(session, "agent_message_chunk", content={"type": "text", "text": "Penguins."})
         cost = {"amount": 0.25 * turns**2, "currency": "USD"}
         update(session, "usage_update", used=500, size=9000, cost=cost)

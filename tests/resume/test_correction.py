@@ -1,0 +1,74 @@
+"""Which parts of an agent's own memory are kept, and which are rebuilt."""
+
+from jupyter_chat_store import Message
+from jupyter_chat_store.records import Author, Step, ToolCall
+from jupyter_chat_store.resume.correction import corrected
+from jupyter_chat_store.resume.history import exchanges_with
+from jupyter_chat_store.resume.utterances import Utterance
+
+BOT, OTHER = "jupyter-ai-personas::a::Bot", "jupyter-ai-personas::a::Other"
+
+
+def held(prompt, answer, **fields):
+    return [
+        Utterance("user", prompt, held=[prompt]),
+        Utterance("assistant", answer, held=[answer], **fields),
+    ]
+
+
+def exchange(prompt, answer, edited=False, **fields):
+    return [
+        Message(role="user", body=prompt, edited=edited),
+        Message(role="assistant", body=answer, **fields),
+    ]
+
+
+def memory(before, exchanges, budget=1000, trims_held=False):
+    """Each utterance's text, with a star if it was rebuilt."""
+    after = corrected(before, exchanges, {}, budget, trims_held=trims_held)
+    return [u.text + "*" * (not u.held) for u in after]
+
+
+def test_an_edit_rebuilds_only_what_was_edited_even_without_the_store():
+    before = held("Q1", "A1", reasoning="Hm. ") + held("Q2", "A2")
+    chat = [exchange("Q1!", "Hm. A1", edited=True), exchange("Q2", "A2")]
+    assert memory(before, chat) == ["Q1!*", "A1", "Q2", "A2"]
+
+
+def test_the_right_one_of_two_equal_prompts_is_forgotten():
+    chat = [exchange("", ""), exchange("More", "A2")]
+    chat[0][0].deleted = chat[0][1].deleted = True
+    assert memory(held("More", "A1") + held("More", "A2"), chat) == ["More", "A2"]
+
+
+def test_a_memory_over_the_budget_is_trimmed_only_for_an_admins_limit():
+    chat = [exchange(letter * 400, "A") for letter in "abc"]
+    before = [u for letter in "abc" for u in held(letter * 400, "A")]
+    assert memory(before, chat, budget=120) == [u.text for u in before]
+    assert memory(before, chat, budget=120, trims_held=True) == ["c" * 400, "A"]
+    assert memory([], chat, budget=120) == ["c" * 400 + "*", "A*"]
+
+
+def test_what_was_rebuilt_without_the_store_is_mended_once_it_is_back():
+    steps = [Step(text="A", reasoning="Hm. ")]
+    assert memory(held("Q", "Hm. A"), [exchange("Q", "Hm. A", steps=steps)]) == ["Q*", "A*"]
+
+
+def test_a_tool_call_that_never_returned_is_not_kept():
+    before = held("Q", "Look.", calls=[ToolCall(name="f", arguments={})])
+    assert memory(before, [exchange("Q", "Look.")]) == ["Q*", "Look.*"]
+
+
+def test_a_prompt_that_names_nobody_counts_for_the_persona_that_answered_it():
+    def said(body, by=None, **metadata):
+        role, author = ("assistant", Author(id=by)) if by else ("user", None)
+        return Message(role=role, body=body, author=author, metadata=metadata)
+
+    chat = [
+        *(said("Old"), said("Old answer", BOT)),
+        *(said("For another"), said("Another's answer", OTHER)),
+        *(said("New", to_persona=BOT), said("An aside"), said("New answer", BOT)),
+        said("Unanswered"),
+    ]
+    found = [[m.body for m in each] for each in exchanges_with(BOT, chat, None, ())]
+    assert found == [["Old", "Old answer"], ["New", "New answer"]]
