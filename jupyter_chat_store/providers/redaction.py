@@ -1,13 +1,16 @@
 """Masks credentials in what providers and personas hand over.
 
 A credential is known by the key that holds it, by its form, or by being the value of one of this
-process's secret environment variables. Keys such as `token_usage` and `max_tokens` are spared.
+process's secret environment variables. Keys such as `token_usage` and `max_tokens` are spared,
+and so are placeholders and the names of variables.
 """
 
 import os
 import re
 from collections.abc import Iterable
 from typing import Any
+
+from .placeholders import END_OF_STRING, PLACEHOLDER, is_placeholder
 
 MASK = "[redacted]"
 
@@ -16,21 +19,28 @@ _SECRET_KEY = re.compile(
     r"|authorization|cookies?|credentials?|(^|access|auth|api|bearer|refresh|session|security"
     r"|_ad|^id|^hf)_?token)$"
 )
+_EXAMPLE_LOGIN = rf"(?:(?:{PLACEHOLDER}|[^\s/:@]*):{PLACEHOLDER}|(?i:user(?:name)?:pass(?:word)?))"
 _SECRET_TEXT = re.compile(
-    r"\bsk-(?=[\w-]{0,200}\d)[\w-]{16,}"
-    r"|\b(?:gsk_|hf_|xai-|ghp_)[A-Za-z0-9]{30,}"
-    r"|\bAIza[\w-]{30,}"
-    r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
-    r"|(?<=\bBearer )(?=[\w.~+/-]*\d)[\w.~+/=-]{12,}"
-    r"|(?<=://)[^\s/:@]*:[^\s/@]+(?=@)"
-    r"|(?:(?<=[?&]key=)|(?<=[?&]api[_-]key=)|(?<=[?&]token=)|(?<=[?&]access_token=))[^\s&#\"']+"
+    rf"\bsk-(?=[\w-]{{0,200}}\d)(?!{PLACEHOLDER})[\w-]{{16,}}"
+    r"|\b(?:gsk_|hf_|xai-|ghp_)(?![xX]++\b)[A-Za-z0-9]{30,}"
+    r"|\bAIza(?![xX]++(?![\w-]))[\w-]{30,}"
+    r"|\b(?:AKIA|ASIA)(?!X{16})[A-Z0-9]{16}\b"
+    rf"|(?<=\bBearer )(?=[\w.~+/-]*\d)(?!{PLACEHOLDER})[\w.~+/=-]{{12,}}"
+    # A user and password in a URL, unless the URL has ended at the colon or at a port.
+    rf"|(?<=://)(?=[^\s/:@]*:[^\s/@]+@)(?!{_EXAMPLE_LOGIN}@)"
+    rf"[^\s/:@]*:(?!\d{{0,5}}{END_OF_STRING})[^\s/@]+(?=@)"
+    r"|(?:(?<=[?&]key=)|(?<=[?&]api[_-]key=)|(?<=[?&]token=)|(?<=[?&]access_token=))"
+    rf"(?!{PLACEHOLDER}|{END_OF_STRING}|[.,;)\]]+(?!\S))"
+    # Backslashes before the closing quote escape it, and are no part of the key.
+    r"""(?:[^\s&#"'\\]++|\\++(?!["']))+"""
 )
 # Each of those forms has one of these, which are far quicker to look for.
 _SIGNS = (
     *("sk-", "gsk_", "hf_", "xai-", "ghp_", "AIza", "AKIA", "ASIA"),
     *("Bearer ", "://", "key=", "token="),
 )
-_PASSWORD = re.compile(r"(?<=://)[^\s/:@]*:\S+(?=@)|(?<=password=)[^\s&'\"]+")
+_AFTER_SCHEME = re.compile(r"(?<=://)[^\s/:@]*:\S+")
+_PASSWORD = re.compile(r"(?<=password=)[^\s&'\"]+")
 _SECRET_VARIABLE = ("API_KEY", "ACCESS_KEY", "_SECRET", "_TOKEN")
 # Local endpoints take placeholder keys such as `ollama`, which are ordinary words too.
 _SHORTEST_SECRET = 12
@@ -48,7 +58,13 @@ def mask_secrets(text: str, secrets: Iterable[str] = ()) -> str:
 
 def mask_passwords(text: str) -> str:
     """For a message that may quote a setting. Unlike `redact`, it would rather mask too much."""
-    return _PASSWORD.sub(MASK, text)
+    return _PASSWORD.sub(MASK, _AFTER_SCHEME.sub(_mask_login, text))
+
+
+def _mask_login(url: re.Match[str]) -> str:
+    """Mask up to the URL's last `@`, since a password may have one too."""
+    login, at, place = url[0].rpartition("@")
+    return f"{MASK}@{place}" if at and login.partition(":")[2] else url[0]
 
 
 def _with_own(secrets: Iterable[str]) -> list[str]:
@@ -82,4 +98,4 @@ def _holds_secret(key: str, parent: dict[str, Any]) -> bool:
         return False
     if key == "token" and ("logprob" in parent or "log_probability" in parent):
         return False
-    return bool(_SECRET_KEY.search(key.lower().replace("-", "_")))
+    return bool(_SECRET_KEY.search(key.lower().replace("-", "_"))) and not is_placeholder(value)
