@@ -10,8 +10,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from ..errors import ConflictError
+from ..providers.redaction import redact
 from ..records import Message, MessageBatch
 from ..validation import parse
 from . import attachments, conversations, messages, rows
@@ -71,7 +73,7 @@ def _checked(request: Request) -> tuple[str, list[tuple[Message, bool]]]:
 
 
 def _append(draft: Draft, message: Message, is_named: bool) -> Message:
-    request_hash = _request_hash(message) if is_named else None
+    request_hash = _request_hash(draft.tx, message) if is_named else None
     messages.complete(draft.tx, message)
     if message.attachments:
         message.attachments = attachments.assign(
@@ -82,17 +84,35 @@ def _append(draft: Draft, message: Message, is_named: bool) -> Message:
 
 def _repeated(draft: Draft, message: Message) -> Message:
     stored = messages.live(draft.tx, draft.id, message.id)
-    if _request_hash(message) not in (stored.request_hash, _request_hash(stored.message)):
+    if not _is_repeat(draft.tx, message, stored):
         raise ConflictError(
             f"The `id` {message.id!r} belongs to a message with other content.", "id_taken"
         )
     return stored.message
 
 
-def _request_hash(message: Message) -> str:
+def _is_repeat(tx: Transaction, message: Message, stored: Row) -> bool:
+    """Whether `message` is the request that made the row, or says what the row holds now."""
+    request_hash = _request_hash(tx, message)
+    # Release 0.1.0 hashed the request before it was masked.
+    if stored.request_hash in (request_hash, _content_hash(message)):
+        return True
+    completed = replace(message)
+    messages.complete(tx, completed)
+    return _request_hash(tx, stored.message) in (request_hash, _request_hash(tx, completed))
+
+
+def _request_hash(tx: Transaction, message: Message) -> str:
+    """Hash a message as masked. A hash of the unmasked text would confirm a guess at that text."""
+    calls = [replace(call, raw=redact(call.raw)) for call in message.generations]
+    return _content_hash(tx.scope.masker.mask(replace(message, generations=calls)))
+
+
+def _content_hash(message: Message) -> str:
     """Leaves out times and inner ids, whose defaults differ between a request and its retry."""
     content = list(_content_of(message))
     content.append([attachment.id for attachment in message.attachments])
     for inner in (*message.generations, *message.tool_calls):
         content.append(msgspec.structs.asdict(inner) | {"id": None, "created_at": None})
+    content += message.steps
     return hashlib.sha256(msgspec.json.encode(content, order="deterministic")).hexdigest()[:32]

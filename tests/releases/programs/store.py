@@ -14,6 +14,7 @@ from jupyter_chat_store.store import ChatStore
 
 DB_URL, ATTACHMENTS, ID = sys.argv[1:]
 CALL = {"provider": "acme", "model": "m", "input_tokens": 10, "output_tokens": 2}
+PROMPT = Message(id="prompt", role="user", body="What is it?")
 REPLY = {
     "id": "reply",
     "role": "assistant",
@@ -26,7 +27,7 @@ REPLY = {
 async def write(store):
     conversation, is_new = await store.create_conversation(Conversation(id=ID, tags=["zoo"]))
     assert (conversation.id, is_new) == (ID, True)
-    prompt, _ = await store.add_message(ID, Message(role="user", body="What is it?"))
+    prompt, _ = await store.add_message(ID, PROMPT)
     stream = {"id": "stream", "role": "assistant", "status": "streaming"}
     (reply, _), is_new = await store.add_messages(ID, [REPLY, stream])
     assert (reply.seq, reply.body, is_new) == (2, "A walrus, [redacted].", True)
@@ -60,6 +61,7 @@ async def write(store):
 async def visit(store, conversation_id):
     """Change a conversation that any release may have made, and give its messages' bodies."""
     await store.add_message(conversation_id, {"role": "user", "body": f"Seen by {ID}"})
+    assert (await store.add_message(conversation_id, PROMPT))[1] is False
     await store.update_message(conversation_id, "reply", {"metadata": {"seen_by": ID}})
     _, file = await store.open_attachment(conversation_id, "kept")
     with file:
