@@ -46,8 +46,15 @@ _NAME = "|".join(
 PLACEHOLDER = rf"(?:(?:(?:{_TEMPLATE})[-_.:]?){{1,4}}|{_NAME})(?![-.+/=~%:!$*^]{{0,8}}\w)"
 """A regular expression for a placeholder that is not just the start of some longer value."""
 
-END_OF_STRING = rf"(?:{_QUOTE}|\\[n(])"
-"""A regular expression for where a string in code ends, for a variable to be joined to it."""
+NOT_A_KEY = rf"""(?:{PLACEHOLDER}|\\+["']|\\n|[`.,;)\]]+(?:\s|\Z)|`\+)"""
+"""What may follow `?key=` in code or prose: a placeholder, or the end of the string or sentence."""
+
+NOT_A_PASSWORD = (
+    rf"(?:{PLACEHOLDER}@"
+    rf"|{_QUOTE}\+[^\s/@]{{1,100}}\+{_QUOTE}@"  # "://ada:"+password+"@host"
+    rf"""|\d{{1,5}}{_QUOTE}[,}}\]]|(?<=["']:){_QUOTE})"""  # "://host:80","mail":"ada@host"
+)
+"""What may follow a URL's first colon and come before an `@`, without being a password."""
 
 _TYPE = (
     r"(?i:str|string|text|object|bytes|integer|number|boolean|array|required|optional"

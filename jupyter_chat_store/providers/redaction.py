@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from .placeholders import END_OF_STRING, PLACEHOLDER, is_placeholder
+from .placeholders import NOT_A_KEY, NOT_A_PASSWORD, PLACEHOLDER, is_placeholder
 
 MASK = "[redacted]"
 
@@ -19,18 +19,18 @@ _SECRET_KEY = re.compile(
     r"|authorization|cookies?|credentials?|(^|access|auth|api|bearer|refresh|session|security"
     r"|_ad|^id|^hf)_?token)$"
 )
-_EXAMPLE_LOGIN = rf"(?:(?:{PLACEHOLDER}|[^\s/:@]*):{PLACEHOLDER}|(?i:user(?:name)?:pass(?:word)?))"
+_EXAMPLE_LOGIN = rf"(?:{PLACEHOLDER}:{PLACEHOLDER}|(?i:user(?:name)?:pass(?:word)?))"
 _SECRET_TEXT = re.compile(
     rf"\bsk-(?=[\w-]{{0,200}}\d)(?!{PLACEHOLDER})[\w-]{{16,}}"
     r"|\b(?:gsk_|hf_|xai-|ghp_)(?![xX]++\b)[A-Za-z0-9]{30,}"
     r"|\bAIza(?![xX]++(?![\w-]))[\w-]{30,}"
     r"|\b(?:AKIA|ASIA)(?!X{16})[A-Z0-9]{16}\b"
     rf"|(?<=\bBearer )(?=[\w.~+/-]*\d)(?!{PLACEHOLDER})[\w.~+/=-]{{12,}}"
-    # A user and password in a URL, unless the URL has ended at the colon or at a port.
+    # A user and password in a URL.
     rf"|(?<=://)(?=[^\s/:@]*:[^\s/@]+@)(?!{_EXAMPLE_LOGIN}@)"
-    rf"[^\s/:@]*:(?!\d{{0,5}}{END_OF_STRING})[^\s/@]+(?=@)"
+    rf"[^\s/:@]*:(?!{NOT_A_PASSWORD})[^\s/@]+(?=@)"
     r"|(?:(?<=[?&]key=)|(?<=[?&]api[_-]key=)|(?<=[?&]token=)|(?<=[?&]access_token=))"
-    rf"(?!{PLACEHOLDER}|{END_OF_STRING}|[.,;)\]]+(?!\S))"
+    rf"(?!{NOT_A_KEY})"
     # Backslashes before the closing quote escape it, and are no part of the key.
     r"""(?:[^\s&#"'\\]++|\\++(?!["']))+"""
 )

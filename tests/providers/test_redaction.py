@@ -68,6 +68,7 @@ CREDENTIALS = [
     *("hunter2", "secret", "swordfish", "pa$$word", "$ecret", "$2b$12$abcdef", "Xy{9}z", "%2Bab1"),
     *("my-secret-password", "{noop}hunter2", "hunter2{x}", "key-3ax6xnjp29jd6fds", "ABCD1234EFGH"),
     *("${KEY:-hunter2}", "token.a1b2c3", "xxx9f8e7d", "yourself99", "{0a1b2c3d4e5f}", FAKE),
+    *("`qm9Phne", "7`Jfi9hq"),
 ]
 
 
