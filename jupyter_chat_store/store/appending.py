@@ -99,7 +99,22 @@ def _is_repeat(tx: Transaction, message: Message, stored: Row) -> bool:
         return True
     completed = replace(message)
     messages.complete(tx, completed)
-    return _request_hash(tx, stored.message) in (request_hash, _request_hash(tx, completed))
+    forms = [stored.message]
+    if stored.request_hash is None:  # The upgrade from 0.1.0 cleared the hashes of masked messages.
+        forms.append(_as_first_stored(tx, stored.message, message))
+    hashes = request_hash, _request_hash(tx, completed)
+    return any(_request_hash(tx, form) in hashes for form in forms)
+
+
+def _as_first_stored(tx: Transaction, stored: Message, request: Message) -> Message:
+    """The message with its first body, and without attachments that `request` doesn't name."""
+    revisions = messages.revisions_of(tx, stored.conversation_id, stored.id)
+    named = {attachment.id for attachment in request.attachments}
+    return replace(
+        stored,
+        body=revisions[0].body if revisions else stored.body,
+        attachments=[attachment for attachment in stored.attachments if attachment.id in named],
+    )
 
 
 def _request_hash(tx: Transaction, message: Message) -> str:

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from jupyter_chat_store.cli import main
+from jupyter_chat_store.errors import ConflictError
 from jupyter_chat_store.store import ChatStore, maintenance
 from local_server import STORE
 
@@ -52,16 +53,21 @@ def test_both_versions_read_write_and_search_one_database(run_program, database,
         assert (found["tags"], found["input_tokens"]) == ({"zoo": len(runs)}, 10 * len(runs))
 
 
+@pytest.mark.parametrize("upgraded_first", [False, True])
 async def test_a_masked_request_that_0_1_0_stored_is_not_stored_again(
-    run_program, make_store, db_url, db_path
+    run_program, make_store, db_url, db_path, upgraded_first
 ):
+    store = make_store(redact_patterns=[r"ID-\d+"])
+    if upgraded_first:
+        await store.check()
     run_program("0.1.0", "store.py", db_url, str(db_path.parent / "files"), "first")
     call = {"provider": "acme", "model": "m", "input_tokens": 10, "output_tokens": 2}
     reply = {"id": "reply", "role": "assistant", "body": "A walrus, ID-1234."}
     reply |= {"generations": [call], "tool_calls": [{"name": "weigh", "arguments": {"kg": 900}}]}
-    store = make_store(redact_patterns=[r"ID-\d+"])
-    await store.update_message("first", "reply", {"metadata": {}})  # As it was first posted.
+    await store.update_message("first", "reply", {"body": "Edited", "metadata": {}})
     assert (await store.add_message("first", reply))[1] is False
+    with pytest.raises(ConflictError):
+        await store.add_message("first", reply | {"body": "A seal, ID-1234."})
 
 
 def check_arguments(function, old):
