@@ -140,7 +140,7 @@ class LiveChat(PendingChat):
             host_id=self.host.host_id,
             root=self._store.root,
             path=None if self.is_excluded else self.path,
-            message_ids=self._message_ids,
+            first_ids=self._message_ids,
             metadata=redact(json_safe(self.host.metadata())),
             slot=self.host.slot,
             deleted_ids=self._deleted_ids,

@@ -199,7 +199,7 @@ class ChatCapture(LoggingConfigurable):
             if unsaved:
                 self._unsaved.save(unsaved)
             self._unsaved.delete_taken()
-        except OSError as error:
+        except (OSError, UnavailableError) as error:
             self.log.warning(
                 "%d chat changes could be neither stored nor kept (%s). Their messages will be "
                 "read from the .chat files when those are next opened.",

@@ -47,7 +47,7 @@ class PendingChat(ABC):
         """Whether the two are the same chat at different times, or one is a copy of the other."""
         mine, theirs = self.file(), other.file()
         return mine.host_id == theirs.host_id or any(
-            first in theirs.message_ids[:1] for first in mine.message_ids[:1]
+            first in theirs.first_ids[:1] for first in mine.first_ids[:1]
         )
 
     def file_renamed(self, new_path: str) -> None:

@@ -23,7 +23,7 @@ class Seen(Struct, frozen=True, tag=True):
     """Set if this waited on disk: the host hash that the message had before it was masked."""
 
 
-class Outcome(Struct, frozen=True, tag=True, kw_only=True):
+class Outcome(Struct, frozen=True, tag=True):
     """What the host doesn't know of a reply: how it ended, and the model calls behind it."""
 
     message_id: str
@@ -31,11 +31,11 @@ class Outcome(Struct, frozen=True, tag=True, kw_only=True):
     generations: list[Generation] | None
     """Null leaves the stored ones alone."""
     tool_calls: list[ToolCall]
-    steps: list[Step]
     generation_info: JsonObject | None
     reply_to: str | None
     unseen: Message | None = None
     """The message to add, for a turn that showed nothing."""
+    steps: list[Step] = []
 
     def applied_to(self, message: Message) -> Message:
         """A copy of the reply `message` with all of this outcome in it."""

@@ -38,14 +38,14 @@ class ChatFile:
     host_id: str
     root: str
     path: str | None
-    message_ids: Sequence[str] = ()
-    """The ids of its messages, in order."""
+    first_ids: Sequence[str] = ()
+    """The ids of its messages, from the first on."""
     metadata: JsonObject = field(default_factory=dict)
     """What its host keeps about it, such as the ids of agents' sessions."""
     slot: str | None = None
     """For a chat without a file: the place that it has in its host, in which it is found again."""
     deleted_ids: Sequence[str] = ()
-    """Those of `message_ids` that it showed as deleted when it was opened."""
+    """Those of `first_ids` that it showed as deleted when it was opened."""
 
     @property
     def location(self) -> str | None:
@@ -59,13 +59,13 @@ def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
     same_id = conversations.where(tx, table.c.host_id == file.host_id)
     if not same_id and isinstance(former_id := file.metadata.get(COPIED_FROM), str):
         same_id = conversations.where(tx, table.c.host_id == former_id)
-    shared = Counter(row.conversation_id for row in rows.among(tx, file.message_ids))
+    shared = Counter(row.conversation_id for row in rows.among(tx, file.first_ids))
     found = same_id or [conversations.get(tx, id_) for id_ in shared]
     found = [record for record in found if record.host_id is not None]
-    if not same_id and not all(map(is_distinctive, file.message_ids[:1])):
+    if not same_id and not all(map(is_distinctive, file.first_ids[:1])):
         # Unrelated files can share ids such as `m1`.
         found = [record for record in found if location_of(record) == file.location]
-    if markers.was_deleted_at(tx, file.location, file.message_ids[: rows.IDS_PER_QUERY]):
+    if markers.was_deleted_at(tx, file.location, file.first_ids[: rows.IDS_PER_QUERY]):
         # Its own conversation was deleted. A relative's history must not stand in for it.
         found = [record for record in found if location_of(record) == file.location]
     found.sort(key=lambda c: (-shared[c.id], location_of(c) != file.location, c.created_at))
@@ -81,7 +81,7 @@ def has_moved_on(tx: Transaction, file: ChatFile, conversation_id: str) -> bool:
     That is so if the file lacks a message that the chat once showed, or shows one that was deleted
     there. Messages that were added or deleted over REST were never the file's business.
     """
-    in_file, deleted = set(file.message_ids), set(file.deleted_ids)
+    in_file, deleted = set(file.first_ids), set(file.deleted_ids)
     m = messages.c
     seen = select(m.id, m.host_hash).where(within(messages), m.host_hash.is_not(None))
     found: Any = tx.run(seen, conversation_id).all()
@@ -128,7 +128,7 @@ def vacate(tx: Transaction, slot: str) -> None:
 
 def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row], Row]) -> str:
     """Give a copied file the history that it shares with its original, metadata and all."""
-    in_file = set(file.message_ids)
+    in_file = set(file.first_ids)
     earlier = rows.up_to(tx, original_id, MAX_COUNT)
     last = next((row.message for row in reversed(earlier) if row.message.id in in_file), None)
 

@@ -260,8 +260,9 @@ ACTS = [
 ]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_panel_the_store_and_the_model_agree(own_rig, seed):
+@pytest.mark.parametrize(("seed", "patterns"), [(1, []), (2, [r"\d{3}-\d{2}-\d{4}"])])
+def test_the_panel_the_store_and_the_model_agree(own_rig, seed, patterns):
+    own_rig.server.config["ChatStore"]["redact_patterns"] = patterns
     world = World(own_rig, seed)
     with own_rig.server:
         world.ask(world.new_story())
