@@ -38,6 +38,12 @@ class TooLargeError(ChatStoreError):
     reason = "too_large"
 
 
+class DamagedError(ChatStoreError):
+    """One stored record can't be decoded. It can be deleted, and other records are unaffected."""
+
+    reason = "damaged_record"
+
+
 class UnavailableError(ChatStoreError):
     """The database can't be used now. The same call may succeed later."""
 

@@ -36,14 +36,20 @@ def patched(record: Record, changes: object) -> Record:
     if not isinstance(changes, Mapping):
         raise InvalidInputError("The changes must be a JSON object.")
     fields = _fields(type(record))
-    required = {name: getattr(record, name) for name in fields if fields[name].required}
     named = {name: value for name, value in changes.items() if name != "id"}
-    new = parse(required | named, type(record))
+    new = parse(named, _without_required_fields(type(record)))
     writable = (name for name in named if not _is_read_only(fields[name].type))
     return msgspec.structs.replace(record, **{name: getattr(new, name) for name in writable})
 
 
 _type_info = cache(inspect.type_info)
+
+
+@cache
+def _without_required_fields(kind: type[msgspec.Struct]) -> type[msgspec.Struct]:
+    """A class for checking changes alone: a stored value may be one that input can't have."""
+    fields = [(field.name, field.type, None) for field in msgspec.structs.fields(kind)]
+    return msgspec.defstruct(kind.__name__, fields)
 
 
 @cache

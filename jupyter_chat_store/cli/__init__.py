@@ -76,6 +76,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 async def _with_store(run: Run) -> int:
     try:
-        return int(await run.args.command.run(run) or 0)
+        status = int(await run.args.command.run(run) or 0)
+        for sentence in run.store.archive.damage_seen():
+            print(f"Warning: {plain(sentence)}", file=sys.stderr)
+        return status
     finally:
         await run.store.close()

@@ -21,7 +21,8 @@ async def delete(run: Run) -> None:
             await store.delete_conversation(conversation_id)
         return True
 
-    doomed = [await run.store.get_conversation(id_) for id_ in dict.fromkeys(run.args.ids)]
+    get = run.store.archive.get_even_if_damaged
+    doomed = [await get(id_) for id_ in dict.fromkeys(run.args.ids)]
     await _erase(run, {None: doomed}, delete_one)
 
 

@@ -78,6 +78,11 @@ async def export(run: Run) -> None:
         with _new_file(args.output) if args.output else _standard_output() as out:
             await export_one(run.store, args.id, kind, out)
         count = 1
+    if damaged := run.store.archive.damage_seen():
+        raise ChatStoreError(
+            f"The export has all but {counted(len(damaged), 'damaged record')}. "
+            "Run `doctor` to learn which."
+        )
     if args.output:
         sentence = f"Wrote {args.output}, with {counted(count, 'conversation')}."
         run.report({"path": str(args.output), "conversations": count}, sentence)

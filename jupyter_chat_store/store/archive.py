@@ -5,17 +5,27 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from ..queries import UsageQuery, UsageReport
 from ..records import Conversation
-from . import bundles, ledger, usage
+from . import bundles, conversations, ledger, usage
 from .blobs import Blobs, Upload
 from .bundles import Arrival, Bundle
+from .damage import DamageLog
 from .ledger import LedgerEntry
 from .live_chats import Runner
 from .retention import Retention
 
 
 class Archive:
-    def __init__(self, read: Runner, write: Runner, blobs: Callable[[], Awaitable[Blobs]]) -> None:
-        self._read, self._write, self._blobs = read, write, blobs
+    def __init__(
+        self, read: Runner, write: Runner, blobs: Callable[[], Awaitable[Blobs]], damage: DamageLog
+    ) -> None:
+        self._read, self._write, self._blobs, self._damage = read, write, blobs, damage
+
+    def damage_seen(self) -> list[str]:
+        """A sentence for each damaged row that this store has had to pass over."""
+        return sorted(self._damage.seen)
+
+    async def get_even_if_damaged(self, conversation_id: str) -> Conversation:
+        return await self._read(lambda tx: conversations.get(tx, conversation_id))
 
     async def ids(self) -> Sequence[str]:
         return await self._read(bundles.all_ids)

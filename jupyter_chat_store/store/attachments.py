@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote
 
-import msgspec
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, bindparam, exists, func, select
 
-from ..errors import InvalidInputError, NotFoundError, UnavailableError
+from ..errors import DamagedError, InvalidInputError, NotFoundError, UnavailableError
 from ..ids import is_id, new_id
 from ..records import Attachment
 from .blobs.base import is_hash
+from .prepared import Utf8
 from .schema import attachments, garbage
-from .transaction import Transaction, encode, mine, within
+from .stored_json import Codec
+from .transaction import Transaction, mine, within
 
-decode = msgspec.json.Decoder(Attachment).decode
+CODEC = Codec(Attachment)
 
 _a = attachments.c
 _THIS = within(attachments) & (_a.id == bindparam("_id"))
@@ -30,28 +32,45 @@ def with_url(tx: Transaction, record: Attachment) -> Attachment:
 
 
 def find(tx: Transaction, conversation_id: str, attachment_id: str) -> Attachment | None:
-    if not is_id(attachment_id):
+    stored = _stored(tx, conversation_id, attachment_id)
+    if stored is None:
         return None
-    stored = tx.run(select(_a.record).where(_THIS), conversation_id, _id=attachment_id).scalar()
-    return with_url(tx, decode(stored)) if stored else None
+    if record := CODEC.decode(stored, id=attachment_id):
+        return with_url(tx, record)
+    raise _report(tx, conversation_id, attachment_id)
 
 
 def get(tx: Transaction, conversation_id: str, attachment_id: str) -> Attachment:
     found = find(tx, conversation_id, attachment_id)
     if found is None:
-        raise NotFoundError(
-            f"There is no attachment with the id {attachment_id[:200]!r}.", "attachment_not_found"
-        )
+        raise _not_found(attachment_id)
     return found
 
 
+def message_of(tx: Transaction, conversation_id: str, attachment_id: str) -> str | None:
+    """The id of the attachment's message, if it has one, even if its record is damaged."""
+    if _stored(tx, conversation_id, attachment_id) is None:
+        raise _not_found(attachment_id)
+    return tx.run(select(_a.message_id).where(_THIS), conversation_id, _id=attachment_id).scalar()
+
+
 def all_in(tx: Transaction, conversation_id: str) -> list[Attachment]:
-    statement = select(_a.record).where(within(attachments)).order_by(_a.number)
-    return [with_url(tx, decode(stored)) for stored in tx.run(statement, conversation_id).scalars()]
+    """The conversation's attachments, without any whose records are damaged."""
+    statement = select(_a.id, Utf8(_a.record)).where(within(attachments)).order_by(_a.number)
+    rows: Any = tx.run(statement, conversation_id)
+    found = []
+    for attachment_id, stored in rows:
+        if record := CODEC.decode(stored, id=attachment_id):
+            found.append(with_url(tx, record))
+        else:
+            _report(tx, conversation_id, attachment_id)
+    return found
 
 
-def put(tx: Transaction, conversation_id: str, record: Attachment) -> Attachment:
-    """Add the record, or replace the one with its id."""
+def put(
+    tx: Transaction, conversation_id: str, record: Attachment, original: bytes | None = None
+) -> Attachment:
+    """Add the record, or replace the one with its id. `original` is the JSON that it copies."""
     mime_type = record.mime_type.partition(";")[0].strip().lower()
     record = replace(
         tx.scope.masker.mask(record),
@@ -59,15 +78,32 @@ def put(tx: Transaction, conversation_id: str, record: Attachment) -> Attachment
         mime_type=mime_type if _MIME_TYPE.fullmatch(mime_type) else "application/octet-stream",
         url=None,
     )
-    columns = {"message_id": record.message_id, "sha256": record.sha256, "record": encode(record)}
-    change = attachments.update().where(_THIS)
-    if not tx.run(change, conversation_id, _id=record.id, **columns).rowcount:
+    columns = {"message_id": record.message_id, "sha256": record.sha256}
+    stored = _stored(tx, conversation_id, record.id)
+    if stored is None:
         last = tx.run(select(func.max(_a.number)).where(within(attachments)), conversation_id)
-        number = (last.scalar() or 0) + 1
         tx.insert(
-            attachments, conversation_id=conversation_id, id=record.id, number=number, **columns
+            attachments,
+            conversation_id=conversation_id,
+            id=record.id,
+            number=(last.scalar() or 0) + 1,
+            record=CODEC.encode(record, over=original),
+            **columns,
         )
+    else:
+        if CODEC.decode(stored, id=record.id):  # A damaged record is left as it is.
+            columns["record"] = CODEC.encode(record, over=stored)
+        tx.run(attachments.update().where(_THIS), conversation_id, _id=record.id, **columns)
     return with_url(tx, record)
+
+
+def copy(
+    tx: Transaction, conversation_id: str, source: Attachment, **changes: str | None
+) -> Attachment:
+    """Put a stored attachment in a conversation, with any fields that a later release gave it."""
+    stored = _stored(tx, source.conversation_id or "", source.id)
+    original = stored if stored and CODEC.decode(stored) else None
+    return put(tx, conversation_id, replace(source, **changes), original)
 
 
 def assign(
@@ -90,9 +126,11 @@ def assign(
                 f"Invalid `attachments[{number}]`: nothing with its `id` has been uploaded."
             )
         here = find(tx, conversation_id, record.id)
-        if here and (here.message_id not in (None, message_id) or here.sha256 != record.sha256):
-            record.id = new_id()
-        assigned[record.id] = put(tx, conversation_id, replace(record, message_id=message_id))
+        is_taken = here and (
+            here.message_id not in (None, message_id) or here.sha256 != record.sha256
+        )
+        id_ = new_id() if is_taken else record.id
+        assigned[id_] = copy(tx, conversation_id, record, id=id_, message_id=message_id)
     for record in had:
         if record.id not in assigned:
             put(tx, conversation_id, replace(record, message_id=None))
@@ -111,10 +149,9 @@ def noted(tx: Transaction) -> Sequence[str]:
     return tx.run(select(garbage.c.sha256).where(mine(garbage))).scalars().all()
 
 
-def sizes(tx: Transaction) -> dict[str, int]:
-    """Of all the bytes that the owner's records refer to, by their hashes."""
-    records = map(decode, tx.run(select(_a.record).where(mine(attachments))).scalars())
-    return {record.sha256: record.size for record in records}
+def hashes(tx: Transaction) -> set[str]:
+    """The hashes of all the bytes that the owner's records refer to."""
+    return set(tx.run(select(_a.sha256).where(mine(attachments))).scalars())
 
 
 def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
@@ -132,3 +169,19 @@ def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
                 return False
         tx.run(done, _hash=sha256)
     return True
+
+
+def _stored(tx: Transaction, conversation_id: str, attachment_id: str) -> bytes | None:
+    if not is_id(attachment_id):
+        return None
+    return tx.run(select(Utf8(_a.record)).where(_THIS), conversation_id, _id=attachment_id).scalar()
+
+
+def _not_found(attachment_id: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no attachment with the id {attachment_id[:200]!r}.", "attachment_not_found"
+    )
+
+
+def _report(tx: Transaction, conversation_id: str, attachment_id: str) -> DamagedError:
+    return tx.scope.damage.report(conversation_id, f"attachment {attachment_id!r}")

@@ -1,9 +1,8 @@
 """A whole conversation on its way into or out of the store."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 from sqlalchemy import select
@@ -14,10 +13,11 @@ from ..records import MAX_COUNT, Attachment, Conversation, Count, Message, Revis
 from . import attachments, conversations, kinship, markers, messages, rows, uploads
 from .blobs import Upload
 from .conversations import Draft
+from .prepared import Utf8
 from .rows import Row
 from .schema import conversations as table
 from .schema import revisions
-from .transaction import Transaction, encode, mine, within
+from .transaction import Transaction, mine, within
 
 _Hash = Annotated[str, Meta(pattern=r"^[0-9a-z*]*$")]
 Arrival = Literal["imported", "updated", "unchanged"]
@@ -51,20 +51,30 @@ def all_ids(tx: Transaction) -> Sequence[str]:
 
 
 def dump(tx: Transaction, conversation_id: str) -> Bundle:
+    """The whole conversation, less any damaged rows. The messages are numbered without gaps."""
     draft = conversations.load(tx, conversation_id)
-    found = rows.up_to(tx, conversation_id, draft.last_seq)
+    everything = rows.up_to(tx, conversation_id, draft.last_seq)
+    found = {row.message.seq: row for row in everything if not row.damage}
     notes = {
-        row.message.seq: Notes([], row.deltas, row.request_hash, row.host_hash) for row in found
+        row.message.id: Notes([], row.deltas, row.request_hash, row.host_hash)
+        for row in found.values()
     }
-    earlier = select(revisions.c.seq, revisions.c.record).where(within(revisions))
-    for revision in tx.run(earlier.order_by(revisions.c.version), conversation_id):
-        notes[revision.seq].revisions.append(msgspec.json.decode(revision.record, type=Revision))
+    earlier = select(revisions.c.seq, Utf8(revisions.c.record)).where(within(revisions))
+    in_order: Any = tx.run(earlier.order_by(revisions.c.version), conversation_id)
+    for seq, stored in in_order:
+        if row := found.get(seq):
+            revision = rows.decode_revision(tx, conversation_id, row.message.id, stored)
+            notes[row.message.id].revisions += [revision] if revision else []
+    new_seq = {seq: number for number, seq in enumerate(found, 1)}
     return Bundle(
         conversation=draft.record,
-        messages=[row.message for row in found],
-        attachments=attachments.all_in(tx, conversation_id),
-        notes={row.message.id: notes[row.message.seq] for row in found},
-        title_seq=draft.title_seq,
+        messages=[replace(row.message, seq=new_seq[seq]) for seq, row in found.items()],
+        attachments=[
+            record if record.message_id in notes else replace(record, message_id=None)
+            for record in attachments.all_in(tx, conversation_id)
+        ],
+        notes=notes,
+        title_seq=new_seq.get(draft.title_seq or 0),
     )
 
 
@@ -145,7 +155,8 @@ def _copy(
         rows.save(draft, row, keeps_stamps=True)
         by_version = {r.version: r for r in note.revisions if 0 <= r.version <= given.version}
         for revision in by_version.values():
-            record_json = encode(replace(revision, body=tx.scope.masker.mask(revision.body)))
+            masked = replace(revision, body=tx.scope.masker.mask(revision.body))
+            record_json = rows.REVISION_CODEC.encode(masked)
             columns = {"seq": message.seq, "version": revision.version, "record": record_json}
             tx.insert(revisions, conversation_id=draft.id, **columns)
     for attachment_id in records:

@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-import msgspec
-
 from ..errors import ChatStoreError, UnavailableError
 from ..queries import (
     ConversationPage,
@@ -54,6 +52,7 @@ from .retention import Retention
 from .search import indexing
 from .search.query import search
 from .settings import StoreSettings
+from .stored_json import lenient
 from .transaction import Change, Rating, Transaction
 
 T = TypeVar("T")
@@ -80,7 +79,7 @@ class ChatStore(StoreSettings):
         retention = Retention(self.retention_days, self.max_retention_days) if expires else None
         self._housekeeper = Housekeeper(self._database, retention, self.log)
         self._closed = False
-        self.archive = Archive(self._read, self._write, self._blobs)
+        self.archive = Archive(self._read, self._write, self._blobs, self._database.link.damage)
         self.live_chats = LiveChats(self.root, self._read, self._write)
 
     async def start(self) -> None:
@@ -114,12 +113,12 @@ class ChatStore(StoreSettings):
         )
 
     async def get_conversation(self, conversation_id: str) -> Conversation:
-        return await self._read(lambda tx: conversations.get(tx, conversation_id))
+        return await self._read(lambda tx: conversations.get_undamaged(tx, conversation_id))
 
     async def list_conversations(self, **query: Any) -> ConversationPage:
         """Takes the fields of `ConversationQuery`."""
         page = await self.list_conversations_json(parse(query, ConversationQuery))
-        return await asyncio.to_thread(msgspec.json.decode, page, type=ConversationPage)
+        return await asyncio.to_thread(lenient.decode, page, ConversationPage)
 
     async def list_conversations_json(self, query: ConversationQuery) -> bytes:
         return await self._read(lambda tx: listing.as_json(tx, query, self.root))
@@ -172,7 +171,7 @@ class ChatStore(StoreSettings):
     async def list_messages(self, conversation_id: str, **query: Any) -> MessagePage:
         """Takes the fields of `MessageQuery`."""
         page = await self.list_messages_json(conversation_id, parse(query, MessageQuery))
-        return await asyncio.to_thread(msgspec.json.decode, page, type=MessagePage)
+        return await asyncio.to_thread(lenient.decode, page, MessagePage)
 
     async def all_messages(
         self, conversation_id: str, *, include_deleted: bool = False

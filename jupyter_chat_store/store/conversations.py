@@ -1,4 +1,8 @@
-"""Conversations: making, finding, changing and deleting them."""
+"""Conversations: making, finding, changing and deleting them.
+
+If a conversation's record is damaged, a stand-in is made from the other columns of its row, so
+that its messages can still be read and written. The damaged record is left as it is.
+"""
 
 import os
 from collections.abc import Iterator
@@ -8,25 +12,27 @@ from operator import attrgetter
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 
-from ..errors import NotFoundError
+from ..errors import DamagedError, NotFoundError
 from ..ids import is_id
 from ..records import Conversation
 from . import attachments, markers
-from .prepared import Prepared
-from .schema import conversations, instant, tags
+from .prepared import Prepared, Utf8
+from .schema import conversations, instant, messages, tags
 from .search import fts5
-from .transaction import CONVERSATION, Change, Transaction, encode, mine, within
+from .stored_json import Codec
+from .transaction import CONVERSATION, Change, Transaction, mine, within
 
 CHAT_METADATA = "chat_metadata"
 """Where `metadata` keeps what a host knows of the chat as a whole."""
 
-decode = msgspec.json.Decoder(Conversation).decode
+CODEC = Codec(Conversation)
 
 _THIS = mine(conversations) & (conversations.c.id == CONVERSATION)
-_NOTES = ("record", "last_seq", "title_seq", "retained_from", "imported", "unindexed")
-_READ = Prepared(select(*(conversations.c[name] for name in _NOTES)).where(_THIS))
+_RECORD = Utf8(conversations.c.record)
+_NOTES = ("last_seq", "title_seq", "retained_from", "imported", "unindexed")
+_READ = Prepared(select(_RECORD, *(conversations.c[name] for name in _NOTES)).where(_THIS))
 _UPDATE = Prepared(conversations.update().where(_THIS))
 # The fields behind `_filing_columns`, which seldom change.
 _filing_of = attrgetter("source", "host_id", "root", "path", "pinned", "archived", "expires_at")
@@ -44,6 +50,8 @@ class Draft(msgspec.Struct):
     imported: bool
     as_loaded: tuple[Any, ...]
     """What `save` compares it with."""
+    damage: DamagedError | None
+    """Set if `record` is only a stand-in for a damaged record."""
     is_changed: bool = False
 
     def next_version(self) -> int:
@@ -63,10 +71,10 @@ def editing(tx: Transaction, conversation_id: str) -> Iterator[Draft]:
 def load(tx: Transaction, conversation_id: str) -> Draft:
     """The backend's write lock is what keeps `seq` and `version` free of gaps and repeats."""
     stored, last_seq, title_seq, retained_from, imported, unindexed = _row(tx, conversation_id)
-    record = decode(stored)
+    record, damage = _read(tx, conversation_id, stored)
     as_loaded = stored, _filing_of(record), _active_at(record), unindexed
     notes = last_seq, title_seq, instant(retained_from), imported
-    return Draft(tx, conversation_id, record, *notes, as_loaded)
+    return Draft(tx, conversation_id, record, *notes, as_loaded, damage)
 
 
 def save(draft: Draft) -> None:
@@ -80,38 +88,34 @@ def save(draft: Draft) -> None:
         indexed["active_at"] = _active_at(record)
     if not unindexed:
         indexed["unindexed"] = True
-    tx.write(
-        _UPDATE,
-        draft.id,
-        record=encode(record, over=stored),
-        last_seq=draft.last_seq,
-        title_seq=draft.title_seq,
-        retained_from=draft.retained_from,
-        **indexed,
-    )
+    columns = {"last_seq": draft.last_seq, "retained_from": draft.retained_from, **indexed}
+    if not draft.damage:
+        columns |= {"record": CODEC.encode(record, over=stored), "title_seq": draft.title_seq}
+    tx.write(_UPDATE, draft.id, **columns)
     tx.changes.append(Change(draft.id, record.version, "updated"))
 
 
 def find(tx: Transaction, conversation_id: str) -> Conversation | None:
     found = tx.quick(_READ, conversation_id).fetchall()
-    return decode(found[0][0]) if found else None
+    return _read(tx, conversation_id, found[0][0])[0] if found else None
 
 
 def get(tx: Transaction, conversation_id: str) -> Conversation:
-    return decode(_row(tx, conversation_id)[0])
+    return load(tx, conversation_id).record
+
+
+def get_undamaged(tx: Transaction, conversation_id: str) -> Conversation:
+    """Like `get`, but raises instead of returning a stand-in. For records that a caller sees."""
+    draft = load(tx, conversation_id)
+    if draft.damage:
+        raise draft.damage
+    return draft.record
 
 
 def where(tx: Transaction, *rules: ColumnElement[bool]) -> list[Conversation]:
-    statement = select(conversations.c.record).where(mine(conversations), *rules)
-    return [decode(record) for record in tx.run(statement).scalars()]
-
-
-def salvage(conversation_id: str, stored: str) -> Conversation:
-    """Enough to delete it by. A user who spoils their own rows must not stop an admin's pruning."""
-    try:
-        return msgspec.structs.replace(decode(stored), id=conversation_id)
-    except (msgspec.DecodeError, RecursionError):
-        return Conversation(id=conversation_id)
+    statement = select(conversations.c.id, _RECORD).where(mine(conversations), *rules)
+    found: Any = tx.run(statement).all()
+    return [_read(tx, id_, stored)[0] for id_, stored in found]
 
 
 def require(tx: Transaction, conversation_id: str) -> None:
@@ -125,7 +129,7 @@ def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Con
     tx.insert(
         conversations,
         id=new.id,
-        record=encode(new),
+        record=CODEC.encode(new),
         last_seq=0,
         retained_from=tx.now if imported else min(new.created_at, tx.now),
         imported=imported,
@@ -142,13 +146,15 @@ def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Con
 def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation, bool]:
     """An explicit request for the conversation, which also lifts an earlier deletion's marker."""
     host_id = markers.clear(tx, new.id)
-    if stored := find(tx, new.id):
-        return stored, False
+    if find(tx, new.id):
+        return get_undamaged(tx, new.id), False
     new.host_id = new.host_id or host_id
     return insert(tx, _rooted(new, root)), True
 
 
 def update(draft: Draft, new: Conversation, root: str) -> None:
+    if draft.damage:
+        raise draft.damage
     old, new = draft.record, draft.tx.scope.masker.mask(_rooted(new, root))
     new.title = new.title or None
     if new.title != old.title:
@@ -161,7 +167,7 @@ def update(draft: Draft, new: Conversation, root: str) -> None:
 
 
 def delete(tx: Transaction, conversation_id: str) -> None:
-    old = salvage(conversation_id, _row(tx, conversation_id)[0])
+    old = get(tx, conversation_id)
     if old.host_id is not None:
         markers.leave(tx, old.id, old.host_id, location_of(old))
     attachments.remove(tx, old.id)
@@ -191,6 +197,33 @@ def _row(tx: Transaction, conversation_id: str) -> Any:
     if not found:
         raise _not_found(conversation_id)
     return found[0]
+
+
+def _read(
+    tx: Transaction, conversation_id: str, stored: bytes
+) -> tuple[Conversation, DamagedError | None]:
+    if record := CODEC.decode(stored, id=conversation_id):
+        return record, None
+    return _stand_in(tx, conversation_id), tx.scope.damage.report(conversation_id)
+
+
+def _stand_in(tx: Transaction, conversation_id: str) -> Conversation:
+    columns = (column for column in conversations.c if column.name != "record")
+    row = tx.run(select(*columns).where(_THIS), conversation_id).one()
+    newest = tx.run(select(func.max(messages.c.version)).where(within(messages)), conversation_id)
+    root, path = os.path.split(row.location) if row.location else (None, None)
+    return Conversation(
+        id=conversation_id,
+        source=row.source,
+        host_id=row.host_id,
+        root=root,
+        path=path,
+        pinned=row.pinned,
+        archived=row.archived,
+        created_at=row.active_at,
+        expires_at=row.expires_at,
+        version=max(newest.scalar() or 1, row.indexed_version),
+    )
 
 
 def _not_found(conversation_id: str) -> NotFoundError:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from sqlalchemy import select
 
@@ -9,6 +10,7 @@ from ..errors import ConflictError, NotFoundError
 from ..records import MAX_COUNT, Conversation, Fork, ForkedFrom
 from . import attachments, conversations, rows
 from .conversations import CHAT_METADATA, Draft
+from .prepared import Utf8
 from .rows import Row
 from .schema import revisions
 from .transaction import Transaction, within
@@ -30,6 +32,8 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
     last = MAX_COUNT
     if request.through:
         through = rows.find(tx, source_id, request.through)
+        if through and through.damage:
+            raise through.damage
         if through is None or through.message.deleted:
             raise NotFoundError(
                 f"`through` names no message of this conversation: {request.through!r}.",
@@ -54,26 +58,33 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
         copy_messages(draft, source, shared)
         for loose in attachments.all_in(tx, source_id):
             if loose.message_id is None:
-                attachments.put(tx, draft.id, loose)
+                attachments.copy(tx, draft.id, loose)
     return draft.record, True
 
 
 def copy_messages(draft: Draft, source: Conversation, shared: Iterable[Row]) -> None:
-    """With their generations, attachments and revisions. Feedback would count twice, and stays."""
+    """Copy messages with their generations, attachments and revisions.
+
+    Feedback stays behind and the ledger is left alone, or both would count twice.
+    """
     tx, r = draft.tx, revisions.c
     # Revisions are ordered by version, so the copy goes on from the source's.
     draft.record.version = max(draft.record.version, source.version)
-    earlier = select(r.seq, r.version, r.record).where(within(revisions))
+    earlier = select(r.seq, r.version, Utf8(r.record)).where(within(revisions))
     by_seq = defaultdict(list)
-    for revision in tx.run(earlier, source.id):
-        by_seq[revision.seq].append({"version": revision.version, "record": revision.record})
+    found: Any = tx.run(earlier, source.id)
+    for seq, version, stored in found:
+        if rows.REVISION_CODEC.decode(stored):
+            by_seq[seq].append({"version": version, "record": stored.decode(errors="replace")})
     for row in shared:
+        if row.damage:
+            continue
         copy = row.but(feedback=None)
         copy.message.attachments = [
-            attachments.put(tx, draft.id, a) for a in row.message.attachments
+            attachments.copy(tx, draft.id, a) for a in row.message.attachments
         ]
         if copy.message.status == "streaming":  # Only the source is still being written.
             copy.message.status = "interrupted"
-        seq = rows.save(draft, copy).seq
+        seq = rows.save(draft, copy, account=None).seq
         for columns in by_seq[row.message.seq]:
             tx.insert(revisions, conversation_id=draft.id, seq=seq, **columns)

@@ -169,7 +169,7 @@ class Housekeeper:
             blobs = await self._database.blobs()
             await asyncio.to_thread(blobs.drop_old_uploads)
             held = await asyncio.to_thread(blobs.sizes)
-            strays = held.keys() - (await self._database.read(attachments.sizes)).keys()
+            strays = held.keys() - await self._database.read(attachments.hashes)
             await self._collect(await asyncio.to_thread(list, filter(blobs.is_old, strays)))
 
     async def _collect(self, hashes: Sequence[str]) -> None:

@@ -1,6 +1,6 @@
 """The ledger, where each model call stands once. It holds no text, and outlives conversations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -33,10 +33,17 @@ class LedgerEntry(Struct):
     cost_usd: Amount | None
 
 
+Accounting = Callable[[Draft, str, list[Generation], Sequence[Generation]], None]
+"""`enter` or `amend`: takes a message's id, its calls, and the calls that it had before."""
+
+
 def enter(
     draft: Draft, message_id: str, calls: list[Generation], replacing: Sequence[Generation] = ()
 ) -> None:
-    """A call counts for the conversation that first had it, and not for a fork."""
+    """Record a message's calls, and withdraw all those that they are `replacing`.
+
+    A call counts for the conversation that first had it, and not for a fork.
+    """
     tx = draft.tx
     for call in replacing:
         if tx.quick(_PLACE, _id=call.id).fetchall() == [(draft.id, message_id)]:
@@ -49,6 +56,52 @@ def enter(
         figures = {name: getattr(call, name) for name in _FIGURES}
         place = {"conversation_id": draft.id, "message_id": message_id}
         tx.insert(ledger, generation_id=call.id, **place, **figures)
+
+
+def amend(
+    draft: Draft, message_id: str, calls: list[Generation], earlier: Sequence[Generation]
+) -> None:
+    """Record a caller's edit of a message's calls. A call that was only removed stays recorded."""
+    corrected = _corrections(calls, earlier)
+    for call in calls:
+        if (old := corrected.get(call.id)) is None:
+            enter(draft, message_id, [call])
+        elif call != old:
+            places = draft.tx.quick(_PLACE, _id=old.id).fetchall()
+            if places and places[0][0] == draft.id:  # Else this is a fork, which spent nothing.
+                enter(draft, message_id, [call], replacing=[old])
+
+
+def _corrections(calls: list[Generation], earlier: Sequence[Generation]) -> dict[str, Generation]:
+    """For the id of each of `calls`, the earlier call that it is a new version of, if any."""
+    found: dict[str, Generation] = {}
+    unmatched = list(earlier)
+    for is_match in (_same_id, _same_response, _same_tokens, _may_be_same):
+        for call in calls:
+            old = next((old for old in unmatched if is_match(call, old)), None)
+            if old and call.id not in found:
+                found[call.id] = old
+                unmatched.remove(old)
+    return found
+
+
+def _same_id(call: Generation, old: Generation) -> bool:
+    return call.id == old.id
+
+
+def _same_response(call: Generation, old: Generation) -> bool:
+    return call.response_id is not None and call.response_id == old.response_id
+
+
+def _same_tokens(call: Generation, old: Generation) -> bool:
+    tokens = call.input_tokens, call.output_tokens
+    return tokens == (old.input_tokens, old.output_tokens) and _may_be_same(call, old)
+
+
+def _may_be_same(call: Generation, old: Generation) -> bool:
+    """False only if the provider's ids show that these are two calls."""
+    is_derived = isinstance(old.raw, dict) and list(old.raw) == ["generation_info"]
+    return is_derived or None in (call.response_id, old.response_id)
 
 
 def after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:

@@ -15,6 +15,7 @@ from ..ids import new_id
 from . import migrate
 from .backends import Backend, backend_for
 from .blobs import blobs_for
+from .damage import DamageLog
 from .masking import Masker
 from .schema import store_info
 from .settings import StoreSettings
@@ -45,6 +46,7 @@ class Link:
         self.backend: Backend | None = None
         """The last one that was opened."""
         self.logged: str | None = None
+        self.damage = DamageLog(settings.log)
         self._settings, self._url, self._upgrades = settings, url, upgrades
         self._prices, self._masker = settings.parsed_prices(), Masker(settings.parsed_patterns())
         self._opened: Opened | None = None
@@ -130,6 +132,7 @@ class Link:
             blobs=blobs_for(self._settings, store_id, backend.owner),
             prices=self._prices,
             masker=self._masker,
+            damage=self.damage,
         )
 
     def _log_once(self, error: UnavailableError) -> None:

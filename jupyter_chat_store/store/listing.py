@@ -1,6 +1,7 @@
 """Pages of conversations, spliced together from their stored JSON, and the tags in use."""
 
 import base64
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -11,8 +12,8 @@ from sqlalchemy import bindparam, exists, func, select, tuple_
 from ..errors import InvalidInputError
 from ..queries import ConversationQuery, TagCount
 from ..records import Id, Time
-from .conversations import location
-from .prepared import Prepared
+from .conversations import CODEC, location
+from .prepared import Prepared, Utf8
 from .schema import conversations, instant, tags
 from .transaction import Transaction, mine
 
@@ -29,7 +30,7 @@ def as_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
     if query.cursor:
         given["active_at"], given["id"] = _read_cursor(query.cursor)
     given = {name: value for name, value in given.items() if value is not None}
-    rows = tx.quick(_page(*given), limit=query.limit + 1, **given).fetchall()
+    rows = list(_rows(tx, query.limit + 1, given))
     shown, cursor = rows[: query.limit], None
     if len(rows) > query.limit:
         _, active_at, last_id = shown[-1]
@@ -37,6 +38,22 @@ def as_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
         cursor = base64.urlsafe_b64encode(position).decode()
     records = [msgspec.Raw(row[0]) for row in shown]
     return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
+
+
+def _rows(tx: Transaction, count: int, given: dict[str, Any]) -> Iterator[tuple[bytes, int, str]]:
+    """The JSON, time and id of up to `count` conversations. Damaged ones are passed over."""
+    offset = 0
+    while count:
+        found = tx.quick(_page(*given), limit=count, offset=offset, **given).fetchall()
+        offset, count = offset + count, 0
+        for stored, active_at, id_ in found:
+            if current := CODEC.if_current(stored):
+                yield current, active_at, id_
+            elif record := CODEC.decode(stored, id=id_):
+                yield CODEC.as_json(record, over=stored), active_at, id_
+            else:
+                tx.scope.damage.report(id_)
+                count += 1
 
 
 @cache
@@ -49,8 +66,9 @@ def _page(*given: str) -> Prepared:
     if "id" in given:
         place = bindparam("active_at", type_=c.active_at.type), bindparam("id", type_=c.id.type)
         rules.append(tuple_(c.active_at, c.id) < tuple_(*place))
-    statement = select(c.record, c.active_at, c.id).where(mine(conversations), *rules)
-    return Prepared(statement.order_by(c.active_at.desc(), c.id.desc()).limit(bindparam("limit")))
+    statement = select(Utf8(c.record), c.active_at, c.id).where(mine(conversations), *rules)
+    newest = statement.order_by(c.active_at.desc(), c.id.desc())
+    return Prepared(newest.limit(bindparam("limit")).offset(bindparam("offset")))
 
 
 def tag_counts(tx: Transaction) -> list[TagCount]:

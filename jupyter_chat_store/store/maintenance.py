@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-import msgspec
 from sqlalchemy import Connection, func, select
 
 from ..errors import ConflictError, InvalidInputError, UnavailableError
 from ..providers.redaction import mask_passwords
-from . import attachments, migrate
+from . import attachments, damaged_rows, migrate
 from .backends import Backend, SQLite, backend_for
 from .blobs import Folder, blobs_for, prefix_of
 from .findings import Finding
 from .link import Link
+from .prepared import Utf8
 from .schema import attachments as attachments_table
 from .schema import conversations, messages, store_info
 from .settings import StoreSettings
@@ -72,6 +72,7 @@ def _examine_open(
         connection.scalar(select(func.count()).select_from(t)) for t in (conversations, messages)
     ]
     yield Finding("contents", "{:,} conversations and {:,} messages".format(*counts))
+    yield from damaged_rows.examine(connection)
     store_id, files = _files(connection)
     lost, elsewhere = [], []
     for owner, wanted in files.items():
@@ -128,9 +129,8 @@ def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int]
 def _files(connection: Connection) -> tuple[str, dict[str, dict[str, int]]]:
     """The store's id, and the size of each owner's attachments by their hashes."""
     files: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    for row in connection.execute(select(attachments_table)):
-        try:
-            files[row.owner][row.sha256] = attachments.decode(row.record).size
-        except (msgspec.DecodeError, RecursionError):
-            files[row.owner][row.sha256] = -1  # A damaged record, which no file fits.
+    a = attachments_table.c
+    for owner, sha256, stored in connection.execute(select(a.owner, a.sha256, Utf8(a.record))):
+        record = attachments.CODEC.decode(stored)
+        files[owner][sha256] = record.size if record else -1  # No file fits a damaged record.
     return connection.execute(select(store_info.c.id)).scalar_one(), files

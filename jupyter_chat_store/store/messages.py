@@ -1,6 +1,5 @@
 """What a caller can do with stored messages: read, edit, extend and delete them."""
 
-import msgspec
 from sqlalchemy import select
 
 from ..errors import ConflictError, GoneError, NotFoundError
@@ -9,8 +8,9 @@ from ..providers.generations import from_generation_info, summarized
 from ..providers.pricing import priced
 from ..records import Delta, Feedback, Generation, Message, Revision, last_call
 from ..validation import patched
-from . import attachments, conversations, rows
+from . import attachments, conversations, ledger, rows
 from .conversations import Draft
+from .prepared import Utf8
 from .rows import Row
 from .schema import revisions
 from .transaction import Rating, Transaction, within
@@ -37,14 +37,14 @@ def derive_generation(tx: Transaction, message: Message, **fields: object) -> No
 
 def get(tx: Transaction, conversation_id: str, message_id: str, include_deleted: bool) -> Message:
     conversations.require(tx, conversation_id)
-    message = _require(tx, conversation_id, message_id).message
+    message = _require_undamaged(tx, conversation_id, message_id).message
     if message.deleted and not include_deleted:
         raise NotFoundError(f"The message {message_id!r} was deleted.", "message_deleted")
     return message
 
 
 def live(tx: Transaction, conversation_id: str, message_id: str) -> Row:
-    row = _require(tx, conversation_id, message_id)
+    row = _require_undamaged(tx, conversation_id, message_id)
     if row.message.deleted:
         raise GoneError(f"The message with the `id` {message_id!r} was deleted.")
     return row
@@ -66,7 +66,8 @@ def update(draft: Draft, message_id: str, changes: object) -> Message:
     if mask(new.body) != mask(old.message.body) and old.message.status != "streaming":
         rows.keep_revision(draft, old.message)
         new.edited = True
-    return rows.save(draft, Row(new, old.deltas, old.request_hash, old.host_hash, old.stored), old)
+    row = Row(new, old.deltas, old.request_hash, old.host_hash, old.stored)
+    return rows.save(draft, row, old, account=ledger.amend)
 
 
 def extend(draft: Draft, message_id: str, delta: Delta) -> Message:
@@ -90,7 +91,7 @@ def extend(draft: Draft, message_id: str, delta: Delta) -> Message:
 
 def delete(draft: Draft, message_id: str) -> None:
     old = _require(draft.tx, draft.id, message_id)
-    if not old.message.deleted:
+    if old.damage or not old.message.deleted:
         rows.erase(draft, old)
 
 
@@ -107,15 +108,23 @@ def rate(draft: Draft, message_id: str, feedback: Feedback | None) -> Feedback |
 
 def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list[Revision]:
     seq = get(tx, conversation_id, message_id, include_deleted=False).seq
-    statement = select(revisions.c.record).where(within(revisions), revisions.c.seq == seq)
+    statement = select(Utf8(revisions.c.record)).where(within(revisions), revisions.c.seq == seq)
     found = tx.run(statement.order_by(revisions.c.version), conversation_id).scalars()
-    return [msgspec.json.decode(record, type=Revision) for record in found]
+    decoded = (rows.decode_revision(tx, conversation_id, message_id, stored) for stored in found)
+    return list(filter(None, decoded))
 
 
 def _completed(tx: Transaction, call: Generation) -> Generation:
     """With its summary and its cost, which is fixed from here on. The caller's own cost wins."""
     filled = summarized(call)
     return priced(filled, tx.scope.prices) if call.cost_usd is None else filled
+
+
+def _require_undamaged(tx: Transaction, conversation_id: str, message_id: str) -> Row:
+    row = _require(tx, conversation_id, message_id)
+    if row.damage:
+        raise row.damage
+    return row
 
 
 def _require(tx: Transaction, conversation_id: str, message_id: str) -> Row:

@@ -51,8 +51,8 @@ def copy(
         old, new = (link.use(lambda opened: opened.scope) for link in (source, target))
         if (old.store_id, old.owner) == (new.store_id, new.owner):
             raise InvalidInputError("The source is the store in use. Set `ChatStore.db_url` first.")
-        wanted, held = _read(source, attachments.sizes), old.blobs.sizes()
-        if (missing := wanted.keys() - held.keys()) and not force:
+        wanted, held = _read(source, attachments.hashes), old.blobs.sizes()
+        if (missing := wanted - held.keys()) and not force:
             raise InvalidInputError(
                 f"The source lacks the bytes of {len(missing):,} attachments. Say where they are "
                 "with --attachments, or go on without them with --force."
@@ -117,7 +117,8 @@ def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> 
     # A chat that was begun on the target meanwhile keeps its place.
     if row["slot"] and chat_files.in_slot(tx, row["slot"]):
         row["slot"] = None
-    place = conversations.location_of(conversations.decode(row["record"]))
+    record = conversations.CODEC.decode(row["record"].encode())
+    place = conversations.location_of(record) if record else row["location"]
     rivals = chat_files.at(tx, place) if place else []
     for table, rows in tables.items():
         for row in rows:

@@ -1,6 +1,6 @@
-"""Pages of messages, spliced together from their stored JSON."""
+"""Pages of messages, spliced together from their stored JSON. Damaged messages are left out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from io import BytesIO
 from itertools import islice
@@ -13,7 +13,7 @@ from ..queries import MessageQuery
 from . import conversations, rows
 from .prepared import Prepared, Utf8
 from .schema import messages
-from .transaction import Transaction, encode, within
+from .transaction import Transaction, within
 
 _LONG_PAGE = 1000
 _BOUNDS = {
@@ -32,21 +32,43 @@ def as_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> bytes
         # The same messages, but read forwards they needn't be held twice.
         bounds["after"] = 0
     statement, backwards = _statement(query.include_deleted, *bounds)
-    found = tx.quick(
-        statement, conversations.checked(conversation_id), limit=query.limit + 1, **bounds
-    )
-    shown: Iterable[tuple[bytes, bool]] = islice(found, query.limit)
+    found = _records(tx, statement, conversations.checked(conversation_id), query.limit + 1, bounds)
+    shown: Iterable[bytes] = islice(found, query.limit)
     page, separator = BytesIO(), b""
     write = page.write
     write(b'{"messages":[')
-    for record, has_files in reversed(list(shown)) if backwards else shown:
+    for record in reversed(list(shown)) if backwards else shown:
         write(separator)
-        write(_with_urls(tx, record) if has_files else record)
+        write(record)
         separator = b","
     if not separator:
         conversations.require(tx, conversation_id)
-    write(b'],"has_more":true}' if found.fetchall() else b'],"has_more":false}')
+    write(b'],"has_more":true}' if list(found) else b'],"has_more":false}')
     return page.getvalue()
+
+
+def _records(
+    tx: Transaction, statement: Prepared, conversation_id: str, count: int, bounds: dict[str, int]
+) -> Iterator[bytes]:
+    """The JSON of up to `count` messages. For each damaged row, one more row is read."""
+    offset, if_current = 0, rows.CODEC.if_current
+    while count:
+        found = tx.quick(statement, conversation_id, limit=count, offset=offset, **bounds)
+        offset, count = offset + count, 0
+        for stored, has_files, seq in found:
+            record = not has_files and if_current(stored)
+            if record := record or _brought_up_to_date(tx, conversation_id, seq, stored):
+                yield record
+            else:
+                count += 1
+
+
+def _brought_up_to_date(
+    tx: Transaction, conversation_id: str, seq: int, stored: bytes
+) -> bytes | None:
+    """The message with all of this release's fields and its attachments' URLs, unless damaged."""
+    message = rows.decode(tx, conversation_id, seq, stored)
+    return rows.CODEC.as_json(rows.with_urls(tx, message), over=stored) if message else None
 
 
 @cache
@@ -59,9 +81,6 @@ def _statement(include_deleted: bool, *bounds: str) -> tuple[Prepared, bool]:
     else:
         order = m.seq.desc() if backwards else m.seq
         rules += [] if include_deleted else [~m.deleted]
-    statement = select(Utf8(m.record), m.has_files).where(within(messages), *rules)
-    return Prepared(statement.order_by(order).limit(bindparam("limit"))), backwards
-
-
-def _with_urls(tx: Transaction, stored: bytes) -> bytes:
-    return encode(rows.with_urls(tx, rows.decode(stored)), over=stored).encode()
+    statement = select(Utf8(m.record), m.has_files, m.seq).where(within(messages), *rules)
+    page = statement.order_by(order).limit(bindparam("limit")).offset(bindparam("offset"))
+    return Prepared(page), backwards

@@ -13,7 +13,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 
 class Utf8(FunctionElement[bytes]):
-    """Text as its bytes, for what is only to be sent on: decoding it and back takes longer."""
+    """Text as its bytes, which is quicker to read, and can be read even if it is not UTF-8."""
 
     inherit_cache = True
 

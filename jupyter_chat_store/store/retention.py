@@ -3,11 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from sqlalchemy import ColumnElement, or_, select, true
 
 from ..records import Conversation
 from . import conversations
+from .prepared import Utf8
 from .schema import conversations as table
 from .transaction import Transaction, mine
 
@@ -24,11 +26,13 @@ class Retention:
     def listing(self, tx: Transaction, all_owners: bool) -> dict[str | None, list[Conversation]]:
         """By owner with `all_owners`, else under null."""
         c, found = table.c, defaultdict[str | None, list[Conversation]](list)
-        statement = select(c.owner, c.id, c.record).where(or_(*self._rules(tx)))
-        for row in tx.run(statement.where(true() if all_owners else mine(table)).order_by(c.owner)):
-            found[row.owner if all_owners else None].append(
-                conversations.salvage(row.id, row.record)
-            )
+        statement = select(c.owner, c.id, Utf8(c.record)).where(or_(*self._rules(tx)))
+        statement = statement.where(true() if all_owners else mine(table)).order_by(c.owner)
+        rows: Any = tx.run(statement)
+        for owner, id_, stored in rows:
+            # A user who spoils their own rows must not stop an admin's pruning.
+            record = conversations.CODEC.decode(stored, id=id_) or Conversation(id=id_)
+            found[owner if all_owners else None].append(record)
         return found
 
     def delete_next(self, tx: Transaction) -> None:

@@ -2,6 +2,9 @@
 
 Every change to a message goes through `save`: it gives the message a version of its own, and
 brings its conversation's totals and the ledger up to date.
+
+A damaged message is loaded as a tombstone with `Row.damage` set. So code that passes over deleted
+messages passes over damaged ones too, and only `erase` can write in its place.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,27 +14,31 @@ from typing import Any
 import msgspec
 from sqlalchemy import bindparam, select
 
+from ..errors import DamagedError
 from ..ids import is_id
 from ..records import Message, Revision, Usage, last_call, model_of
 from . import attachments, ledger, totals
 from .conversations import Draft
-from .prepared import Prepared
+from .prepared import Prepared, Utf8
 from .schema import attachments as attachments_table
-from .schema import feedback, messages, revisions, search_entries
+from .schema import feedback, instant, messages, revisions, search_entries
 from .search import fts5
+from .stored_json import Codec
 from .transaction import Transaction, encode, mine, within
 
 IDS_PER_QUERY = 500
 _FEW_IDS = 8
 
-decode = msgspec.json.Decoder(Message).decode
+CODEC = Codec(Message)
+REVISION_CODEC = Codec(Revision)
 
 _m = messages.c
-_SELECT = select(_m.record, _m.deltas, _m.request_hash, _m.host_hash, _m.writer).where(
-    within(messages)
-)
+_NOTES = (_m.deltas, _m.request_hash, _m.host_hash, _m.writer)
+_SELECT = select(_m.seq, Utf8(_m.record), *_NOTES).where(within(messages))
+_AT_SEQ = within(messages) & (_m.seq == bindparam("_seq"))
+_SUMMARY = Prepared(select(_m.id, _m.role, _m.version, _m.updated_at).where(_AT_SEQ))
 _FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
-_UPDATE = Prepared(messages.update().where(within(messages), _m.seq == bindparam("_seq")))
+_UPDATE = Prepared(messages.update().where(_AT_SEQ))
 _NO_USAGE = Usage()
 
 
@@ -43,16 +50,36 @@ class Row:
     deltas: int = 0
     request_hash: str | None = None
     host_hash: str | None = None
-    stored: str | None = None
+    stored: bytes | None = None
     writer: str | None = None
+    damage: DamagedError | None = None
+    """Set if `message` is only a stand-in for a damaged record."""
 
     def but(self, **fields: Any) -> "Row":
         return replace(self, message=msgspec.structs.replace(self.message, **fields))
 
 
+def decode(tx: Transaction, conversation_id: str, seq: int, stored: bytes) -> Message | None:
+    """The stored message, or None if it is damaged, which is then logged."""
+    message = CODEC.decode(stored, conversation_id=conversation_id, seq=seq)
+    if message is None:
+        _stand_in(tx, conversation_id, seq)
+    return message
+
+
+def decode_revision(
+    tx: Transaction, conversation_id: str, message_id: str, stored: bytes
+) -> Revision | None:
+    """The stored revision, or None if it is damaged, which is then logged."""
+    revision = REVISION_CODEC.decode(stored)
+    if revision is None:
+        tx.scope.damage.report(conversation_id, f"revision of the message {message_id!r}")
+    return revision
+
+
 def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
     found = is_id(message_id) and tx.quick(_FIND, conversation_id, _id=message_id).fetchall()
-    return _row(tx, *found[0]) if found else None
+    return _row(tx, conversation_id, *found[0]) if found else None
 
 
 def among(tx: Transaction, ids: Sequence[str], conversation_id: str | None = None) -> Iterator[Any]:
@@ -73,11 +100,24 @@ def taken(tx: Transaction, conversation_id: str, ids: Sequence[str]) -> set[str]
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
     statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
-    return [_row(tx, *found) for found in tx.run(statement, conversation_id)]
+    found: Any = tx.run(statement, conversation_id).all()
+    return [_row(tx, conversation_id, *columns) for columns in found]
 
 
-def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool = False) -> Message:
-    """Append `row` to the conversation, or put it in the place of `old`."""
+def save(
+    draft: Draft,
+    row: Row,
+    old: Row | None = None,
+    *,
+    keeps_stamps: bool = False,
+    account: ledger.Accounting | None = ledger.enter,
+) -> Message:
+    """Append `row` to the conversation, or put it in the place of `old`.
+
+    `account` brings the ledger up to date if the message's generations have changed.
+    """
+    if damage := row.damage or (old and old.damage):
+        raise damage
     tx = draft.tx
     message = tx.scope.masker.mask(row.message)
     if tx.scope.masker and old:
@@ -105,7 +145,7 @@ def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool =
         "host_hash": row.host_hash,
         "model": encode(model) if model else None,
         "usage": encode(message.usage) if message.generations else None,
-        "record": encode(message, over=row.stored),
+        "record": CODEC.encode(message, over=row.stored),
     }
     if old is None:
         tx.insert(messages, conversation_id=draft.id, seq=message.seq, id=message.id, **columns)
@@ -116,8 +156,8 @@ def save(draft: Draft, row: Row, old: Row | None = None, *, keeps_stamps: bool =
     before = old.message if old else None
     totals.update(draft, message, before)
     earlier = before.generations if before else []
-    if not message.deleted and message.generations != earlier:
-        ledger.enter(draft, message.id, message.generations, replacing=earlier)
+    if account and not message.deleted and message.generations != earlier:
+        account(draft, message.id, message.generations, earlier)
     if message.feedback or (before and before.feedback):
         _update_feedback(tx, message)
     return with_urls(tx, message)
@@ -147,7 +187,7 @@ def keep_revision(draft: Draft, old: Message) -> None:
         conversation_id=draft.id,
         seq=old.seq,
         version=old.version,
-        record=encode(revision),
+        record=REVISION_CODEC.encode(revision),
     )
 
 
@@ -168,13 +208,34 @@ def erase(draft: Draft, old: Row, host_hash: str | None = None) -> None:
     drop_revisions(draft, message)
     tx.run(entries.delete().where(within(entries), entries.c.seq == message.seq), draft.id)
     attachments.remove(tx, draft.id, attachments_table.c.message_id == message.id)
-    save(draft, tombstone(message, host_hash), old)
+    erased = save(draft, tombstone(message, host_hash), replace(old, damage=None))
+    if old.damage:  # What it had added to the totals and to the ratings is unknown.
+        totals.recount(draft)
+        _update_feedback(tx, erased)
     fts5.note_erasure(tx)
 
 
-def _row(tx: Transaction, stored: str, *notes: Any) -> Row:
+def _row(tx: Transaction, conversation_id: str, seq: int, stored: bytes, *notes: Any) -> Row:
     deltas, request_hash, host_hash, writer = notes
-    return Row(with_urls(tx, decode(stored)), deltas, request_hash, host_hash, stored, writer)
+    if message := decode(tx, conversation_id, seq, stored):
+        return Row(with_urls(tx, message), deltas, request_hash, host_hash, stored, writer)
+    return replace(_stand_in(tx, conversation_id, seq), writer=writer)
+
+
+def _stand_in(tx: Transaction, conversation_id: str, seq: int) -> Row:
+    """Report a damaged message, and make a tombstone for it from the other columns of its row."""
+    (found,) = tx.quick(_SUMMARY, conversation_id, _seq=seq).fetchall()
+    message_id, role, version, updated_at = found
+    stand_in = Message(
+        id=message_id,
+        conversation_id=conversation_id,
+        seq=seq,
+        role=role,
+        version=version,
+        created_at=instant(updated_at),
+        deleted=True,
+    )
+    return Row(stand_in, damage=tx.scope.damage.report(conversation_id, f"message {message_id!r}"))
 
 
 def _update_feedback(tx: Transaction, message: Message) -> None:

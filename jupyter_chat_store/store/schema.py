@@ -1,8 +1,8 @@
 """The tables, as the migrations leave them.
 
 A `record` column holds the whole record as the JSON that the routes serve, so a page is spliced
-together without being decoded. The other columns are copies to look rows up by, or the store's
-own bookkeeping. The owner leads every key.
+together without being decoded (see `stored_json`). The other columns are copies to look rows up by,
+or the store's own bookkeeping. The owner leads every key.
 """
 
 import hashlib

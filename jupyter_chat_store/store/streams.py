@@ -15,7 +15,7 @@ from sqlalchemy import select
 from . import conversations, rows
 from .blobs.base import make_folder
 from .schema import messages
-from .transaction import Transaction, mine
+from .transaction import Transaction, mine, within
 
 SILENCE = timedelta(minutes=10)
 
@@ -71,5 +71,9 @@ def abandoned(tx: Transaction, dead: Collection[str]) -> list[tuple[str, str]]:
 def interrupt_abandoned(tx: Transaction, dead: Collection[str]) -> None:
     for conversation_id, message_id in abandoned(tx, dead):
         with conversations.editing(tx, conversation_id) as draft:
-            if old := rows.find(tx, conversation_id, message_id):
+            old = rows.find(tx, conversation_id, message_id)
+            if old and old.damage:
+                this = messages.update().where(within(messages), messages.c.id == message_id)
+                tx.run(this.values(writer=None), conversation_id)
+            elif old:
                 rows.save(draft, old.but(status="interrupted"), old)

@@ -1,21 +1,23 @@
 """What a conversation takes from its messages: their count, usage and model, and its title."""
 
 import re
+from contextlib import suppress
 
-import msgspec
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from ..records import Message, Usage, model_of
 from .conversations import Draft
-from .prepared import Prepared
+from .prepared import Prepared, Utf8
 from .schema import messages
+from .stored_json import Codec, lenient
 from .transaction import within
 
 TITLE_LENGTH = 80
 _INLINE_DATA = re.compile(r"data:[\w.+/;=-]{0,200},[\w+/=%-]{64,}", re.ASCII)
 
+_MESSAGE, _USAGE = Codec(Message), Codec(Usage)
 _m = messages.c
-_MODELS = select(_m.model).where(within(messages), _m.model.is_not(None))
+_MODELS = select(Utf8(_m.model)).where(within(messages), _m.model.is_not(None))
 _LAST_MODEL = Prepared(_MODELS.order_by(_m.seq.desc()).limit(1))
 
 
@@ -43,13 +45,20 @@ def update(draft: Draft, new: Message, old: Message | None) -> None:
         _take_title(draft, new)
 
 
+def recount(draft: Draft) -> None:
+    """Work the totals out afresh from the messages' columns."""
+    count = select(func.count()).where(within(messages), ~_m.deleted)
+    draft.record.message_count = draft.tx.run(count, draft.id).scalar_one()
+    draft.record.usage, draft.record.last_model = _usage(draft), _last_model(draft)
+
+
 def retitle(draft: Draft) -> None:
     """Make the title from the first user message that has any text."""
-    prompts = select(_m.record).where(within(messages), _m.role == "user", ~_m.deleted)
+    prompts = select(Utf8(_m.record)).where(within(messages), _m.role == "user", ~_m.deleted)
     draft.record.title = draft.title_seq = None
     with draft.tx.run(prompts.order_by(_m.seq), draft.id) as found:
         for record in found.scalars():
-            if _take_title(draft, msgspec.json.decode(record, type=Message)):
+            if (message := _MESSAGE.decode(record)) and _take_title(draft, message):
                 return
 
 
@@ -67,11 +76,13 @@ def without_inline_data(text: str) -> str:
 
 
 def _usage(draft: Draft) -> Usage:
-    each = select(_m.usage).where(within(messages), _m.usage.is_not(None))
+    each = select(Utf8(_m.usage)).where(within(messages), _m.usage.is_not(None))
     found = draft.tx.run(each, draft.id).scalars()
-    return sum((msgspec.json.decode(usage, type=Usage) for usage in found), Usage())
+    return sum(filter(None, map(_USAGE.decode, found)), Usage())
 
 
 def _last_model(draft: Draft) -> str | None:
     found = draft.tx.quick(_LAST_MODEL, draft.id).fetchall()
-    return msgspec.json.decode(found[0][0], type=str) if found else None
+    with suppress(*lenient.ERRORS):
+        return lenient.decode(found[0][0], str) if found else None
+    return None

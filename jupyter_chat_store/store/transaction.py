@@ -16,6 +16,7 @@ from ..providers.pricing import Price
 from ..records import now
 from .backends.base import driver_of
 from .blobs import Blobs
+from .damage import DamageLog
 from .masking import Masker
 from .prepared import Prepared
 
@@ -58,6 +59,7 @@ class Scope:
     blobs: Blobs
     prices: Mapping[str, Price]
     masker: Masker
+    damage: DamageLog
 
 
 @dataclass
@@ -132,11 +134,6 @@ def within(table: Table) -> ColumnElement[bool]:
     return mine(table) & (table.c.conversation_id == CONVERSATION)
 
 
-_decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-
-
-def encode(record: Any, over: str | bytes | None = None) -> str:
-    """`record` as JSON. Fields of `over` that only a newer release knows are carried along."""
-    if over is not None:
-        record = _decode_fields(over) | msgspec.structs.asdict(record)
-    return msgspec.json.encode(record).decode()
+def encode(value: Any) -> str:
+    """A plain value as JSON. A record goes through its `stored_json.Codec` instead."""
+    return msgspec.json.encode(value).decode()

@@ -8,6 +8,7 @@ from . import attachments, messages, rows
 from .blobs import Upload
 from .conversations import Draft
 from .schema import attachments as table
+from .search import fts5
 
 
 def add(draft: Draft, record: Attachment, upload: Upload) -> tuple[Attachment, bool]:
@@ -29,11 +30,12 @@ def add(draft: Draft, record: Attachment, upload: Upload) -> tuple[Attachment, b
 
 def delete(draft: Draft, attachment_id: str) -> None:
     tx = draft.tx
-    record = attachments.get(tx, draft.id, attachment_id)
-    attachments.remove(tx, draft.id, table.c.id == record.id)
-    tx.erased = True
-    if owner := rows.find(tx, draft.id, record.message_id or ""):
-        rest = [other for other in owner.message.attachments if other.id != record.id]
+    message_id = attachments.message_of(tx, draft.id, attachment_id)
+    attachments.remove(tx, draft.id, table.c.id == attachment_id)
+    fts5.note_erasure(tx)
+    owner = rows.find(tx, draft.id, message_id or "")
+    if owner and not owner.damage:
+        rest = [other for other in owner.message.attachments if other.id != attachment_id]
         rows.save(draft, owner.but(attachments=rest), owner)
     else:
         draft.next_version()

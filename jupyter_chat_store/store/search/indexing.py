@@ -35,11 +35,13 @@ _BEHIND = Prepared(
 _e, _m = search_entries.c, messages.c
 _CHANGED = select().where(within(messages), _m.version > bindparam("since")).order_by(_m.version)
 _SIZES = Prepared(_CHANGED.add_columns(_m.version, Size(_m.record)).limit(bindparam("limit")))
-_RECORDS = Prepared(_CHANGED.add_columns(Utf8(_m.record)).where(_m.version <= bindparam("upto")))
+_RECORDS = Prepared(
+    _CHANGED.add_columns(_m.seq, Utf8(_m.record)).where(_m.version <= bindparam("upto"))
+)
 _FORGET = search_entries.delete().where(
     within(search_entries), _e.seq.in_(bindparam("_seqs", expanding=True))
 )
-_TITLE_HELD = Prepared(select(_e.text).where(within(search_entries), _e.seq == TITLE))
+_TITLE_HELD = Prepared(select(Utf8(_e.text)).where(within(search_entries), _e.seq == TITLE))
 _NOTE = Prepared(table.update().where(mine(table), table.c.id == CONVERSATION))
 _BLANK = dict.fromkeys(("message_id", "role", "model", "text"))
 
@@ -90,10 +92,14 @@ def _fitting(tx: Transaction, conversation_id: str, since: int, room: float) -> 
 def _renewed(tx: Transaction, conversation_id: str, since: int, upto: int) -> list[Entry]:
     """New entries for the messages that changed between two versions, whose old ones go."""
     changed = tx.quick(_RECORDS, conversation_id, since=since, upto=upto).fetchall()
-    found = [(rows.decode(record), len(record) > _LARGE_RECORD) for (record,) in changed]
-    if found and since:
-        tx.run(_FORGET, conversation_id, _seqs=[message.seq for message, _ in found])
-    return [entry for pair in found if (entry := _entry(*pair))]
+    if changed and since:
+        tx.run(_FORGET, conversation_id, _seqs=[seq for seq, _ in changed])
+    entries = []
+    for seq, stored in changed:
+        message = rows.decode(tx, conversation_id, seq, stored)
+        if message and (entry := _entry(message, is_large=len(stored) > _LARGE_RECORD)):
+            entries.append(entry)
+    return entries
 
 
 def _entry(message: Message, is_large: bool) -> Entry | None:
@@ -115,7 +121,7 @@ def _retitled(tx: Transaction, conversation_id: str, is_own: bool) -> list[Entry
     """A title that was made from a message would only find that message twice."""
     record = conversations.get(tx, conversation_id)
     title = record.title if is_own else None
-    wanted = [(encode(title),)] if title else []
+    wanted = [(encode(title).encode(),)] if title else []
     if tx.quick(_TITLE_HELD, conversation_id).fetchall() == wanted:
         return []
     tx.run(_FORGET, conversation_id, _seqs=[TITLE])

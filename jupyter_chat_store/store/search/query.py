@@ -6,18 +6,19 @@ newest thousand first. A cursor names a thousand and a place in it, and so reach
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
-import msgspec
 from sqlalchemy import Integer, Text, and_, bindparam, exists, func, select
 
 from ...errors import InvalidInputError
 from ...queries import SearchPage, SearchQuery, SearchResult, moment
 from ...records import MAX_COUNT
 from .. import conversations, rows
-from ..prepared import Prepared
+from ..prepared import Prepared, Utf8
 from ..schema import instant, messages, search_entries, tags
+from ..stored_json import lenient
 from ..transaction import Transaction, mine
 from . import fts5
 from .indexing import text_of
@@ -39,7 +40,8 @@ _FILTERS = {
 }
 _ITS_MESSAGE = (_m.owner == _e.owner, _m.conversation_id == _e.conversation_id, _m.seq == _e.seq)
 _ENTRY = Prepared(
-    select(_e.conversation_id, _e.message_id, _e.seq, _e.role, _e.created_at, _e.text, _m.record)
+    select(_e.conversation_id, _e.message_id, _e.seq, _e.role, _e.created_at)
+    .add_columns(Utf8(_e.text), Utf8(_m.record))
     .outerjoin_from(search_entries, messages, and_(*_ITS_MESSAGE, _e.text.is_(None)))
     .where(mine(search_entries), _e.doc == bindparam("doc"))
 )
@@ -116,7 +118,9 @@ def _results(tx: Transaction, docs: Sequence[int], terms: Sequence[Term]) -> lis
     for doc in docs:
         ((*place, role, created_at, text, record),) = tx.quick(_ENTRY, doc=doc).fetchall()
         conversation_id, message_id, seq = place
-        text = msgspec.json.decode(text) if text else text_of(rows.decode(record))
+        text = _text(tx, conversation_id, seq, text, record)
+        if text is None:
+            continue
         shown, matches = snippet(text, terms)
         results.append(
             SearchResult(
@@ -131,6 +135,19 @@ def _results(tx: Transaction, docs: Sequence[int], terms: Sequence[Term]) -> lis
             )
         )
     return results
+
+
+def _text(
+    tx: Transaction, conversation_id: str, seq: int, kept: bytes | None, record: bytes
+) -> str | None:
+    """The text that an entry has `kept`, or else its message's. None if that is damaged."""
+    if kept is None:
+        message = rows.decode(tx, conversation_id, seq, record)
+        return text_of(message) if message else None
+    with suppress(*lenient.ERRORS):
+        return lenient.decode(kept, str)
+    tx.scope.damage.report(conversation_id, f"search entry {seq}")
+    return None
 
 
 def _read_cursor(cursor: str | None) -> tuple[int, int]:

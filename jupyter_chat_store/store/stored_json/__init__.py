@@ -1,0 +1,43 @@
+"""Records to the JSON in a `record` column, and back.
+
+Releases of different ages share a database, so a row may lack fields that this release has, and
+may have fields and values that this release doesn't know. A row is *damaged* only if its JSON
+can't be read as its kind of record at all.
+"""
+
+from typing import Generic, TypeVar
+
+import msgspec
+
+from . import lenient, unknown_fields
+from .checksums import Checksums
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+class Codec(Generic[Record]):
+    """Reads and writes the stored JSON of one kind of record."""
+
+    def __init__(self, kind: type[Record]) -> None:
+        self._kind = kind
+        self._checksums = Checksums(kind)
+        self.if_current = self._checksums.verified
+
+    def decode(self, stored: bytes, **expected: object) -> Record | None:
+        """The record, or None if it is damaged or lacks the `expected` values, such as its id."""
+        try:
+            record = lenient.decode(stored, self._kind)
+        except lenient.ERRORS:
+            return None
+        for name, value in expected.items():
+            if getattr(record, name) != value:
+                return None
+        return record
+
+    def encode(self, record: Record, over: bytes | None = None) -> str:
+        """The text to store. The fields of `over` that only a later release knows are kept."""
+        return self._checksums.added_to(self.as_json(record, over)).decode()
+
+    def as_json(self, record: Record, over: bytes | None = None) -> bytes:
+        """Like `encode`, but to be served, and so without a checksum."""
+        return msgspec.json.encode(record if over is None else unknown_fields.kept(record, over))
