@@ -74,7 +74,7 @@ class Run:
 
     def open_store(self, root: str | None = None, **traits: Any) -> ChatStore:
         root = root or self.config.ServerApp.get("root_dir", ".")
-        return ChatStore(root, expires=False, config=self.config, log=self._log, **traits)
+        return ChatStore(root, housekeeping=False, config=self.config, log=self._log, **traits)
 
     def report(self, value: object, sentence: str) -> None:
         if self.args.json:

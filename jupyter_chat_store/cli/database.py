@@ -16,6 +16,14 @@ def upgrade(run: Run) -> None:
     run.report({"revision": revision}, f"The schema is up to date, at {revision}.")
 
 
+def claim_attachments(run: Run) -> None:
+    """Make this database the one that erases files in the attachments' folder or bucket."""
+    place = mask_passwords(run.store.attachments_url)
+    run.confirm(f"Let this database delete the files in {plain(place)} that it doesn't use?")
+    maintenance.claim_attachments(run.store, all_owners=run.args.all_owners)
+    run.report({"claimed": place}, f"This database now owns its attachments in {place}.")
+
+
 def add_user(run: Run) -> None:
     """Make a PostgreSQL login that sees only this user's history, and print its URL."""
     user = users.add(run.store, run.args.name, reset=run.args.reset)
@@ -59,6 +67,11 @@ _NAME = argument("name", help="the user's name, which becomes their `owner`")
 
 COMMANDS = [
     Command("db upgrade", upgrade, []),
+    Command(
+        "db claim-attachments",
+        claim_attachments,
+        [flag("--all-owners", "for everyone that this database login can see"), YES],
+    ),
     Command("db add-user", add_user, [_NAME, flag("--reset", "give a login a new password")]),
     Command("db remove-user", remove_user, [_NAME, flag("--erase", "erase their history"), YES]),
     Command(

@@ -1,12 +1,11 @@
 """The part of the store that import, export and pruning use. It is not public."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from ..queries import UsageQuery, UsageReport
 from ..records import Conversation
 from . import bundles, conversations, ledger, usage
-from .blobs import Blobs, Upload
+from .blobs import Upload
 from .bundles import Arrival, Bundle
 from .damage import DamageLog
 from .ledger import LedgerEntry
@@ -16,9 +15,13 @@ from .retention import Retention
 
 class Archive:
     def __init__(
-        self, read: Runner, write: Runner, blobs: Callable[[], Awaitable[Blobs]], damage: DamageLog
+        self,
+        read: Runner,
+        write: Runner,
+        stage: Callable[[Upload], Awaitable[None]],
+        damage: DamageLog,
     ) -> None:
-        self._read, self._write, self._blobs, self._damage = read, write, blobs, damage
+        self._read, self._write, self._stage, self._damage = read, write, stage, damage
 
     def damage_seen(self) -> list[str]:
         """A sentence for each damaged row that this store has had to pass over."""
@@ -49,7 +52,7 @@ class Archive:
 
     async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> Arrival:
         for upload in files.values():
-            await asyncio.to_thread((await self._blobs()).stage, upload)
+            await self._stage(upload)
         return await self._write(lambda tx: bundles.load(tx, bundle, files))
 
     async def ledger_after(self, generation_id: str, limit: int) -> list[LedgerEntry]:

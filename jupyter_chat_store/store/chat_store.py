@@ -41,10 +41,11 @@ from . import (
     usage,
 )
 from .archive import Archive
+from .blob_keeper import BlobKeeper
 from .blobs import Blobs, Upload
 from .commits import Joinable
 from .conversations import Draft
-from .database import Database
+from .database import Database, closed
 from .housekeeping import Housekeeper
 from .link import Link
 from .live_chats import LiveChats
@@ -65,27 +66,40 @@ class ChatStore(StoreSettings):
     Wherever a method takes a record, it also takes a mapping of that record's fields. A write
     that returns is on disk. One that raises has changed nothing, and its `ChatStoreError` says
     why: bad input, an unknown or deleted id, a conflict, or a database that is unavailable.
+    It may be called from any event loop, and from several at once.
     """
 
-    def __init__(self, root: str = ".", url: str = "", expires: bool = True, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        root: str = ".",
+        url: str = "",
+        expires: bool = True,
+        *,
+        housekeeping: bool = True,
+        **kwargs: Any,
+    ) -> None:
         """Conversations' paths are under the folder `root`, and the routes under `url`.
 
-        Without `expires`, it doesn't delete expired conversations in the background.
+        Without `expires`, it doesn't delete expired conversations in the background. Without
+        `housekeeping`, it does nothing in the background, and finishes its own erasures at `close`.
         """
         super().__init__(**kwargs)
         self.root = str(Path(root).expanduser().resolve())
         self._observers: list[Callable[[Change | Rating], None]] = []
         self._database = Database(Link(self, url), self._notify)
         retention = Retention(self.retention_days, self.max_retention_days) if expires else None
-        self._housekeeper = Housekeeper(self._database, retention, self.log)
+        self._blob_keeper = BlobKeeper(self._database, self.log)
+        self._housekeeper = Housekeeper(
+            self._database, self._blob_keeper, retention, self.log, in_background=housekeeping
+        )
         self._closed = False
-        self.archive = Archive(self._read, self._write, self._blobs, self._database.link.damage)
+        self.archive = Archive(self._read, self._write, self._stage, self._database.link.damage)
         self.live_chats = LiveChats(self.root, self._read, self._write)
 
     async def start(self) -> None:
         """Open the database now rather than at first use. A failure is left for calls to report."""
         if self._closed:
-            raise UnavailableError("The store has been closed.")
+            raise closed()
         await self._housekeeper.start()
 
     async def close(self) -> None:
@@ -93,6 +107,7 @@ class ChatStore(StoreSettings):
             self._closed = True
             await self._housekeeper.stop()
             await asyncio.to_thread(self._database.close)
+            self._blob_keeper.close()
 
     async def check(self) -> None:
         """Raise `UnavailableError` if the database can't be read, or still can't be written."""
@@ -100,7 +115,10 @@ class ChatStore(StoreSettings):
         await self._housekeeper.check()
 
     def on_change(self, callback: Callable[[Change | Rating], None]) -> None:
-        """Call back on the event loop after each commit, for each conversation that it changed."""
+        """Call back after each commit, for each conversation that it changed.
+
+        Calls come on the event loop that started the store, for as long as that loop runs.
+        """
         self._observers.append(callback)
 
     async def create_conversation(
@@ -117,8 +135,10 @@ class ChatStore(StoreSettings):
 
     async def list_conversations(self, **query: Any) -> ConversationPage:
         """Takes the fields of `ConversationQuery`."""
-        page = await self.list_conversations_json(parse(query, ConversationQuery))
-        return await asyncio.to_thread(lenient.decode, page, ConversationPage)
+        checked = parse(query, ConversationQuery)
+        return await self._page(
+            ConversationPage, lambda tx, check: listing.as_json(tx, checked, self.root, check)
+        )
 
     async def list_conversations_json(self, query: ConversationQuery) -> bytes:
         return await self._read(lambda tx: listing.as_json(tx, query, self.root))
@@ -170,8 +190,10 @@ class ChatStore(StoreSettings):
 
     async def list_messages(self, conversation_id: str, **query: Any) -> MessagePage:
         """Takes the fields of `MessageQuery`."""
-        page = await self.list_messages_json(conversation_id, parse(query, MessageQuery))
-        return await asyncio.to_thread(lenient.decode, page, MessagePage)
+        checked = parse(query, MessageQuery)
+        return await self._page(
+            MessagePage, lambda tx, check: pages.as_json(tx, conversation_id, checked, check)
+        )
 
     async def all_messages(
         self, conversation_id: str, *, include_deleted: bool = False
@@ -223,7 +245,7 @@ class ChatStore(StoreSettings):
                 await asyncio.to_thread(upload.write, content)
             await asyncio.to_thread(upload.finish)
             record = parse(fields, Attachment)
-            await asyncio.to_thread((await self._blobs()).stage, upload)
+            await self._stage(upload)
             return await self._edit(conversation_id, lambda d: uploads.add(d, record, upload))
         except ChatStoreError as error:
             if not isinstance(error, UnavailableError):
@@ -268,6 +290,21 @@ class ChatStore(StoreSettings):
     async def _blobs(self) -> Blobs:
         await self.start()
         return await self._database.blobs()
+
+    async def _page(self, kind: type[T], as_json: Callable[[Transaction, bool], bytes]) -> T:
+        """Read and decode a page. If a damaged row spoils it, read it again, checking each row."""
+
+        def read(tx: Transaction) -> T:
+            try:
+                return lenient.decode(as_json(tx, False), kind)
+            except lenient.ERRORS:
+                return lenient.decode(as_json(tx, True), kind)
+
+        return await self._read(read)
+
+    async def _stage(self, upload: Upload) -> None:
+        await self.start()
+        await self._blob_keeper.stage(upload)
 
     async def _look(self, conversation_id: str, work: Callable[[Transaction, str], T]) -> T:
         def look(tx: Transaction) -> T:

@@ -11,6 +11,8 @@ class DamageLog:
     def __init__(self, log: logging.Logger | logging.LoggerAdapter[logging.Logger]) -> None:
         self.seen: set[str] = set()
         """A sentence for each damaged row that has been met."""
+        self.conversations: set[str] = set()
+        """The ids of the conversations that those rows are in."""
         self._log = log
 
     def report(self, conversation_id: str, part: str | None = None) -> DamagedError:
@@ -24,5 +26,6 @@ class DamageLog:
         found = DamagedError(f"The stored record of the {row} is damaged, and can't be read.")
         if str(found) not in self.seen:
             self.seen.add(str(found))
+            self.conversations.add(conversation_id)
             self._log.warning("%s", found)
         return found

@@ -1,13 +1,13 @@
 """Runs the store's work off the event loop: reads on a small pool, writes on one thread.
 
 The writer commits together whatever queued up during its last commit, and answers only after the
-commit is synced.
+commit is synced. Callers may be on any event loop, and each is answered on its own.
 """
 
 import asyncio
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
@@ -22,6 +22,8 @@ T = TypeVar("T")
 MAX_QUEUED_WRITES = 10_000
 MAX_WRITES_PER_COMMIT = 256
 
+_Answer = tuple[asyncio.Future[Any], Any]
+
 
 class _Write(NamedTuple):
     work: Callable[[Transaction], Any]
@@ -30,17 +32,21 @@ class _Write(NamedTuple):
 
 class Database:
     def __init__(self, link: Link, on_commit: Callable[[list[Change | Rating]], None]) -> None:
-        """`on_commit` is called on the event loop."""
+        """`on_commit` is called on `main_loop` while that runs, and else on a writer's loop."""
         self.link = link
+        self.main_loop: asyncio.AbstractEventLoop | None = None
+        self.has_erased = False
+        """Whether any write has deleted text."""
+        self.needs_scrub = False
+        """Whether the database's log may hold deleted text."""
         self.write_error: UnavailableError | None = None
         """Why the last commit failed, if it did."""
         self.uses = 0
         """Rises with each read and write, to tell whether the store is idle."""
         self._on_commit = on_commit
         self._queue: deque[_Write] = deque()
-        self._is_waking_writer = False
-        # An earlier process may have died between a deletion and its scrub.
-        self._needs_scrub = True
+        self._loop_about_to_wake_writer: asyncio.AbstractEventLoop | None = None
+        self._is_closed = False
         self._readers = ThreadPoolExecutor(3, "chat-store-reader")
         self._writer = ThreadPoolExecutor(1, "chat-store-writer")
 
@@ -56,9 +62,12 @@ class Database:
         future: asyncio.Future[T] = loop.create_future()
         self._queue.append(_Write(work, future))
         self.uses += 1
-        if not self._is_waking_writer:
+        if self._is_closed:  # Asked last, or `close` on another thread could miss this write.
+            future.cancel()
+            raise closed()
+        if self._loop_about_to_wake_writer is not loop:
             # Not at once: the other tasks that this turn of the loop runs may write too.
-            self._is_waking_writer = True
+            self._loop_about_to_wake_writer = loop
             loop.call_soon(self._wake_writer)
         return future
 
@@ -74,33 +83,38 @@ class Database:
                     answer = error
                 self._answer([future], [answer], [])
 
-        (self._writer if on_writer else self._readers).submit(run)
+        _submit(self._writer if on_writer else self._readers, run)
         return future
+
+    def use_blocking(self, work: Callable[[Opened], T]) -> T:
+        """Like `use`, for a thread that has no event loop."""
+        return _submit(self._readers, lambda: self.link.use(work)).result()
 
     def blobs(self) -> asyncio.Future[Blobs]:
         """Their place depends on the store's id and the owner, so the database must be open."""
         return self.use(lambda opened: opened.scope.blobs)
 
     async def scrub(self) -> None:
-        """Remove the last traces of deleted text, if there may be any."""
-        if self._needs_scrub:
+        """Remove deleted text from the database's log, if there may be any."""
+        if self.needs_scrub:
             await self.use(self._scrub, on_writer=True)
 
     def close(self) -> None:
         """Finish the queued work and let go of the database. This blocks."""
+        self._is_closed = True
         self._readers.shutdown()
         self._writer.shutdown()
         self._commit_queued()
-        if self._needs_scrub and self.link.backend:
+        if self.needs_scrub and self.link.backend:
             with suppress(UnavailableError):
                 self.link.use(self._scrub)
         self.link.close()
 
     def _scrub(self, opened: Opened) -> None:
-        self._needs_scrub = not opened.backend.scrub()
+        self.needs_scrub = not opened.backend.scrub()
 
     def _wake_writer(self) -> None:
-        self._is_waking_writer = False
+        self._loop_about_to_wake_writer = None
         with suppress(RuntimeError):  # `close` has begun, and commits what is left.
             self._writer.submit(self._commit_queued)
 
@@ -120,7 +134,8 @@ class Database:
             answers = [error] * len(writes)
         else:
             self.write_error = self.link.logged = None
-            self._needs_scrub |= any(tx.erased for tx in done)
+            if any(tx.erased for tx in done):
+                self.needs_scrub = self.has_erased = True
         changes = [change for tx in done for change in tx.changes]
         self._answer([write.future for write in writes], answers, changes)
 
@@ -130,17 +145,36 @@ class Database:
         answers: Sequence[Any],
         changes: list[Change | Rating],
     ) -> None:
-        """Wakes the loop once for them all, which is what makes many writers cheap."""
+        """Wakes each loop once for all its futures, which is what makes many writers cheap."""
+        by_loop: defaultdict[asyncio.AbstractEventLoop, list[_Answer]] = defaultdict(list)
+        for future, answer in zip(futures, answers, strict=True):
+            by_loop[future.get_loop()].append((future, answer))
+        main = self.main_loop
+        observing = main if main and main.is_running() else futures[0].get_loop()
+        if changes:
+            by_loop.setdefault(observing, [])
+        for loop, its_answers in by_loop.items():
+            its_changes = changes if loop is observing else []
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(self._settle, its_answers, its_changes)
 
-        def settle() -> None:
-            for future, answer in zip(futures, answers, strict=True):
-                if future.cancelled():
-                    continue
-                if isinstance(answer, Exception):
-                    future.set_exception(answer)
-                else:
-                    future.set_result(answer)
-            self._on_commit(changes)
+    def _settle(self, answers: list[_Answer], changes: list[Change | Rating]) -> None:
+        for future, answer in answers:
+            if future.cancelled():
+                continue
+            if isinstance(answer, Exception):
+                future.set_exception(answer)
+            else:
+                future.set_result(answer)
+        self._on_commit(changes)
 
-        with suppress(RuntimeError):  # The loop has closed.
-            futures[0].get_loop().call_soon_threadsafe(settle)
+
+def closed() -> UnavailableError:
+    return UnavailableError("The store has been closed.")
+
+
+def _submit(threads: ThreadPoolExecutor, work: Callable[[], T]) -> Future[T]:
+    try:
+        return threads.submit(work)
+    except RuntimeError:
+        raise closed() from None

@@ -6,13 +6,16 @@ Each is a series of small commits, so that other writes get in between.
 import asyncio
 import contextvars
 import logging
+import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import partial
 
 from ..errors import UnavailableError
-from . import attachments, migrate, streams
+from . import migrate, streams
+from .blob_keeper import BlobKeeper
 from .database import Database
 from .link import Opened
 from .retention import Retention
@@ -23,41 +26,82 @@ from .transaction import Transaction, mine
 
 INTERVAL = 15.0
 STRAY_INTERVAL = 6 * 3600.0
+# A rebuild holds up writes, so the next waits this many times as long as it took, up to a limit.
+_REBUILD_PAUSE_FACTOR = 10
+_LONGEST_REBUILD_PAUSE = 25.0
 _PROBE_WAIT = 0.5
 # The first pass may need to write. If the database is locked, reads needn't wait that out.
 _FIRST_PASS_WAIT = 2.0
-_STORAGE_WAIT = 5.0
-_FILES_PER_COMMIT = 20
 
 
 class Housekeeper:
     def __init__(
-        self, database: Database, retention: Retention | None, log: logging.Logger
+        self,
+        database: Database,
+        blob_keeper: BlobKeeper,
+        retention: Retention | None,
+        log: logging.Logger,
+        *,
+        in_background: bool,
     ) -> None:
+        """Unless `in_background`, it only finishes this store's streams and erasures, at `stop`."""
         self._database = database
+        self._blob_keeper = blob_keeper
         self._retention = retention
         self._log = log
+        self._in_background = in_background
         self._writers: Writers | None = None
         self._task: asyncio.Task[None] | None = None
-        self._started = asyncio.Event()
+        self._task_lock = threading.Lock()
+        self._is_stopped = False
+        # Not an asyncio.Event, which only one event loop can wait for.
+        self._first_pass: Future[None] = Future()
         self._next_stray_hunt = 0.0
+        self._next_rebuild = 0.0
+        self._lacks_room = False
         self._is_behind = False
-        self._storage_check: asyncio.Future[bool] | None = None
+        # An earlier process may have died between a deletion and its scrub.
+        database.needs_scrub = in_background
 
     async def start(self) -> None:
-        if self._task is None:
-            self._task = asyncio.create_task(self._run(), context=contextvars.Context())
-            asyncio.get_running_loop().call_later(_FIRST_PASS_WAIT, self._started.set)
-        await self._started.wait()
+        """Run the chores on this event loop, unless they are on another that is still running."""
+        if not self._in_background:
+            return
+        if not self._is_running():
+            with self._task_lock:
+                if not (self._is_running() or self._is_stopped):
+                    self._cancel_task()
+                    self._task = asyncio.create_task(self._run(), context=contextvars.Context())
+                    loop = self._database.main_loop = self._task.get_loop()
+                    loop.call_later(_FIRST_PASS_WAIT, self._end_first_pass)
+        if not self._first_pass.done():
+            await asyncio.wait([asyncio.wrap_future(self._first_pass)], timeout=_FIRST_PASS_WAIT)
 
     async def stop(self) -> None:
-        if self._task:
-            self._task.cancel()
-            self._started.set()
+        with self._task_lock:
+            self._is_stopped = True
+            self._cancel_task()
+        self._end_first_pass()
+        if self._database.link.backend:
+            await self._do(partial(self._interrupt, [self._database.link.writer_id]))
+        if self._writers or self._database.has_erased:
+            self._next_rebuild = 0.0
+            await self._do(*self._erasing)
         if self._writers:
-            own = [self._database.link.writer_id]
-            await self._do(partial(self._interrupt, own), *self._erasing)
             self._writers.leave()
+
+    def _is_running(self) -> bool:
+        task = self._task
+        return task is not None and not task.done() and task.get_loop().is_running()
+
+    def _cancel_task(self) -> None:
+        if self._task:
+            with suppress(RuntimeError):  # Its loop has closed.
+                self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+
+    def _end_first_pass(self) -> None:
+        with suppress(InvalidStateError):
+            self._first_pass.set_result(None)
 
     async def check(self) -> None:
         await self._database.read(lambda tx: migrate.check_release(tx.connection))
@@ -77,17 +121,17 @@ class Housekeeper:
 
         What can't be done now is done later.
         """
-        await self._do(self._collect_noted, partial(self._collect, also))
+        await self._do(self._blob_keeper.remove_deleted, partial(self._blob_keeper.remove, also))
 
     @property
     def _erasing(self) -> Sequence[Callable[[], Awaitable[None]]]:
-        return self._collect_noted, self._merge_index, self._database.scrub
+        return self._blob_keeper.remove_deleted, self._erase_words, self._database.scrub
 
     async def _run(self) -> None:
         while True:
             self._is_behind = False
             await self._do(self._interrupt_dead)
-            self._started.set()
+            self._end_first_pass()
             await self._do(
                 self._expire, *self._erasing, self._index_if_behind, self._collect_strays
             )
@@ -130,9 +174,9 @@ class Housekeeper:
         return []
 
     async def _interrupt(self, dead: list[str]) -> None:
-        database, writers = self._database, self._writers
-        if await database.read(lambda tx: streams.abandoned(tx, dead)):
-            await database.write(lambda tx: streams.interrupt_abandoned(tx, dead))
+        database, writers, or_silent = self._database, self._writers, self._in_background
+        if await database.read(lambda tx: streams.abandoned(tx, dead, or_silent)):
+            await database.write(lambda tx: streams.interrupt_abandoned(tx, dead, or_silent))
         if writers and dead:
             await asyncio.to_thread(writers.forget, dead)
 
@@ -151,50 +195,33 @@ class Housekeeper:
         if await self._database.read(indexing.is_behind):
             await self.index()
 
-    async def _merge_index(self) -> None:
-        if erased := await self._database.read(fts5.erasures):
-            is_first = True
-            while not await self._database.write(
-                partial(fts5.merge_step, is_first=is_first, erased=erased)
-            ):
-                is_first = False
-
-    async def _collect_noted(self) -> None:
-        await self._collect(await self._database.read(attachments.noted))
+    async def _erase_words(self) -> None:
+        """Clear deleted words out of SQLite's word index, and then out of its pages' free space."""
+        database = self._database
+        if time.monotonic() < self._next_rebuild:
+            return
+        if not (erasures := await database.read(fts5.erasures)):
+            return
+        is_first = True
+        while not await database.write(partial(fts5.merge_step, is_first=is_first)):
+            is_first = False
+        began = time.monotonic()
+        is_rebuilt = await database.use(lambda opened: opened.backend.rebuild(), on_writer=True)
+        pause = min((time.monotonic() - began) * _REBUILD_PAUSE_FACTOR, _LONGEST_REBUILD_PAUSE)
+        self._next_rebuild = time.monotonic() + pause
+        if is_rebuilt:
+            await database.write(partial(fts5.forget_erasures, count=erasures))
+        elif not self._lacks_room:
+            self._log.warning(
+                "Traces of deleted text may stay in the chat database until its disk has free "
+                "space of twice its size."
+            )
+        self._lacks_room = not is_rebuilt
 
     async def _collect_strays(self) -> None:
-        """A crash between keeping an upload's bytes and committing its record leaves these."""
         if time.monotonic() >= self._next_stray_hunt:
             self._next_stray_hunt = time.monotonic() + STRAY_INTERVAL
-            blobs = await self._database.blobs()
-            await asyncio.to_thread(blobs.drop_old_uploads)
-            held = await asyncio.to_thread(blobs.sizes)
-            strays = held.keys() - await self._database.read(attachments.hashes)
-            await self._collect(await asyncio.to_thread(list, filter(blobs.is_old, strays)))
-
-    async def _collect(self, hashes: Sequence[str]) -> None:
-        if not (hashes and await self._storage_answers()):
-            return
-        for start in range(0, len(hashes), _FILES_PER_COMMIT):
-            some = hashes[start : start + _FILES_PER_COMMIT]
-            if not await self._database.write(partial(attachments.collect, hashes=some)):
-                break
-
-    async def _storage_answers(self) -> bool:
-        """Bytes are removed under the write lock, so a silent bucket would hold up every write."""
-        blobs = await self._database.blobs()
-
-        def check() -> bool:
-            with suppress(UnavailableError):
-                blobs.check()
-                return True
-            return False
-
-        if self._storage_check is None or self._storage_check.done():
-            self._storage_check = asyncio.get_running_loop().run_in_executor(None, check)
-        answer = self._storage_check
-        await asyncio.wait([answer], timeout=_STORAGE_WAIT)
-        return answer.done() and answer.result()
+            await self._blob_keeper.remove_strays()
 
 
 def _probe(tx: Transaction) -> None:

@@ -18,7 +18,10 @@ from .schema import conversations, instant, tags
 from .transaction import Transaction, mine
 
 
-def as_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
+def as_json(
+    tx: Transaction, query: ConversationQuery, root: str, checks_all: bool = False
+) -> bytes:
+    """With `checks_all`, even current rows are decoded."""
     given: dict[str, Any] = {
         "archived": query.archived,
         "source": query.source,
@@ -30,7 +33,7 @@ def as_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
     if query.cursor:
         given["active_at"], given["id"] = _read_cursor(query.cursor)
     given = {name: value for name, value in given.items() if value is not None}
-    rows = list(_rows(tx, query.limit + 1, given))
+    rows = list(_rows(tx, query.limit + 1, given, checks_all))
     shown, cursor = rows[: query.limit], None
     if len(rows) > query.limit:
         _, active_at, last_id = shown[-1]
@@ -40,15 +43,18 @@ def as_json(tx: Transaction, query: ConversationQuery, root: str) -> bytes:
     return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
 
 
-def _rows(tx: Transaction, count: int, given: dict[str, Any]) -> Iterator[tuple[bytes, int, str]]:
+def _rows(
+    tx: Transaction, count: int, given: dict[str, Any], checks_all: bool
+) -> Iterator[tuple[bytes, int, str]]:
     """The JSON, time and id of up to `count` conversations. Damaged ones are passed over."""
     offset = 0
     while count:
         found = tx.quick(_page(*given), limit=count, offset=offset, **given).fetchall()
         offset, count = offset + count, 0
         for stored, active_at, id_ in found:
-            if current := CODEC.if_current(stored):
-                yield current, active_at, id_
+            is_suspect = checks_all or id_ in tx.scope.damage.conversations
+            if not is_suspect and CODEC.is_current(stored):
+                yield stored, active_at, id_
             elif record := CODEC.decode(stored, id=id_):
                 yield CODEC.as_json(record, over=stored), active_at, id_
             else:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
@@ -14,7 +14,8 @@ from . import attachments, damaged_rows, migrate
 from .backends import Backend, SQLite, backend_for
 from .blobs import Folder, blobs_for, prefix_of
 from .findings import Finding
-from .link import Link
+from .link import Link, Opened
+from .ownership import REMEDY, Ownership
 from .prepared import Utf8
 from .schema import attachments as attachments_table
 from .schema import conversations, messages, store_info
@@ -25,6 +26,21 @@ def upgrade(settings: StoreSettings) -> str | None:
     """Gives the revision that the schema is then at."""
     with closing(Link(settings, upgrades=True)) as link:
         return link.use(lambda opened: opened.read(lambda tx: migrate.revision_of(tx.connection)))
+
+
+def claim_attachments(settings: StoreSettings, *, all_owners: bool) -> None:
+    """Make this database the one that removes files from the attachments' folder."""
+
+    def claim(opened: Opened) -> None:
+        backend = opened.backend
+        store_id, files = backend.read(_files)
+        for owner in files if all_owners else [backend.owner]:
+            blobs = blobs_for(settings, store_id, owner)
+            if owner == backend.owner or blobs.sizes():
+                Ownership(backend, backend.read, store_id, owner, blobs).claim()
+
+    with closing(Link(settings)) as link:
+        link.use(claim)
 
 
 def examine(settings: StoreSettings) -> Iterator[Finding]:
@@ -74,6 +90,11 @@ def _examine_open(
     yield Finding("contents", "{:,} conversations and {:,} messages".format(*counts))
     yield from damaged_rows.examine(connection)
     store_id, files = _files(connection)
+    own = blobs_for(settings, store_id, backend.owner)
+    if own.sizes():
+        yield from _examine_ownership(
+            Ownership(backend, lambda work: work(connection), store_id, backend.owner, own)
+        )
     lost, elsewhere = [], []
     for owner, wanted in files.items():
         held = blobs_for(settings, store_id, owner).sizes()
@@ -90,6 +111,18 @@ def _examine_open(
         place = mask_passwords(settings.attachments_url)
         count = sum(len(files[owner]) for owner in files.keys() - elsewhere)
         yield Finding("attachments", f"{count:,} in {place}")
+
+
+def _examine_ownership(ownership: Ownership) -> Iterator[Finding]:
+    if objection := ownership.objection():
+        detail = f"{objection} This database doesn't own them, and erases none."
+        yield Finding("attachments", detail, REMEDY)
+    elif ownership.is_shared() and (unknown := ownership.unknown_files()):
+        detail = (
+            f"Files without a record here: {len(unknown):,}. They may be another database's, so "
+            "they are kept until `jupyter chat-store db claim-attachments` is run."
+        )
+        yield Finding("attachments", detail)
 
 
 def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int], None]) -> int:
@@ -117,12 +150,16 @@ def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int]
         originals = blobs_for(settings, store_id, owner)
         copies = Folder(folder / "attachments" / prefix_of(store_id, owner))
         held = originals.sizes()
+        # From now on there is a copy, which must not be taken for the original.
+        with suppress(UnavailableError):
+            Ownership(source, source.read, store_id, owner, originals).take_if_free()
         for sha256 in hashes:
             if sha256 in held:
                 with copies.fetching(originals, sha256) as upload:
                     copies.keep(upload)
             missing += sha256 not in held
             progress(done := done + 1, total)
+    source.disconnect()
     return missing
 
 

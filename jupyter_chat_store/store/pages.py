@@ -23,7 +23,11 @@ _BOUNDS = {
 }
 
 
-def as_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> bytes:
+def as_json(
+    tx: Transaction, conversation_id: str, query: MessageQuery, checks_all: bool = False
+) -> bytes:
+    """With `checks_all`, or once damage has been met here, even current rows are decoded."""
+    checks_all |= conversation_id in tx.scope.damage.conversations
     bounds = {name: bound for name in _BOUNDS if (bound := getattr(query, name)) is not None}
     if "changed_since" in bounds and len(bounds) > 1:
         raise InvalidInputError("`changed_since` can't be combined with `before` or `after`.")
@@ -32,7 +36,8 @@ def as_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> bytes
         # The same messages, but read forwards they needn't be held twice.
         bounds["after"] = 0
     statement, backwards = _statement(query.include_deleted, *bounds)
-    found = _records(tx, statement, conversations.checked(conversation_id), query.limit + 1, bounds)
+    conversations.checked(conversation_id)
+    found = _records(tx, statement, conversation_id, query.limit + 1, bounds, checks_all)
     shown: Iterable[bytes] = islice(found, query.limit)
     page, separator = BytesIO(), b""
     write = page.write
@@ -48,16 +53,22 @@ def as_json(tx: Transaction, conversation_id: str, query: MessageQuery) -> bytes
 
 
 def _records(
-    tx: Transaction, statement: Prepared, conversation_id: str, count: int, bounds: dict[str, int]
+    tx: Transaction,
+    statement: Prepared,
+    conversation_id: str,
+    count: int,
+    bounds: dict[str, int],
+    checks_all: bool,
 ) -> Iterator[bytes]:
     """The JSON of up to `count` messages. For each damaged row, one more row is read."""
-    offset, if_current = 0, rows.CODEC.if_current
+    offset, is_current = 0, rows.CODEC.is_current
     while count:
         found = tx.quick(statement, conversation_id, limit=count, offset=offset, **bounds)
         offset, count = offset + count, 0
         for stored, has_files, seq in found:
-            record = not has_files and if_current(stored)
-            if record := record or _brought_up_to_date(tx, conversation_id, seq, stored):
+            if not (has_files or checks_all) and is_current(stored):
+                yield stored
+            elif record := _brought_up_to_date(tx, conversation_id, seq, stored):
                 yield record
             else:
                 count += 1

@@ -28,6 +28,7 @@ from sqlalchemy import (
 from ..jsonsafe import safe_text
 
 VERSION_TABLE = "chat_store_revision"
+WORD_INDEX = "chat_search_words"  # an FTS5 table, on SQLite only
 _LONGEST_KEY = 1500
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)

@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from . import conversations, rows
 from .blobs.base import make_folder
@@ -58,18 +58,19 @@ class Writers:
         return FileLock(self._folder / writer, mode=0o600, thread_local=False)
 
 
-def abandoned(tx: Transaction, dead: Collection[str]) -> list[tuple[str, str]]:
+def abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> list[tuple[str, str]]:
     m = messages.c
+    is_abandoned: ColumnElement[bool] = m.writer.in_(dead)
+    if or_silent:
+        is_abandoned |= m.updated_at < tx.now - SILENCE
     statement = select(m.conversation_id, m.id).where(
-        mine(messages),
-        m.writer.is_not(None),
-        m.writer.in_(dead) | (m.updated_at < tx.now - SILENCE),
+        mine(messages), m.writer.is_not(None), is_abandoned
     )
     return [(row.conversation_id, row.id) for row in tx.run(statement)]
 
 
-def interrupt_abandoned(tx: Transaction, dead: Collection[str]) -> None:
-    for conversation_id, message_id in abandoned(tx, dead):
+def interrupt_abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> None:
+    for conversation_id, message_id in abandoned(tx, dead, or_silent):
         with conversations.editing(tx, conversation_id) as draft:
             old = rows.find(tx, conversation_id, message_id)
             if old and old.damage:

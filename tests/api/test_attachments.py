@@ -19,7 +19,8 @@ async def upload(api, query="", data=DATA, kind="image/png", to=C):
 
 
 def files(db_path):
-    return [file for file in (db_path.parent / "files").rglob("*") if file.is_file()]
+    found = (db_path.parent / "files").rglob("*")
+    return [file for file in found if file.is_file() and file.name != "database.json"]
 
 
 async def test_an_upload_is_listed_on_its_message_and_served_back(api, db_url, db_path):

@@ -6,6 +6,8 @@ from traitlets.config import Config
 
 from jupyter_chat_store.api.events import FEEDBACK_EVENT
 from jupyter_chat_store.providers import pricing
+from jupyter_chat_store.records import Generation, Message
+from jupyter_chat_store.store import ChatFile, Lineage, Outcome, Seen
 from tests.support import PROJECT, eventually, needs
 
 C = "/conversations/c"
@@ -136,6 +138,58 @@ async def test_usage_by_each_grouping(api):
 def answered_by(model, **usage):
     usage = {"prompt_tokens": 1000, "completion_tokens": 100, **usage}
     return {"source": "openai", "raw": {"model": model, "choices": [], "usage": usage}}
+
+
+def spent(tokens, **fields):
+    return {"input_tokens": tokens, **fields}
+
+
+@pytest.mark.parametrize(
+    ("first", "edits", "total"),
+    [
+        ([spent(1), spent(20)], [[]], (2, 21)),
+        ([spent(1), spent(20)], [[spent(20)]], (2, 21)),
+        ([spent(1, id="a"), spent(20, id="b")], [[spent(30, id="b")]], (2, 31)),
+        ([spent(1, id="a")], [[], [spent(2, id="a")]], (1, 2)),
+        ([spent(1)], [[spent(2)], [spent(3)]], (1, 3)),
+        ([spent(1, id="a")], [[spent(2, id="b"), spent(30)]], (2, 32)),
+        ([spent(1, response_id="a")], [[spent(20, response_id="b")]], (2, 21)),
+        ([spent(1), spent(20, response_id="b")], [[spent(30, response_id="b")]], (2, 31)),
+    ],
+)
+async def test_a_removed_call_stays_counted_and_a_corrected_one_counts_once(
+    api, first, edits, total
+):
+    await api.post(MESSAGES, reply("a", *first))
+    for calls in edits:
+        await api.ok("PATCH", f"{MESSAGES}/a", {"generations": calls})
+    assert await rows(api, "by=conversation", "calls", "input_tokens") == [("c", *total)]
+
+
+async def test_correcting_a_forks_call_adds_no_spend(api):
+    await api.post(MESSAGES, reply("a", spent(1)))
+    await api.post(f"{C}/fork", {"id": "f"})
+    for tokens in (2, 3):
+        await api.ok("PATCH", "/conversations/f/messages/a", {"generations": [spent(tokens)]})
+    await api.post("/conversations/f/fork", {})
+    assert await rows(api, "by=conversation", "calls", "input_tokens") == [("c", 1, 1)]
+
+
+@pytest.mark.parametrize("by_capture", [False, True])
+async def test_real_calls_take_the_place_of_a_derived_one(store, by_capture):
+    file = ChatFile("jupyter-chat", "chat", "/notes", "a.chat")
+    info = {"id": "run", "object": "chat.completion", "usage": {"prompt_tokens": 500}}
+    seen = Seen(Message(id="a", role="assistant", metadata={"generation_info": info}))
+    lineage = await store.live_chats.apply(file, Lineage(), [seen])
+    assert (await store.usage()).total.calls == 1
+    calls = [Generation(response_id=f"r{n}", input_tokens=n) for n in (1, 20)]
+    if by_capture:
+        outcome = Outcome("a", "complete", calls, [], None, None)
+        await store.live_chats.apply(file, lineage, [outcome])
+    else:
+        await store.update_message("chat", "a", {"generations": calls})
+    total = (await store.usage()).total
+    assert (total.calls, total.input_tokens) == (2, 21)
 
 
 async def cost(store, call):

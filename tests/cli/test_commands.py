@@ -13,7 +13,7 @@ from jupyter_chat_store.cli import COMMANDS
 from jupyter_chat_store.cli.command import Run
 from local_server import STORE, LocalServer
 from tests.cli.running import command_line
-from tests.support import DATA, PROJECT, run, sql
+from tests.support import DATA, PROJECT, bytes_in, run, sql
 from tests.transfer.samples import PNG, chatgpt, node, zipped
 
 HOSTILE = "=1+1 [bold]\x1b]0;owned\x07\x9b penguins"
@@ -120,6 +120,63 @@ def test_nothing_is_deleted_without_a_yes(cli):
     assert len(cli("list", at_once, "--json")) == 1
     assert "Deleted 1 conversation." in cli("prune", at_once, typed="y\n")
     assert cli("list", "--json") == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(["list"], ["show", "gpt-1"], ["search", "how"], ["usage"], ["doctor"]),
+        *(["export", "gpt-1"], ["prune", "--dry-run"]),
+    ],
+    ids=" ".join,
+)
+def test_a_command_that_reads_does_no_housekeeping(cli, db_url, db_path, words):
+    (used,) = (db_path.parent / "files").glob("*/*/??/*")
+    strays = [used.with_name(used.name[:2] + digit * 62) for digit in "01"]
+    for stray in strays:
+        stray.touch()
+        os.utime(stray, (0, 0))
+    sql(db_url, f"INSERT INTO chat_garbage VALUES ('local', '{strays[0].name}')")
+    sql(db_url, "UPDATE chat_messages SET writer = 'gone', updated_at = 0 WHERE seq = 1")
+    before = sql(db_url, "SELECT * FROM chat_messages ORDER BY seq")
+    assert cli(*words)
+    assert all(stray.exists() for stray in strays)
+    assert sql(db_url, "SELECT * FROM chat_messages ORDER BY seq") == before
+
+
+@pytest.mark.parametrize(
+    "words", [["delete", "gpt-1"], ["prune", "--older-than", "0.000000001"]], ids=lambda w: w[0]
+)
+def test_a_command_that_deletes_finishes_the_erasure(cli, db_path, words):
+    assert cli("search", "penguins", "--json")
+    cli(*words, "--yes")
+    left = bytes_in(db_path.parent)
+    assert (PNG in left, b"enguins" in left) == (False, False)
+
+
+def test_damaged_records_are_named_and_can_be_deleted(cli, db_url):
+    sql(db_url, "UPDATE chat_messages SET record = '?' WHERE seq = 2")
+    sql(db_url, "UPDATE chat_conversations SET record = '?'")
+    assert "2 damaged records" in cli("doctor", status=1)
+    assert "is damaged" in cli("show", "gpt-1", status=1)
+    assert "all but 2 damaged records" in cli("export", "-o", "rest.zip", status=1)
+    cli("delete", "gpt-1", "--yes")
+    cli("import", "rest.zip")
+    assert len(cli("show", "gpt-1", "--json")["messages"]) == 4
+    assert "All can be read" in cli("doctor")
+
+
+@pytest.mark.sqlite
+def test_a_copy_erases_attachments_only_after_it_has_claimed_them(cli, db_path):
+    cli("backup", "copy")
+    copy = "--ChatStore.db_url=sqlite:///copy/chat.sqlite"
+    assert "claim-attachments" in json.dumps(cli("doctor", copy, "--json", status=1))
+    cli("db", "claim-attachments", copy, status=1)
+    cli("db", "claim-attachments", copy, "--yes")
+    cli("delete", "gpt-1", "--yes")
+    assert PNG in bytes_in(db_path.parent / "files")
+    cli("delete", "gpt-1", copy, "--yes")
+    assert PNG not in bytes_in(db_path.parent / "files")
 
 
 def test_prune_spares_what_was_pinned_while_it_asked(cli, db_url, monkeypatch):

@@ -1,5 +1,6 @@
 """What the database itself lets a user do, with their own credentials and plain SQL."""
 
+import shutil
 from urllib.parse import urlsplit
 
 import pytest
@@ -165,6 +166,17 @@ def test_a_removed_user_is_shut_out_at_once_and_erased_only_on_request(
     assert not any(bobs_rows(admin_url).values())
     assert bytes_in(db_path.parent).count(FILE) == 1
     assert "no user" in cli(admin_url, "db", "remove-user", BOB, status=1)
+
+
+def test_erasing_a_user_in_a_copy_leaves_their_files(urls, admin_url, postgres, cli, db_path):
+    copy = postgres.create_database(f"TEMPLATE {admin_url.rpartition('/')[2]}")
+    # Carol has files but no login, which would be the same role in both databases.
+    (folder,) = db_path.parent.glob("files/*/alice")
+    shutil.copytree(folder, folder.with_name("carol"))
+    assert "nothing was erased" in cli(
+        copy, "db", "remove-user", "carol", "--erase", "-y", status=1
+    )
+    assert bytes_in(db_path.parent).count(FILE) == 3
 
 
 def test_a_reset_password_replaces_the_old_one(urls, admin_url, cli):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.store import housekeeping, maintenance
+from jupyter_chat_store.store import blob_keeper, maintenance
 from jupyter_chat_store.store.blobs import base
 from jupyter_chat_store.transfer import export_all, import_path
 from local_server import free_port
@@ -46,7 +46,11 @@ def objects(traits):
     import s3fs
 
     fs = s3fs.S3FileSystem(**traits["attachments_options"], use_listings_cache=False)
-    return lambda: [key.split("/")[3:] for key in fs.find(traits["attachments_url"])]
+    return lambda: [
+        key.split("/")[3:]
+        for key in fs.find(traits["attachments_url"])
+        if not key.endswith("/database.json")
+    ]
 
 
 @pytest.fixture
@@ -102,6 +106,23 @@ async def test_only_old_strays_are_collected(make_store, traits, objects, monkey
     await eventually(lambda: [key[-1] for key in objects()] == [kept.sha256])
 
 
+async def test_a_copy_of_the_database_removes_nothing(
+    make_store, traits, objects, tmp_path, monkeypatch
+):
+    store = make_store(**traits)
+    await store.create_conversation({"id": "c"})
+    await store.add_attachment("c", b"older", {})
+    maintenance.back_up(store, tmp_path / "copy", lambda *_: None)
+    await store.add_attachment("c", b"newer", {})
+    monkeypatch.setattr(base, "STRAY_AGE", -60)
+    copy = make_store(**traits, db_url=f"sqlite:///{tmp_path}/copy/chat.sqlite")
+    await copy.delete_conversation("c")
+    await copy._blob_keeper.remove_strays()
+    assert len(objects()) == 2
+    await store.delete_conversation("c")
+    assert objects() == []
+
+
 async def test_storage_that_is_away_fails_attachments_alone(make_store, traits):
     away = KEYS | {"endpoint_url": f"http://127.0.0.1:{free_port()}"}
     store = make_store(**traits | {"attachments_options": away})
@@ -117,7 +138,7 @@ async def test_a_silent_bucket_holds_up_no_write(make_store, traits, monkeypatch
     store = make_store(**traits)
     await store.create_conversation({"id": "c"})
     await store.add_attachment("c", b"bytes", {"id": "a"})
-    monkeypatch.setattr(housekeeping, "_STORAGE_WAIT", 0.1)
+    monkeypatch.setattr(blob_keeper, "_STORAGE_WAIT", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         away = KEYS | {"endpoint_url": f"http://127.0.0.1:{silent.getsockname()[1]}"}
         cut_off = make_store(**traits | {"attachments_options": away})

@@ -9,6 +9,7 @@ import threading
 from datetime import UTC, datetime
 
 import pytest
+from sqlalchemy.exc import DBAPIError
 
 from jupyter_chat_store.errors import (
     ConflictError,
@@ -129,6 +130,40 @@ async def test_reads_do_not_wait_for_the_writer(store):
     assert not slow.done()
     release.set()
     await slow
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "SELEC 1",
+        "SELECT colour FROM chat_messages",
+        "SELECT * FROM chat_mesages",
+        "SELECT chat_tags.tag FROM chat_messages",
+        "SELECT nothing(1)",
+        "RELEASE SAVEPOINT absent",
+    ],
+)
+async def test_a_bug_in_our_sql_is_no_outage_and_fails_alone(store, statement):
+    def bug(tx):
+        tx.connection.exec_driver_sql(statement)
+
+    neighbour = store.add_message("c", {"role": "user", "body": "kept"})
+    *errors, _ = await asyncio.gather(
+        store._read(bug), store._write(bug), neighbour, return_exceptions=True
+    )
+    assert [isinstance(error, DBAPIError) for error in errors] == [True, True]
+    assert await bodies(store) == ["kept"]
+
+
+async def test_a_table_that_the_database_has_lost_is_an_outage(
+    make_store, db_url, database, request
+):
+    if database == "postgresql":
+        db_url = request.getfixturevalue("postgres").create_database()
+    await (store := make_store(db_url=db_url)).check()
+    sql(db_url, "DROP TABLE chat_tags")
+    with pytest.raises(UnavailableError, match="chat_tags"):
+        await store.list_tags()
 
 
 async def test_a_locked_database_fails_writes_serves_reads_and_recovers(store, make_store, db_url):

@@ -1,15 +1,33 @@
 """What the store needs of a kind of database, and the connections that every kind keeps."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from msgspec import Struct
 from sqlalchemy import Connection, Engine, exc
 
 from ..findings import Finding
+from ..schema import VERSION_TABLE, WORD_INDEX, metadata
+
+T = TypeVar("T")
+
+
+class Address(Struct):
+    """Where a database is, which is what tells it from its copies."""
+
+    place: str
+    """A file's path, or a server and the name of a database on it."""
+    machine: str | None = None
+    """The machine's name, if `place` would be another database on another machine."""
+    inode: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.place} on {self.machine}" if self.machine else self.place
 
 
 class Backend(ABC):
@@ -54,7 +72,14 @@ class Backend(ABC):
 
     @abstractmethod
     def is_outage(self, error: BaseException) -> bool:
-        """Whether the driver's error is the database's fault rather than the caller's."""
+        """Whether the driver's error is the database's fault, rather than that of our SQL."""
+
+    @abstractmethod
+    def address(self, connection: Connection) -> Address: ...
+
+    @abstractmethod
+    def may_have_store(self, connection: Connection, place: str, store_id: str) -> bool:
+        """False only if it is certain that the store is not in the database at another `place`."""
 
     @abstractmethod
     def writers_folder(self, store_id: str) -> Path:
@@ -63,6 +88,10 @@ class Backend(ABC):
     @abstractmethod
     def examine(self, connection: Connection) -> Iterator[Finding]:
         """What `doctor` should say of this kind of database."""
+
+    def read(self, work: Callable[[Connection], T]) -> T:
+        with self.reading() as connection:
+            return work(connection)
 
     def after_migration(self, connection: Connection) -> None:  # noqa: B027
         pass
@@ -76,8 +105,12 @@ class Backend(ABC):
     def was_replaced(self) -> bool:
         return False
 
+    def rebuild(self) -> bool:
+        """Rewrite the database without the remains of deleted rows. False if there is no room."""
+        return True
+
     def scrub(self) -> bool:
-        """Remove the last traces of deleted text. False if that must be tried again."""
+        """Remove deleted text from the database's log. False if that must be tried again."""
         return True
 
     def cause_of_outage(self, error: BaseException) -> str | None:
@@ -134,6 +167,11 @@ class Backend(ABC):
     def _was_stale(self, error: Exception) -> bool:
         """Whether a connection that was kept may have failed only for its age."""
         return False
+
+
+def names_our_table(message: str) -> bool:
+    """Tells a table that the database has lost from a wrong name in our SQL."""
+    return not {*metadata.tables, VERSION_TABLE, WORD_INDEX}.isdisjoint(re.findall(r"\w+", message))
 
 
 def driver_of(connection: Connection) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import socket
 import time
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from psycopg import errors
 from sqlalchemy import URL, Connection, NullPool, create_engine, event
 
 from ...errors import UnavailableError
 from ..findings import Finding
 from ..settings import DEFAULT_OWNER, StoreSettings, local_folder
 from . import logins
-from .base import Backend, driver_of
+from .base import Address, Backend, driver_of, names_our_table
 
 # A row, not an advisory lock, which any other user could take.
 _LOCK_OWNER = (
@@ -26,14 +26,15 @@ _LOCK_OWNER = (
 _MAY_LOCK_STORE = "SELECT has_table_privilege(to_regclass('chat_store_info'), 'UPDATE')"
 _LOCK_STORE = "SELECT FROM chat_store_info FOR UPDATE"
 _LOCK_EMPTY_DATABASE = "SELECT pg_advisory_xact_lock(1784899699)"
-_OUTAGES = (
-    psycopg.OperationalError,
-    psycopg.InternalError,  # such as a standby, which can't be written
-    errors.InsufficientPrivilege,
-    errors.InvalidSchemaName,
-    errors.UndefinedTable,
-    OSError,
+# SQLSTATE codes, or their first two characters. Any other is a fault in our SQL or its values.
+_OUTAGE_CODES = (
+    *("08", "28", "3D"),  # connection, login, missing database
+    *("25006", "25P03", "25P04"),  # a standby that can't be written, a transaction's timeouts
+    *("3F", "42501"),  # missing schema, missing privilege
+    *("40", "55", "72"),  # deadlock, lock timeout, old snapshot
+    *("53", "57", "58", "F0", "XX"),  # resources, shutdown, system, configuration, corruption
 )
+_THIS_MACHINE = ("/", "@", "localhost", "127.", "::1")
 
 
 class _Silence(psycopg.OperationalError):
@@ -118,8 +119,27 @@ class PostgreSQL(Backend):
             )
 
     def is_outage(self, error: BaseException) -> bool:
-        # What is too large for it would be so again, and must not hold up later writes.
-        return isinstance(error, _OUTAGES) and not isinstance(error, errors.ProgramLimitExceeded)
+        if not isinstance(error, psycopg.Error):
+            return isinstance(error, OSError)
+        if error.sqlstate is None:  # The server has not answered.
+            return isinstance(error, psycopg.OperationalError)
+        if error.diag.source_function == "parserOpenTable":  # There is no such table.
+            return names_our_table(error.diag.message_primary or "")
+        return error.sqlstate.startswith(_OUTAGE_CODES)
+
+    def address(self, connection: Connection) -> Address:
+        info = driver_of(connection).info
+        schema = connection.exec_driver_sql("SELECT current_schema()").scalar()
+        machine = socket.gethostname() if info.host.startswith(_THIS_MACHINE) else None
+        return Address(f"{info.host}:{info.port}/{info.dbname} ({schema})", machine)
+
+    def may_have_store(self, connection: Connection, place: str, store_id: str) -> bool:
+        """Only this server is asked. A database on any other is taken to be still there."""
+        info = driver_of(connection).info
+        server = f"{info.host}:{info.port}/"
+        names = connection.exec_driver_sql("SELECT datname FROM pg_database").scalars().all()
+        is_listed = any(place.startswith(f"{server}{name} (") for name in names)
+        return is_listed or not place.startswith(server)
 
     def describe(self, error: BaseException) -> str:
         # Its details can quote a statement or a row.

@@ -2,6 +2,8 @@
 
 import glob
 import os
+import shutil
+import socket
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -14,12 +16,25 @@ from sqlalchemy import Connection, NullPool, create_engine
 from ...errors import UnavailableError
 from ..findings import Finding
 from ..settings import DEFAULT_OWNER, StoreSettings
-from .base import Backend, driver_of
+from .base import Address, Backend, driver_of, names_our_table
 from .mounts import network_filesystem
 from .write_lock import WriteLock
 
 BACKUP_LIFETIME = 7 * 24 * 3600
 _SMALLEST_DATABASE = 512
+_OUTAGE_CODES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_CORRUPT,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_NOLFS,
+    sqlite3.SQLITE_NOTADB,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+}
 _BEGIN_MIGRATION = "PRAGMA foreign_keys=OFF; BEGIN IMMEDIATE"
 
 
@@ -55,7 +70,7 @@ class SQLite(Backend):
             os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         found = self.path.stat()
         if 0 < found.st_size < _SMALLEST_DATABASE:
-            raise sqlite3.DatabaseError("file is not a database")
+            raise OSError("file is not a database")
         self._inode = found.st_ino
         with closing(self._connect()) as connection:
             if connection.execute("PRAGMA journal_mode").fetchone() != (self._journal,):
@@ -70,8 +85,25 @@ class SQLite(Backend):
             return True
 
     def is_outage(self, error: BaseException) -> bool:
-        is_damage = type(error) is sqlite3.DatabaseError
-        return is_damage or isinstance(error, sqlite3.OperationalError | OSError)
+        if not isinstance(error, sqlite3.Error):
+            return isinstance(error, OSError)
+        if str(error).startswith("no such table"):
+            return names_our_table(str(error))
+        # The low byte is the primary code. An error that Python's driver raised has no code.
+        return getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTAGE_CODES
+
+    def address(self, connection: Connection) -> Address:
+        return Address(self.name, socket.gethostname(), self.path.stat().st_ino)
+
+    def may_have_store(self, connection: Connection, place: str, store_id: str) -> bool:
+        try:
+            Path(place).stat()  # SQLite reports a missing file as it does a forbidden one.
+            with closing(sqlite3.connect(f"{Path(place).as_uri()}?mode=ro", uri=True)) as other:
+                return (store_id,) in other.execute("SELECT id FROM chat_store_info").fetchall()
+        except FileNotFoundError:
+            return False
+        except (OSError, ValueError, sqlite3.Error):
+            return True
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self.transaction("BEGIN")
@@ -113,6 +145,20 @@ class SQLite(Backend):
             with suppress(FileNotFoundError):
                 if time.time() - backup.stat().st_mtime > BACKUP_LIFETIME:
                     backup.unlink()
+
+    def rebuild(self) -> bool:
+        """`secure_delete` misses the copy that a row can leave when it moves to another page."""
+        # VACUUM writes a temporary copy and a log. It must not fill the disk for Jupyter.
+        if shutil.disk_usage(self.path.parent).free < 2 * self.path.stat().st_size:
+            return False
+        with self._lock, closing(self._connect()) as connection:
+            try:
+                connection.execute("VACUUM")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                    raise
+                return False  # The temporary copy may be on another disk.
+        return True
 
     def scrub(self) -> bool:
         """Empty the log, which still holds deleted text, unless a reader is in the way."""

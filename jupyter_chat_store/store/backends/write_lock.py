@@ -5,7 +5,6 @@ also makes writers queue in short steps, where SQLite's own wait backs off.
 """
 
 import os
-import sqlite3
 import sys
 import threading
 import time
@@ -43,7 +42,7 @@ class WriteLock:
         deadline = time.monotonic() + self._timeout
         while not self._try():
             if time.monotonic() > deadline:
-                raise sqlite3.OperationalError("database is locked by another process")
+                raise TimeoutError("database is locked by another process")
             time.sleep(_STEP)
 
     def __exit__(self, *exc: object) -> None:

@@ -100,7 +100,17 @@ class Blobs(ABC):
 
     @abstractmethod
     def is_old(self, sha256: str) -> bool:
-        """Whether it has been here for `STRAY_AGE`."""
+        """Whether the file is still here, and has been for `STRAY_AGE`."""
+
+    @abstractmethod
+    def read_mark(self, name: str) -> bytes | None:
+        """The content of a small file that `ownership.py` keeps here, or None if it is missing."""
+
+    @abstractmethod
+    def write_mark(self, name: str, content: bytes) -> None: ...
+
+    @abstractmethod
+    def remove_mark(self, name: str) -> None: ...
 
     @contextmanager
     def fetching(self, source: "Blobs", sha256: str) -> Iterator[Upload]:

@@ -78,9 +78,28 @@ class Bucket(Blobs):
         return {name: size for name, size in named if is_hash(name)}
 
     def is_old(self, sha256: str) -> bool:
-        with _translating():
+        with _translating(), suppress(FileNotFoundError):
             fs, path = self._find(sha256)
             return is_old(fs.modified(path).timestamp())
+        return False
+
+    def read_mark(self, name: str) -> bytes | None:
+        with _translating(), suppress(FileNotFoundError):
+            fs, folder = self._place
+            return bytes(fs.cat_file(f"{folder}/{name}"))
+        return None
+
+    def write_mark(self, name: str, content: bytes) -> None:
+        with _translating():
+            fs, folder = self._place
+            if not self._is_s3:
+                fs.makedirs(folder, exist_ok=True)
+            fs.pipe_file(f"{folder}/{name}", content)
+
+    def remove_mark(self, name: str) -> None:
+        with _translating(), suppress(FileNotFoundError):
+            fs, folder = self._place
+            fs.rm_file(f"{folder}/{name}")
 
     def _find(self, sha256: str) -> tuple[Any, str]:
         fs, folder = self._place

@@ -10,15 +10,15 @@ from .base import Blobs, Upload, is_hash, is_old, make_folder, name_of, on_disk,
 class Folder(Blobs):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / "incoming")
-        self._folder = folder
+        self.path = folder
 
     def check(self) -> None:
         # It may be unmounted or, for an admin's command, in its owner's home.
         with on_disk():
-            self._folder.stat()
+            self.path.stat()
 
     def keep(self, upload: Upload) -> None:
-        target = self._path(upload.sha256)
+        target = self._file(upload.sha256)
         with on_disk():
             make_folder(target.parent)
             try:
@@ -30,23 +30,44 @@ class Folder(Blobs):
 
     def open(self, sha256: str) -> BinaryIO:
         with on_disk():
-            return self._path(sha256).open("rb")
+            return self._file(sha256).open("rb")
 
     def remove(self, sha256: str) -> None:
         with on_disk():
-            self._path(sha256).unlink(missing_ok=True)
+            self._file(sha256).unlink(missing_ok=True)
 
     def sizes(self) -> dict[str, int]:
         found = {}
-        for file in self._folder.glob("??/*"):
+        for file in self.path.glob("??/*"):
             with suppress(OSError):
                 if is_hash(file.name):
                     found[file.name] = file.stat().st_size
         return found
 
     def is_old(self, sha256: str) -> bool:
-        with on_disk():
-            return is_old(self._path(sha256).stat().st_mtime)
+        with on_disk(), suppress(FileNotFoundError):
+            return is_old(self._file(sha256).stat().st_mtime)
+        return False
 
-    def _path(self, sha256: str) -> Path:
-        return self._folder / name_of(sha256)
+    def read_mark(self, name: str) -> bytes | None:
+        with on_disk(), suppress(FileNotFoundError):
+            return (self.path / name).read_bytes()
+        return None
+
+    def write_mark(self, name: str, content: bytes) -> None:
+        upload = self.begin()
+        try:
+            upload.write(content)
+            upload.finish()
+            with on_disk():
+                upload.path.replace(self.path / name)
+                sync_folder(self.path)
+        finally:
+            upload.discard()
+
+    def remove_mark(self, name: str) -> None:
+        with on_disk():
+            (self.path / name).unlink(missing_ok=True)
+
+    def _file(self, sha256: str) -> Path:
+        return self.path / name_of(sha256)

@@ -11,11 +11,11 @@ from typing import Any
 from sqlalchemy import Select, bindparam, column, func, literal_column, select, table
 
 from ..prepared import Prepared
-from ..schema import search_entries, store_info
+from ..schema import WORD_INDEX, search_entries, store_info
 from ..transaction import Transaction
 from .words import Term
 
-NAME = "chat_search_words"
+NAME = WORD_INDEX
 _PAGES_PER_STEP = 500
 _ROWS_PER_MATCH = 10
 
@@ -74,25 +74,28 @@ def narrowed(entries: Select[Any]) -> tuple[Select[Any], Any]:
 
 
 def note_erasure(tx: Transaction) -> None:
-    """Have housekeeping clear deleted words out of the index and the log, even after a crash."""
+    """Have housekeeping clear deleted words out of the database's files, even after a crash."""
     tx.erased = True
     if is_used(tx):
         tx.connection.execute(store_info.update().values(erasures=store_info.c.erasures + 1))
 
 
 def erasures(tx: Transaction) -> int:
-    """How many deletions the index may still hold words from."""
+    """How many deletions the database's files may still hold words from."""
     return int(tx.connection.execute(select(store_info.c.erasures)).scalar_one())
 
 
-def merge_step(tx: Transaction, is_first: bool, erased: int) -> bool:
+def merge_step(tx: Transaction, is_first: bool) -> bool:
     """Deleted words stay in FTS5 until its segments are merged. True once they all have been."""
     before = tx.driver.total_changes
     pages = -_PAGES_PER_STEP if is_first else _PAGES_PER_STEP
     tx.connection.execute(_words.insert(), {NAME: "merge", "rank": pages})
     tx.erased = True
-    if tx.driver.total_changes - before >= 2:
-        return False
-    left = func.max(store_info.c.erasures - erased, 0)
+    return bool(tx.driver.total_changes - before < 2)
+
+
+def forget_erasures(tx: Transaction, count: int) -> None:
+    """Note that the words of `count` deletions have left the database's file."""
+    tx.erased = True
+    left = func.max(store_info.c.erasures - count, 0)
     tx.connection.execute(store_info.update().values(erasures=left))
-    return True

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from . import lenient, unknown_fields
-from .checksums import Checksums
+from .stamps import Stamps
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 
@@ -20,8 +20,9 @@ class Codec(Generic[Record]):
 
     def __init__(self, kind: type[Record]) -> None:
         self._kind = kind
-        self._checksums = Checksums(kind)
-        self.if_current = self._checksums.verified
+        self._stamps = Stamps(kind)
+        self.is_current = self._stamps.is_current
+        """Whether stored JSON can be served as it is."""
 
     def decode(self, stored: bytes, **expected: object) -> Record | None:
         """The record, or None if it is damaged or lacks the `expected` values, such as its id."""
@@ -36,8 +37,8 @@ class Codec(Generic[Record]):
 
     def encode(self, record: Record, over: bytes | None = None) -> str:
         """The text to store. The fields of `over` that only a later release knows are kept."""
-        return self._checksums.added_to(self.as_json(record, over)).decode()
+        return self._stamps.added_to(self.as_json(record, over)).decode()
 
     def as_json(self, record: Record, over: bytes | None = None) -> bytes:
-        """Like `encode`, but to be served, and so without a checksum."""
+        """Like `encode`, but to be served, and so without a stamp."""
         return msgspec.json.encode(record if over is None else unknown_fields.kept(record, over))
