@@ -184,7 +184,15 @@ async def test_real_calls_take_the_place_of_a_derived_one(store, by_capture):
     assert (await store.usage()).total.calls == 1
     calls = [Generation(response_id=f"r{n}", input_tokens=n) for n in (1, 20)]
     if by_capture:
-        outcome = Outcome("a", "complete", calls, [], None, None)
+        outcome = Outcome(
+            message_id="a",
+            status="complete",
+            generations=calls,
+            tool_calls=[],
+            steps=[],
+            generation_info=None,
+            reply_to=None,
+        )
         await store.live_chats.apply(file, lineage, [outcome])
     else:
         await store.update_message("chat", "a", {"generations": calls})

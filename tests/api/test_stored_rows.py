@@ -284,7 +284,16 @@ async def test_capture_goes_on_around_damaged_rows(server_store, db_url, stored)
     sql(db_url, "UPDATE chat_messages SET record = '?' WHERE id = 'x'")
     sql(db_url, "UPDATE chat_conversations SET record = '?' WHERE id = 'chat'")
     (candidate,) = await chats.candidates(file)
-    changes = [seen("x", "edited"), Outcome("x", "error", None, [], None, None), seen("z")]
+    outcome = Outcome(
+        message_id="x",
+        status="error",
+        generations=None,
+        tool_calls=[],
+        steps=[],
+        generation_info=None,
+        reply_to=None,
+    )
+    changes = [seen("x", "edited"), outcome, seen("z")]
     await chats.apply(file, Lineage(candidate.id), changes)
     assert [message.id for message in await server_store.all_messages("chat")] == ["y", "z"]
     assert stored("messages", "x") == stored("conversations", "chat") == "?"
