@@ -16,6 +16,7 @@ from . import attachments, bundles, chat_files, conversations, markers, schema
 from .backends import SQLite, backend_for
 from .blobs import Upload
 from .commits import commit
+from .former_locations import former_locations
 from .link import Link
 from .settings import StoreSettings
 from .transaction import CONVERSATION, Transaction, mine, within
@@ -24,7 +25,10 @@ T = TypeVar("T")
 Rows = list[dict[str, Any]]
 
 # Parents first. The search entries are made anew.
-_PARTS = (schema.tags, schema.messages, schema.revisions, schema.feedback, schema.attachments)
+_PARTS = (
+    *(schema.tags, schema.messages, schema.revisions, schema.feedback, schema.attachments),
+    former_locations,
+)
 _OUTLIVE_CONVERSATIONS = (schema.ledger, schema.erased)
 
 

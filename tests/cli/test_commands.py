@@ -203,7 +203,7 @@ def test_doctor_names_each_fault_and_its_remedy(cli, db_path):
     assert "not a database" in cli("doctor", "--ChatStore.db_url=sqlite:///notes.txt", status=1)
     cli("doctor", new := "--ChatStore.db_url=sqlite:///new.sqlite")
     assert not Path("new.sqlite").exists()
-    assert cli("db", "upgrade", new, "--json") == {"revision": "0001"}
+    assert cli("db", "upgrade", new, "--json") == {"revision": "0002"}
 
 
 @pytest.mark.parametrize(

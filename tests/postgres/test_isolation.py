@@ -204,8 +204,8 @@ async def test_only_the_admins_command_migrates(
         with pytest.raises(UnavailableError, match=r"admin must run `jupyter chat-store db upgr"):
             await make_store(db_url=url).list_conversations()
     assert "admin must" in cli(urls["alice"], "db", "upgrade", status=1)
-    assert sql(admin_url, "SELECT * FROM chat_store_revision") == [("0001",)]
-    assert cli(admin_url, "db", "upgrade", "--json") == {"revision": "0002"}
+    assert sql(admin_url, "SELECT * FROM chat_store_revision") == [("0002",)]
+    assert cli(admin_url, "db", "upgrade", "--json") == {"revision": "0003"}
     assert len(cli(urls["alice"], "list", "--json")) == 2
 
 

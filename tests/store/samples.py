@@ -3,14 +3,14 @@
 import shutil
 
 from jupyter_chat_store.records import Message
-from jupyter_chat_store.store import ChatFile, Lineage, Seen, migrate
+from jupyter_chat_store.store import ChatFile, Lineage, Renamed, Seen, migrate
 
 CALL = {"provider": "acme", "model": "m", "input_tokens": 10, "output_tokens": 2, "cost_usd": 0.5}
 FILE = b"\x89PNG of a penguin"
 NEXT = """
 import sqlalchemy as sa
 from alembic import op
-revision, down_revision = "0002", "0001"
+revision, down_revision = "0003", "0002"
 def upgrade():
     recreate = "always" if op.get_context().dialect.name == "sqlite" else "auto"
     with op.batch_alter_table("chat_conversations", recreate=recreate) as table:
@@ -65,7 +65,7 @@ async def fill(store):
         ChatFile("jupyter-ai-2", "panel", "/home/notes", None, slot="panel"),
     ):
         said = Message(id=f"{file.host_id}-1", role="user", body="Hello")
-        await store.live_chats.apply(file, Lineage(), [Seen(said)])
+        await store.live_chats.apply(file, Lineage(), [Seen(said), Renamed(f"{file.host_id}.old")])
     await store.add_message("gone", {"role": "assistant", "generations": [CALL]})
     await store.delete_conversation("gone")
     await store.search("penguins")
@@ -74,5 +74,5 @@ async def fill(store):
 def with_next_migration(folder, last_line="pass"):
     """The migrations of a later release. On SQLite its new one rebuilds a table."""
     migrations = shutil.copytree(migrate.MIGRATIONS, folder / "next", dirs_exist_ok=True)
-    (migrations / "versions" / "0002_colour.py").write_text(NEXT % last_line)
+    (migrations / "versions" / "0003_colour.py").write_text(NEXT % last_line)
     return migrations
