@@ -4,6 +4,8 @@ import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
+import noImportCycle from './no-import-cycle.mjs';
+
 const MARKUP = 'Stored text must stay text. Render it with React, or with <Rendered>.';
 
 export default defineConfig(globalIgnores(['lib', 'labextension']), {
@@ -13,13 +15,14 @@ export default defineConfig(globalIgnores(['lib', 'labextension']), {
     typescript.configs.recommendedTypeChecked,
     jupyter.configs.recommended
   ],
-  plugins: { 'react-hooks': reactHooks },
+  plugins: { 'react-hooks': reactHooks, local: { rules: { 'no-import-cycle': noImportCycle } } },
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
     curly: 'error',
     eqeqeq: 'error',
     // The whole bundle is smaller than a further request would be worth.
     'jupyter/prefer-lazy-imports': 'off',
+    'local/no-import-cycle': 'error',
     'max-lines': ['error', 300],
     'no-restricted-syntax': [
       'error',

@@ -6,9 +6,10 @@ import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 import { attempt } from '../actions/failure';
 import { CommandIDs, taking } from '../commands';
 import { reveal } from '../shell';
-import { IChatStore, ITranscriptTracker } from '../tokens';
+import { IChatStore } from '../tokens';
 import { openCell } from './cell-link';
 import { TranscriptPanel } from './panel';
+import { ITranscriptTracker } from './tokens';
 
 export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
   id: 'jupyter-chat-store:transcript',
