@@ -28,7 +28,7 @@ const ARGUMENTS = {
   isPalette: { type: 'boolean', description: 'Whether the command is shown in the palette.' }
 };
 
-/** The description of a command that takes these arguments. */
+/** Build a command's `describedBy`, which tells JupyterLab what arguments the command takes. */
 export function taking(...names: (keyof typeof ARGUMENTS)[]): CommandRegistry.Description {
   const properties = Object.fromEntries(names.map(name => [name, ARGUMENTS[name]]));
   return { args: { type: 'object', properties } };

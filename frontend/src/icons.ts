@@ -1,6 +1,9 @@
 import { LabIcon } from '@jupyterlab/ui-components';
 
-/** An outline icon on a 24-unit grid. `jp-icon3` takes its colour from the theme. */
+/**
+ * Make an outline icon from an SVG path on a 24 by 24 grid. The class `jp-icon3` gives the icon the
+ * theme's colour.
+ */
 function outline(name: string, path: string): LabIcon {
   return new LabIcon({
     name: `jupyter-chat-store:${name}`,

@@ -12,7 +12,7 @@ import { usagePlugin } from './usage/plugin';
 
 const storePlugin: JupyterFrontEndPlugin<IChatStore> = {
   id: 'jupyter-chat-store:store',
-  description: "Provides the chat store's client, and word of its changes.",
+  description: "Provides the chat store's REST client, and a signal of its changes.",
   provides: IChatStore,
   optional: [ITranslator],
   activate: ({ commands, serviceManager }, translator: ITranslator | null) => ({

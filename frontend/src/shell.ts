@@ -6,8 +6,9 @@ const VIEW = 'jp-ChatStore-view';
 /**
  * Show a transcript or the usage view, and give it the focus.
  *
- * Notebook 7 has no `labShell`, and its main area holds only the page's document. There, one view
- * at a time goes in the right panel.
+ * In JupyterLab, the view opens in the main area. In Notebook 7, where `labShell` is null, the main
+ * area holds only the page's document, so the view goes in the right panel and replaces any view of
+ * ours that is there.
  */
 export function reveal(
   shell: JupyterFrontEnd.IShell,

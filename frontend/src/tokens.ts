@@ -5,7 +5,7 @@ import { Token } from '@lumino/coreutils';
 import type { Changes } from './api/changes';
 import type { StoreClient } from './api/client';
 
-/** What every view needs. */
+/** The services that all of this extension's plugins, models and views share. */
 export interface IChatStore {
   readonly client: StoreClient;
   readonly changes: Changes;

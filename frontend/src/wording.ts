@@ -1,4 +1,4 @@
-/** How records, figures and failures are put into words. */
+/** Functions that turn numbers, dates, records and errors into the text that users see. */
 
 import { ServerConnection } from '@jupyterlab/services';
 import type { TranslationBundle } from '@jupyterlab/translation';
@@ -6,7 +6,7 @@ import type { TranslationBundle } from '@jupyterlab/translation';
 import { StoreError } from './api/client';
 import type { IUsage } from './api/records';
 
-/** Stands for a figure that is unknown, which is not the same as 0. */
+/** Shown in place of an unknown figure, which must not be mistaken for 0. */
 const UNKNOWN = '–';
 
 const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat(undefined, options);
@@ -34,7 +34,10 @@ export function formatCount(count: number | null): string {
   return count === null ? UNKNOWN : COUNT.format(count);
 }
 
-/** Most calls cost less than a cent, which must not read as free. */
+/**
+ * Format a cost in US dollars. A small cost keeps two significant digits, because most model calls
+ * cost less than a cent and "$0.00" would read as free.
+ */
 export function formatCost(dollars: number | null): string {
   if (dollars === null) {
     return UNKNOWN;
@@ -74,7 +77,10 @@ export function titleOf(record: { title: string | null }, trans: TranslationBund
   return record.title ?? trans.__('Untitled conversation');
 }
 
-/** The tokens and cost that are known. A sum that lacks some of its calls says so. */
+/**
+ * Describe the token counts and the cost, one phrase each, leaving out whichever is unknown. A
+ * total begins with "at least" if some of its model calls reported no figure.
+ */
 export function describeUsage(usage: IUsage, trans: TranslationBundle): string[] {
   const { input_tokens: input, output_tokens: output, cost_usd: cost } = usage;
   const sum = (text: string, lacking: number) => (lacking ? trans.__('at least %1', text) : text);

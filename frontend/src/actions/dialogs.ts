@@ -1,4 +1,4 @@
-/** The changes to a conversation that ask the user something first. */
+/** The actions that show a dialog before they change a conversation: rename, tag and delete. */
 
 import { Dialog, InputDialog, showDialog } from '@jupyterlab/apputils';
 import { type Contents, ServerConnection } from '@jupyterlab/services';
@@ -60,13 +60,14 @@ export async function confirmAndDelete(
   }
 }
 
-/** The conversation's `.chat` file, if this server has it. */
+/** The path of the conversation's `.chat` file, or null if this server has no such file. */
 async function chatFileOf(
   { id, path }: IConversation,
   client: StoreClient,
   contents: Contents.IManager
 ): Promise<string | null> {
-  // The path may be under another server's root, and name some other chat under this one.
+  // The stored path may be relative to another server's root. Under this server's root, the same
+  // path could be the file of a different chat, which we must not offer to delete.
   if (!path?.endsWith('.chat') || !(await client.conversationsAt(path)).some(c => c.id === id)) {
     return null;
   }

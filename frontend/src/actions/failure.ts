@@ -3,7 +3,7 @@ import type { TranslationBundle } from '@jupyterlab/translation';
 
 import { describeError } from '../wording';
 
-/** Do what the user asked for, and tell them if it fails. */
+/** Run an action that the user asked for, and show an error notification if the action fails. */
 export async function attempt(
   trans: TranslationBundle,
   action: () => Promise<unknown>

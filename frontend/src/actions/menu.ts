@@ -5,7 +5,7 @@ import { CommandIDs } from '../commands';
 import type { IChatStore } from '../tokens';
 import { exportFormats } from './transfer';
 
-/** Open the menu of what can be done with a conversation, below `place`. */
+/** Open the menu of actions for a conversation, just below `place` on the screen. */
 export function openMenu(
   { commands, trans }: IChatStore,
   { id, pinned, archived }: IConversation,
@@ -35,7 +35,7 @@ export function openMenu(
     if (opener instanceof HTMLElement) {
       opener.focus();
     }
-    // The chosen command runs just after the menu closes.
+    // Dispose of the menus later, because Lumino runs the chosen command after the menu closes.
     setTimeout(() => {
       formats.dispose();
       menu.dispose();

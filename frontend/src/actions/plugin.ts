@@ -12,15 +12,16 @@ import { confirmAndDelete, editTags, rename } from './dialogs';
 import { attempt } from './failure';
 import { chooseAndImport, download, exportFormats } from './transfer';
 
-/** jupyterlab-chat's command, which exists only where that is installed. */
+/** The command that opens a chat panel. It exists only if jupyterlab-chat is installed. */
 const OPEN_CHAT = 'jupyterlab-chat:open';
 
+/** A command that acts on one conversation. */
 interface IAction {
   label: string;
-  /** The palette needs to say what the action is done to. */
+  /** The label in the command palette, where "Rename…" alone wouldn't say what is renamed. */
   paletteLabel: string;
   icon?: LabIcon;
-  /** Whether the palette offers it for the current transcript's conversation. */
+  /** Whether the palette offers the action while this conversation's transcript is current. */
   suits?: (conversation: IConversation) => boolean;
   isAvailable?: () => boolean;
   run: (id: string) => Promise<unknown>;
@@ -53,7 +54,8 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
       const id = idOf(args);
       if (id !== undefined) {
         await attempt(trans, () => run(id, args));
-        // The events socket may be down, and users must still see what they did.
+        // Update the views now. The server's event won't arrive if the events socket is down, and
+        // users must still see the result of their action.
         changes.announce(id);
       }
     };
@@ -136,7 +138,8 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
       });
       palette?.addItem({ command, category, args: { isPalette: true } });
     }
-    // jupyterlab-chat adds its command late, when a restored transcript may already be showing.
+    // jupyterlab-chat adds its command late in start-up, when a restored transcript may already be
+    // on screen. Tell that transcript to show its "Continue in chat" button.
     commands.commandChanged.connect((_, { id, type }) => {
       if (id === OPEN_CHAT && type === 'added') {
         commands.notifyCommandChanged(CommandIDs.continue);

@@ -1,4 +1,4 @@
-/** Moving conversations between the store and the user's own computer. */
+/** Export conversations to the user's computer, and import them from it. */
 
 import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
@@ -8,8 +8,12 @@ import type { IImportReport } from '../api/records';
 import type { IChatStore } from '../tokens';
 import { attempt } from './failure';
 
-/** A browser may not have begun to save a file by the time that its link's click returns. */
+/**
+ * How long an exported file's URL stays valid. A browser may not have begun to save the file by the
+ * time that `link.click()` returns.
+ */
 const DOWNLOAD_GRACE_MS = 60_000;
+/** An import that takes longer than this gets a progress notification. */
 const QUICK_IMPORT_MS = 1000;
 
 export function exportFormats(trans: TranslationBundle): Map<string, string> {
@@ -44,7 +48,8 @@ export function chooseAndImport(store: IChatStore): void {
 }
 
 async function importFile({ changes, client, trans }: IChatStore, file: File): Promise<void> {
-  // JupyterLab drops a change to a toast that it hasn't drawn yet, so a quick import gets none.
+  // Show progress only for a slow import. JupyterLab ignores changes to a notification that it
+  // hasn't drawn yet, so the notification of a quick import could not be dismissed.
   let progress: string | undefined;
   const timer = setTimeout(() => {
     progress = Notification.emit(trans.__('Importing %1…', file.name), 'in-progress', {

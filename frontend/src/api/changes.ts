@@ -4,8 +4,8 @@ import { type ISignal, Signal } from '@lumino/signaling';
 const SCHEMA = 'https://events.jupyter.org/jupyter_chat_store/conversation/v1';
 
 /**
- * Says when stored data may have changed, so that nothing has to poll. Polling would count as
- * activity, and keep an idle server from being culled.
+ * Signals when stored data may have changed, so that no view has to poll the server. Jupyter would
+ * count polling as user activity, and would then never shut down an idle server.
  */
 export class Changes {
   constructor(events: Event.IManager) {
@@ -14,15 +14,17 @@ export class Changes {
         this.announce(event.conversation_id);
       }
     });
-    // Events leave out other servers' writes, and whatever happened while the socket was down.
+    // No event arrives for another server's writes, or for changes made while the events socket was
+    // down. So assume that anything may have changed when the user returns to the tab.
     window.addEventListener('focus', () => this.announce(null));
   }
 
-  /** Gives a conversation's id, or null if any of them may have changed. */
+  /** Emits the id of the conversation that changed, or null if any conversation may have. */
   get changed(): ISignal<this, string | null> {
     return this._changed;
   }
 
+  /** Emit `changed`, which makes the models that show this conversation read it again. */
   announce(conversationId: string | null): void {
     this._changed.emit(conversationId);
   }

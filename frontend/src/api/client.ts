@@ -14,9 +14,10 @@ import type {
 
 const PREFIX = 'api/chat-store/v1';
 
-/** Parameters that are undefined are left out. */
+/** The query parameters of a request. Those whose value is undefined are not sent. */
 export type Query = Record<string, string | number | boolean | undefined>;
 
+/** One page of a list. `cursor` asks for the next page, and is null on the last page. */
 export interface IPage<T> {
   items: T[];
   cursor: string | null;
@@ -27,7 +28,10 @@ export interface IMessagePage {
   has_more: boolean;
 }
 
-/** The server refused a request. `reason` is the store's stable code, if the store answered. */
+/**
+ * The server answered a request with an error. `reason` is the store's code for the error, such as
+ * `conversation_not_found`, or null if the answer didn't come from the store.
+ */
 export class StoreError extends Error {
   constructor(
     message: string,
@@ -38,7 +42,10 @@ export class StoreError extends Error {
   }
 }
 
-/** The store's REST routes. Each method rejects with a `StoreError`, or a network error. */
+/**
+ * A client for the store's REST API. A request that fails rejects with a `StoreError`, or with a
+ * network error if the server can't be reached.
+ */
 export class StoreClient {
   constructor(private readonly _settings: ServerConnection.ISettings) {}
 
@@ -50,7 +57,7 @@ export class StoreClient {
     return { items: page.conversations, cursor: page.next_cursor };
   }
 
-  /** The conversations, archived or not, whose file is `path` under this server's root. */
+  /** Find the conversations, archived or not, whose file is `path` under this server's root. */
   async conversationsAt(path: string): Promise<IConversation[]> {
     const pages = await Promise.all(
       [false, true].map(archived => this.conversations({ path, archived }))
@@ -74,7 +81,9 @@ export class StoreClient {
     return this._post(['conversations', id, 'fork'], { through });
   }
 
-  /** The path of the conversation's `.chat` file, which is written if there is none. */
+  /**
+   * Get the path of the conversation's `.chat` file. The server writes the file if it's missing.
+   */
   async restore(id: string): Promise<string> {
     return (await this._post<{ path: string }>(['conversations', id, 'restore'], {})).path;
   }
@@ -88,13 +97,16 @@ export class StoreClient {
     return (await this._get<{ revisions: IRevision[] }>(route)).revisions;
   }
 
-  /** Null takes the rating back. */
+  /** Save the user's feedback on a message, or remove the feedback if `feedback` is null. */
   async rate(message: IMessage, feedback: IFeedback | null): Promise<void> {
     const route = ['conversations', message.conversation_id, 'messages', message.id, 'feedback'];
     await (feedback ? this._send('PUT', route, feedback) : this._send('DELETE', route));
   }
 
-  /** For an `<img>` or a link. These send no headers, and JupyterHub wants its XSRF token. */
+  /**
+   * The URL of an attachment's content, for an `<img>` or a link. JupyterHub requires its XSRF
+   * token, and those elements can't send it in a header, so the token goes in the URL.
+   */
   attachmentUrl(message: IMessage, attachment: IAttachment): string {
     const route = [
       'conversations',
@@ -160,7 +172,7 @@ export class StoreClient {
     if (response.ok) {
       return response;
     }
-    // A proxy, or a server without the extension, answers with HTML.
+    // The body may not be JSON: a proxy, or a server without our extension, answers with HTML.
     const error = (await response.json().catch(() => null)) as Record<string, string | null> | null;
     const fallback = `${response.status} ${response.statusText}`;
     throw new StoreError(error?.message ?? fallback, response.status, error?.reason ?? null);

@@ -1,12 +1,13 @@
 /**
- * The parts of the server's records that the front end reads.
+ * Types for the server's records, with only the fields that the front end reads.
  *
- * A newer server may add fields and values, so roles, statuses and finish reasons are strings.
- * An unknown figure is null, never 0.
+ * Roles, statuses and finish reasons are plain strings, because a newer server may add values, as
+ * it may add fields. An unknown figure is null, never 0.
  */
 
 import type { ReadonlyJSONObject, ReadonlyJSONValue } from '@lumino/coreutils';
 
+/** Tokens and cost, summed over model calls, and how many of the calls lacked each figure. */
 export interface IUsage {
   input_tokens: number | null;
   output_tokens: number | null;
@@ -23,6 +24,7 @@ export interface IConversation {
   pinned: boolean;
   archived: boolean;
   source: string;
+  /** The chat's id in the program that it came from, such as Jupyter AI. */
   host_id: string | null;
   path: string | null;
   forked_from: { conversation_id: string } | null;
@@ -34,6 +36,7 @@ export interface IConversation {
   usage: IUsage;
 }
 
+/** The record of one call to a model. A reply that uses tools takes several calls. */
 export interface IGeneration {
   id: string;
   provider: string | null;
@@ -72,8 +75,10 @@ export interface IFeedback {
 
 export interface IMessage {
   id: string;
+  /** The message's id in the program that it came from, such as Jupyter AI. */
   host_id: string | null;
   conversation_id: string;
+  /** The message's position in its conversation, counted from 1. */
   seq: number;
   role: string;
   body: string;
@@ -85,6 +90,7 @@ export interface IMessage {
   usage: IUsage;
   tool_calls: IToolCall[];
   attachments: IAttachment[];
+  /** The files and cells that the chat attached to the message, whether or not a copy was kept. */
   references: ReadonlyJSONObject[];
   cell: { path: string | null; id: string | null } | null;
   feedback: IFeedback | null;
@@ -104,15 +110,16 @@ export interface IRevision {
 
 export interface ISearchResult {
   conversation_id: string;
-  /** Null for a match in the title. */
+  /** The position of the message that matched, or null if the conversation's title matched. */
   seq: number | null;
   title: string | null;
   created_at: string;
   snippet: string;
-  /** Each match's start and end, in code points. */
+  /** Where each match starts and ends in `snippet`, counted in Unicode code points. */
   matches: [number, number][];
 }
 
+/** One group of a usage report. `key` is its value for `by`, and `subkey` for `then_by`. */
 export interface IUsageRow extends IUsage {
   key: string | null;
   subkey: string | null;

@@ -5,6 +5,7 @@ import type { IChatStore } from '../tokens';
 
 export const StoreContext = createContext<IChatStore | null>(null);
 
+/** A hook that gives a component the extension's shared services. */
 export function useStore(): IChatStore {
   const store = useContext(StoreContext);
   if (!store) {
@@ -13,13 +14,13 @@ export function useStore(): IChatStore {
   return store;
 }
 
-/** Render again whenever the model changes. */
+/** A hook that renders the component again whenever the model changes. */
 export function useModel(model: VDomModel): void {
   const [, render] = useReducer((count: number) => count + 1, 0);
   useEffect(() => {
     const slot = () => render();
     model.stateChanged.connect(slot);
-    // It may have changed between the render and this effect.
+    // The model may have changed after the component rendered and before the signal was connected.
     render();
     return () => void model.stateChanged.disconnect(slot);
   }, [model]);

@@ -1,6 +1,9 @@
 import React, { useState } from 'react';
 
-/** Its children are neither rendered nor fetched while it is closed. */
+/**
+ * A collapsible section, closed at first. Its children are rendered only while it is open, so they
+ * fetch nothing while it is closed.
+ */
 export function Fold({ label, children }: React.PropsWithChildren<{ label: string }>): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   return (

@@ -1,7 +1,7 @@
 import { Button, classes, type LabIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
-/** An icon that only decorates, and that a screen reader skips. */
+/** A decorative icon, which screen readers skip. */
 export function Icon({ icon }: { icon: LabIcon }): JSX.Element {
   return (
     <span className="jp-ChatStore-icon" aria-hidden>

@@ -1,6 +1,6 @@
 import React from 'react';
 
-/** Short facts in a row. Those that are missing are left out. */
+/** A line of short texts with dots between them. Empty, null and false entries are left out. */
 export function Facts({ facts }: { facts: (string | null | false | undefined)[] }): JSX.Element {
   return (
     <span className="jp-ChatStore-facts">

@@ -1,4 +1,4 @@
-/** What a view shows in place of its content, or at the edge of it. */
+/** Components for the states of a view: empty, loading, failed, or with more to load. */
 
 import { Button } from '@jupyterlab/ui-components';
 import React, { useEffect, useRef } from 'react';
@@ -32,12 +32,15 @@ export function Failure({ error, retry }: { error: unknown; retry: () => void })
 
 interface IMoreProps {
   label: string;
-  /** How many items are shown. A page that leaves the button in view is followed by another. */
+  /**
+   * How many items the list shows. When this changes and the button is still in view, another page
+   * is loaded.
+   */
   count: number;
   load: () => Promise<void>;
 }
 
-/** A button that presses itself when it is scrolled into view. */
+/** A button that loads the next page of a list, when it is clicked or scrolled into view. */
 export function LoadMore({ label, count, load }: IMoreProps): JSX.Element {
   const node = useRef<HTMLDivElement>(null);
   const isLoading = useRef(false);

@@ -6,7 +6,10 @@ import type { StoreModel } from '../models/store-model';
 import type { IChatStore } from '../tokens';
 import { StoreContext } from './context';
 
-/** Shows a model, which it owns, and which asks the server for nothing while it is hidden. */
+/**
+ * A widget that shows a React view of a model. The widget pauses the model while it is hidden, so
+ * that no requests are made, and disposes of the model when it is closed.
+ */
 export class StoreWidget<T extends StoreModel> extends ReactWidget {
   constructor(
     private readonly _store: IChatStore,
@@ -32,7 +35,8 @@ export class StoreWidget<T extends StoreModel> extends ReactWidget {
   }
 
   protected override onActivateRequest(): void {
-    // Rendering is asynchronous, and the shell wants the focus to move at once.
+    // The shell expects an activated widget to take the focus at once, but React renders later. So
+    // focus the widget now, and move the focus to its `data-autofocus` element once that exists.
     this.node.focus();
     void this.renderPromise?.then(() =>
       this.node.querySelector<HTMLElement>('[data-autofocus]')?.focus()

@@ -6,10 +6,13 @@ import type { IChatStore } from '../tokens';
 
 const PAGE = 500;
 
-/** The typings that we build against predate `id`. */
+/** The model of a chat panel. `id` is newer than the `@jupyter/chat` typings that we build with. */
 type Chat = IChatModel & { readonly id?: string };
 
-/** The stored replies of a chat that is open in a panel. All its footers share one of these. */
+/**
+ * The stored replies of a chat that is open in a chat panel. All the footers in that panel share
+ * one instance, so that they don't each make requests.
+ */
 export class ChatReplies extends MessageLog {
   constructor(
     store: IChatStore,
@@ -18,12 +21,17 @@ export class ChatReplies extends MessageLog {
     super(store, null, PAGE);
   }
 
-  /** The stored reply whose footer goes under the panel's message with this id. */
+  /**
+   * Find the stored reply whose footer goes under a message, given the message's id in the panel.
+   */
   under(hostId: string): IMessage | undefined {
     return this._replies.get(hostId);
   }
 
-  /** A chat has no conversation until its first message is stored, under an id we can't know. */
+  /**
+   * Follow every change until the chat's conversation is found. The conversation is created when
+   * the chat's first message is stored, and we can't know its id in advance.
+   */
   protected override follows(conversationId: string): boolean {
     return !this.conversation || super.follows(conversationId);
   }
@@ -31,13 +39,15 @@ export class ChatReplies extends MessageLog {
   protected override async update(): Promise<void> {
     if (!this.conversation) {
       const { id, name } = this._chat;
-      // A copied file shares its id with the original, and a new file may reuse a path.
+      // Match both the path and the chat's id, because neither is enough alone: a copied file has
+      // the same id as the original, and a new file may have the path of an old file.
       const found = await this.store.client.conversationsAt(name);
       this.conversationId = found.find(({ host_id }) => !id || host_id === id)?.id ?? null;
     }
     await super.update();
     this._index();
-    // The panel shows every message. The newest are in view, so they needn't wait for the rest.
+    // The panel shows the whole chat, so load every page. Update the footers before each further
+    // page, so that the newest messages, which are the ones in view, don't wait for the rest.
     while (this.conversation && this.hasEarlier && !this.isDisposed) {
       this.stateChanged.emit();
       await this.prepend(this.conversation.id);
@@ -45,6 +55,7 @@ export class ChatReplies extends MessageLog {
     }
   }
 
+  /** Work out which of the panel's messages each stored reply's footer goes under. */
   private _index(): void {
     const shown = new Set(this._chat.messages.map(({ id }) => id));
     const hostIds = new Map<string | null, string>();
@@ -55,7 +66,8 @@ export class ChatReplies extends MessageLog {
       hostIds.set(message.id, hostId);
       if (message.role === 'assistant') {
         this._replies.set(hostId, message);
-        // A reply that was filtered whole never reaches the panel. Its prompt gets the warning.
+        // The panel has no message for a reply that the provider filtered out entirely. Put that
+        // reply's footer, with its warning, under the prompt.
         const prompt = hostIds.get(message.reply_to);
         if (prompt && !message.body && !shown.has(hostId) && message.tool_calls.length === 0) {
           this._replies.set(prompt, message);

@@ -7,13 +7,14 @@ import { formatCost, formatCount, formatDuration, formatJson } from '../wording'
 
 const FIELD = 'generation_info';
 
-/** Show the provider's own dictionary, and the summary of each model call. */
+/** Open a dialog with the provider's metadata for a reply, and a summary of each model call. */
 export async function showDetails(
   { generations, metadata }: IMessage,
   trans: TranslationBundle
 ): Promise<void> {
   const hasInfo = FIELD in metadata;
-  // A message that was posted with only `generations` has the provider's words there.
+  // A message that was stored with `generations` but no `generation_info` has the provider's
+  // metadata in the `raw` field of each call.
   const json = formatJson(hasInfo ? metadata[FIELD] : generations.map(call => call.raw));
   const { button } = await showDialog({
     title: trans.__('Generation Details'),

@@ -7,7 +7,10 @@ import { useStore } from '../components/context';
 import { IconButton } from '../components/icon-button';
 import { commentIcon, thumbDownIcon, thumbUpIcon } from '../icons';
 
-/** Two thumbs, and a comment once either is given. They show only what the store has. */
+/**
+ * The thumbs-up and thumbs-down buttons, and a comment button once the reply is rated. The buttons
+ * show the stored feedback, so they change only after the store has saved a click.
+ */
 export function Feedback({ message }: { message: IMessage }): JSX.Element {
   const { changes, client, trans } = useStore();
   const { feedback } = message;

@@ -13,17 +13,22 @@ export const footerPlugin: JupyterFrontEndPlugin<void> = {
   autoStart: true,
   requires: [IChatStore],
   activate: async (app, store: IChatStore) => {
-    // Only jupyterlab-chat provides this module, so its token can't be listed in `optional`.
+    // `@jupyter/chat` exists only if jupyterlab-chat is installed. Listing its token in `optional`
+    // would need a static import, which would stop all our plugins from loading without it.
     const chat = await import('@jupyter/chat').catch(() => null);
     const registry = chat && (await app.resolveOptionalService(chat.IMessageFooterRegistry));
     registry?.addSection({ position: 'left', component: footerOf(store) });
   }
 };
 
+/** Make the component that the chat panel renders under each message. */
 function footerOf(store: IChatStore): React.FC<MessageFooterSectionProps> {
   const chats = new Map<IChatModel, { replies: ChatReplies; footers: number }>();
 
-  /** A chat's replies are kept for as long as any of its footers is mounted. */
+  /**
+   * Call `slot` whenever a chat's stored replies change, and return a function that unsubscribes.
+   * The chat's first footer creates its `ChatReplies`, and the last to unmount disposes of it.
+   */
   function subscribe(model: IChatModel, slot: () => void): () => void {
     if (!chats.has(model)) {
       chats.set(model, { replies: new ChatReplies(store, model), footers: 0 });

@@ -10,7 +10,10 @@ import { describeUsage, formatDuration } from '../wording';
 import { showDetails } from './details';
 import { Feedback } from './feedback';
 
-/** What a reply cost and how it ended, with the means to rate and inspect it. */
+/**
+ * The line under a reply: its model, tokens, cost and time, a warning if it ended badly, and
+ * buttons to rate it and to see its details.
+ */
 export function ReplyFooter({ message }: { message: IMessage }): JSX.Element | null {
   const { trans } = useStore();
   if (message.status === 'streaming') {

@@ -11,7 +11,12 @@ import { Facts, Tags } from '../components/labels';
 import { formatDate, formatTime, titleOf } from '../wording';
 import { Row } from './row';
 
-/** Rows and headings are siblings, so a row keeps the focus when it moves to another heading. */
+/**
+ * The list of conversations, under a heading for the pinned ones and a heading for each day.
+ *
+ * Rows are siblings of the headings, not children of a group. React then keeps a row's element when
+ * the row moves under another heading, and so the row keeps the keyboard focus.
+ */
 export function Conversations({ items }: { items: readonly IConversation[] }): JSX.Element {
   const { trans } = useStore();
   const children = new Map<string, JSX.Element>();
@@ -36,7 +41,7 @@ function ConversationRow({ conversation }: { conversation: IConversation }): JSX
     <Row
       open={() => void commands.execute(CommandIDs.open, { id: conversation.id })}
       onContextMenu={event => {
-        // As elsewhere in JupyterLab, Shift gives the browser's own menu.
+        // As elsewhere in JupyterLab, Shift with a right-click opens the browser's own menu.
         if (!event.shiftKey) {
           event.preventDefault();
           event.stopPropagation();

@@ -9,7 +9,8 @@ import type { HistoryModel } from './model';
 export function Filters({ model }: { model: HistoryModel }): JSX.Element {
   const { trans } = useStore();
   const { query, tag, archived, notebookOnly } = model.filters;
-  // The chosen tag stays on offer after its last use is gone, or the filter would be invisible.
+  // Keep the selected tag in the list even when no conversation has that tag any more. Otherwise
+  // the filter would still apply, and the user could not see it.
   const tags = [...new Set([...model.tags, tag])].filter(Boolean);
   const isSearching = query.trim() !== '';
   return (

@@ -7,9 +7,10 @@ import { Facts } from '../components/labels';
 import { formatMoment, titleOf } from '../wording';
 import { Row } from './row';
 
+/** The list of search results. */
 export function Matches({ items }: { items: readonly ISearchResult[] }): JSX.Element {
   const { commands, trans } = useStore();
-  // A result can be on two pages, if the ranking changed between them.
+  // Drop duplicates. A result can be on two pages if the ranking changed between the requests.
   const results = new Map(items.map(item => [`${item.conversation_id} ${item.seq}`, item]));
   return (
     <>
@@ -35,8 +36,9 @@ export function Matches({ items }: { items: readonly ISearchResult[] }): JSX.Ele
   );
 }
 
+/** A result's snippet, with each match in a `<mark>`. */
 function highlighted({ snippet, matches }: ISearchResult): React.ReactNode[] {
-  // The offsets count code points, and a string's own indices count UTF-16 units.
+  // Split into code points, which the server's offsets count. String indices count UTF-16 units.
   const points = [...snippet];
   const text = (start: number, end?: number) => points.slice(start, end).join('');
   const parts: React.ReactNode[] = [];

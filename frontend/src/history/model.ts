@@ -2,30 +2,33 @@ import type { IConversation, ISearchResult } from '../api/records';
 import { Listing, type Source } from '../models/listing';
 import { StoreModel } from '../models/store-model';
 
+/** How long to wait after a keystroke before searching. */
 const TYPING_MS = 150;
 
 export interface IFilters {
   query: string;
-  /** Empty for any tag. */
+  /** The tag to filter by, or an empty string for no filter. */
   tag: string;
   archived: boolean;
   notebookOnly: boolean;
 }
 
+/** What the panel lists: search results if there is a query, and otherwise conversations. */
 export type Found =
   | { kind: 'conversations'; listing: Listing<IConversation> }
   | { kind: 'matches'; listing: Listing<ISearchResult> };
 
-/** The conversations, or search results, that pass the history panel's filters. */
+/** The history panel's model: its filters, and the conversations or search results they select. */
 export class HistoryModel extends StoreModel {
   filters: IFilters = { query: '', tag: '', archived: false, notebookOnly: false };
   found: Found | null = null;
-  /** The filters that `found` answers. They trail `filters` while the user types. */
+  /** The filters that produced `found`. They lag behind `filters` until new results arrive. */
   applied = this.filters;
   tags: string[] = [];
-  /** The path of the current notebook. */
+  /** The path of the current notebook, or null if no notebook is open. */
   notebook: string | null = null;
 
+  /** Change some of the filters, and load the results. */
   filter(changes: Partial<IFilters>): void {
     this.filters = { ...this.filters, ...changes };
     this.stateChanged.emit();
@@ -68,7 +71,7 @@ export class HistoryModel extends StoreModel {
 
   private async _find(): Promise<void> {
     const { filters } = this;
-    // A refresh keeps as many rows as there were, so that the list doesn't jump.
+    // If the filters are unchanged, load as many rows as are shown, so that the list doesn't jump.
     const count = filters === this.applied ? this.found?.listing.items.length : 0;
     this.found = filters.query.trim()
       ? {
@@ -79,6 +82,7 @@ export class HistoryModel extends StoreModel {
     this.applied = filters;
   }
 
+  /** The queries that list conversations: the pinned conversations, then the rest. */
   private _lists({ tag, archived, notebookOnly }: IFilters): Source<IConversation>[] {
     const path = notebookOnly ? this.notebook : undefined;
     if (path === null) {
@@ -90,6 +94,7 @@ export class HistoryModel extends StoreModel {
     );
   }
 
+  /** The search queries: one for the whole store, or one for each conversation of the notebook. */
   private async _searches({
     query,
     tag,

@@ -5,15 +5,17 @@ const OPENER = 'jp-ChatStore-rowOpener';
 interface IProps extends React.PropsWithChildren {
   open: () => void;
   onContextMenu?: React.MouseEventHandler;
-  /** A button at the row's end. */
+  /** A second button, shown at the end of the row. */
   action?: React.ReactNode;
 }
 
+/** A row of the history panel. The Up and Down keys move the focus between rows. */
 export function Row({ open, onContextMenu, action, children }: IProps): JSX.Element {
   const node = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const row = node.current!;
-    // Archiving or deleting a row must not send the keyboard back to the top of the page.
+    // When the focused row is removed, as by archiving or deleting, focus a neighbouring row.
+    // Otherwise the keyboard focus would go back to the top of the page.
     return () => {
       if (row.contains(document.activeElement)) {
         (neighbour(row, 1) ?? neighbour(row, -1))?.focus();

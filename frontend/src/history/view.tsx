@@ -44,7 +44,7 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
           count > 0 &&
           trans._n('%1 result shown', '%1 results shown', count)}
       </div>
-      {/* The key takes the list back to its top when the filters change. */}
+      {/* A new key makes a new element, so the list scrolls to its top when the filters change. */}
       <div className="jp-ChatStore-rows" key={JSON.stringify(applied)}>
         {found?.kind === 'conversations' && <Conversations items={found.listing.items} />}
         {found?.kind === 'matches' && <Matches items={found.listing.items} />}

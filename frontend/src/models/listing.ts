@@ -1,12 +1,19 @@
 import type { IPage } from '../api/client';
 
+/** The fewest items to load at a time. */
 const PAGE = 50;
-/** The server's default limit on a page. */
+/** The most items that the server gives in one page, unless its admin has changed the limit. */
 const LARGEST_PAGE = 1000;
 
+/** A function that fetches one page of a query's results. */
 export type Source<T> = (paging: { cursor?: string; limit: number }) => Promise<IPage<T>>;
 
-/** The items of several paged queries, one query after another. It never changes once made. */
+/**
+ * A list that is loaded a page at a time from several queries: all the results of the first query,
+ * then those of the second, and so on.
+ *
+ * A listing is immutable. `extended` loads more items, and returns them in a new listing.
+ */
 export class Listing<T> {
   constructor(
     private readonly _sources: Source<T>[],
@@ -18,7 +25,10 @@ export class Listing<T> {
     return this._sources.length > 0;
   }
 
-  /** A listing with `count` more items, or a page if that is more, as far as there are any. */
+  /**
+   * Load `count` more items, but at least a page, and return a new listing that ends with them.
+   * Fewer are added if the queries run out of results.
+   */
   async extended(count = 0): Promise<Listing<T>> {
     const sources = [...this._sources];
     const items = [...this.items];

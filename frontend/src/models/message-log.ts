@@ -3,14 +3,20 @@ import type { IConversation, IMessage } from '../api/records';
 import type { IChatStore } from '../tokens';
 import { StoreModel } from './store-model';
 
-/** With more changes than this, reading the messages again is cheaper than replaying them. */
+/** If more messages than this have changed, reloading is cheaper than merging the changes. */
 const MOST_CHANGES = 200;
 
-/** An unbroken run of one conversation's messages, which grows a page at a time. */
+/**
+ * The loaded part of one conversation: a range of consecutive messages, with no gaps.
+ *
+ * The range grows by a page at either end on request. Edits, deletions and new messages are merged
+ * in as the store reports them.
+ */
 export class MessageLog extends StoreModel {
-  /** Null until it is loaded, and once it is gone. */
+  /** The conversation's record. It is null before the first load, and after a deletion. */
   conversation: IConversation | null = null;
   messages: readonly IMessage[] = [];
+  /** Whether the store said that the conversation doesn't exist. */
   isGone = false;
 
   constructor(
@@ -29,7 +35,7 @@ export class MessageLog extends StoreModel {
     return this._last !== Infinity;
   }
 
-  /** Move to the messages around `seq`, or to the newest. */
+  /** Replace the loaded messages with the page around `seq`, or the newest page if it is null. */
   moveTo(seq: number | null): Promise<void> {
     return this._withId(id => this._load(id, seq));
   }
@@ -65,7 +71,8 @@ export class MessageLog extends StoreModel {
       return this._load(id, null);
     }
     const latest = await this._read(id);
-    // An id can be deleted and used again, and its versions then start over.
+    // A conversation can be deleted and a new one made with the same id. The new conversation's
+    // versions start over, so they can't be compared with the version that we know.
     if (latest && (latest.created_at !== known.created_at || latest.version < known.version)) {
       return this._load(id, null);
     }
@@ -82,6 +89,7 @@ export class MessageLog extends StoreModel {
     }
   }
 
+  /** Load the page before the first loaded message. Call this only from a queued task. */
   protected async prepend(id: string): Promise<void> {
     if (this.hasEarlier) {
       const page = await this.store.client.messages(id, {
@@ -93,6 +101,7 @@ export class MessageLog extends StoreModel {
     }
   }
 
+  /** Queue a task that needs the conversation's id. The task is skipped if there is no id yet. */
   private _withId(task: (id: string) => Promise<void>): Promise<void> {
     return this.enqueue(async () => {
       if (this.conversationId !== null) {
@@ -101,8 +110,10 @@ export class MessageLog extends StoreModel {
     });
   }
 
+  /** Discard the loaded messages, and load the page around `seq` or the newest page. */
   private async _load(id: string, seq: number | null): Promise<void> {
-    // Read first: whatever changes while the pages load is then newer than its version.
+    // Read the conversation before its messages. A change made while the messages load then has a
+    // higher version than the one we keep, so the next update picks the change up.
     const conversation = await this._read(id);
     if (!conversation) {
       return;
@@ -119,6 +130,7 @@ export class MessageLog extends StoreModel {
     this._last = (later?.has_more && later.messages.at(-1)?.seq) || Infinity;
   }
 
+  /** Fetch the conversation's record. If it doesn't exist, empty this model and return null. */
   private async _read(id: string): Promise<IConversation | null> {
     try {
       const conversation = await this.store.client.conversation(id);
@@ -135,6 +147,7 @@ export class MessageLog extends StoreModel {
     }
   }
 
+  /** Merge changed messages into the loaded ones, dropping any deleted or outside the range. */
   private _apply(changed: IMessage[]): void {
     const bySeq = new Map([...this.messages, ...changed].map(message => [message.seq, message]));
     this.messages = [...bySeq.values()]
@@ -142,6 +155,10 @@ export class MessageLog extends StoreModel {
       .sort((a, b) => a.seq - b.seq);
   }
 
+  /**
+   * The `seq` at each end of the loaded range. An end is infinite once it reaches that end of the
+   * conversation, so that new messages fall inside the range.
+   */
   private _first = -Infinity;
   private _last = Infinity;
 }

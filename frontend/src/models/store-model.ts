@@ -2,16 +2,21 @@ import { VDomModel } from '@jupyterlab/ui-components';
 
 import type { IChatStore } from '../tokens';
 
-/** A streaming reply changes its conversation several times a second. */
+/**
+ * How long to wait between two updates. Without a wait, a streaming reply would cause several
+ * updates a second.
+ */
 const REST_MS = 500;
 
 /**
- * A copy of something in the store, which follows the store's changes.
+ * The base class of the models. A model holds data from the store, and updates the data when the
+ * store changes.
  *
- * Its tasks run one at a time, so an old answer never lands on top of a newer one.
+ * A model's tasks (updates, and loads that the user asks for) run one at a time, so a slow answer
+ * to an old request never overwrites the answer to a newer request.
  */
 export abstract class StoreModel extends VDomModel {
-  /** Why the last task failed, or null if it didn't. */
+  /** The error that the last task threw, or null if the task succeeded. */
   error: unknown = null;
 
   constructor(protected readonly store: IChatStore) {
@@ -23,24 +28,34 @@ export abstract class StoreModel extends VDomModel {
     }, this);
   }
 
-  /** Set while nobody can see the model. It then asks for nothing, and catches up afterwards. */
+  /**
+   * Pause the model while its view is hidden. A paused model doesn't update itself. When it is
+   * resumed, it updates once if the store changed in the meantime.
+   */
   set paused(paused: boolean) {
     this._paused = paused;
     void this._catchUp();
   }
 
-  /** Catch up with the store soon. A burst of calls costs one update now and one after a rest. */
+  /**
+   * Ask for an update. A burst of calls causes only two updates: one at once, and one after
+   * `REST_MS`.
+   */
   refresh(): void {
     this._stale = true;
     void this._catchUp();
   }
 
-  /** Whether a change to this conversation can matter. */
+  /** Whether a change to the given conversation calls for an update of this model. */
   protected abstract follows(conversationId: string): boolean;
 
+  /** Read the model's data from the store again. */
   protected abstract update(): Promise<void>;
 
-  /** Run a task after those before it, and then tell the views. A failure goes in `error`. */
+  /**
+   * Run a task once all earlier tasks have finished, and then emit `stateChanged`. The promise
+   * doesn't reject: if the task throws, its error is kept in `error`.
+   */
   protected enqueue(task: () => Promise<void>): Promise<void> {
     this._queue = this._queue.then(async () => {
       try {
@@ -54,6 +69,7 @@ export abstract class StoreModel extends VDomModel {
     return this._queue;
   }
 
+  /** Update until no refresh is outstanding. Only one of these loops runs at a time. */
   private async _catchUp(): Promise<void> {
     if (this._busy) {
       return;

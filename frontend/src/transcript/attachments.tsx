@@ -7,6 +7,7 @@ import { Icon } from '../components/icon-button';
 import { Facts } from '../components/labels';
 import { formatSize } from '../wording';
 
+/** List a message's stored attachments, and then the attached files of which no copy was kept. */
 export function Attachments({ message }: { message: IMessage }): JSX.Element | null {
   const { client, trans } = useStore();
   const { attachments, references } = message;

@@ -2,7 +2,7 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { type INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 import type { TranslationBundle } from '@jupyterlab/translation';
 
-/** Show a notebook, with a cell of it selected. */
+/** Open a notebook, select one of its cells and scroll to that cell. */
 export async function openCell(
   app: JupyterFrontEnd,
   notebooks: INotebookTracker | null,
@@ -10,7 +10,8 @@ export async function openCell(
   path: string,
   cellId: unknown
 ): Promise<void> {
-  // Notebook 7 would move even this page's own notebook to a new browser tab.
+  // Look for an open notebook first. In Notebook 7, `docmanager:open` opens a new browser tab even
+  // for the notebook that this page shows.
   const panel: unknown =
     notebooks?.find(({ context }) => context.localPath === path) ??
     (await app.commands.execute('docmanager:open', { path }));
@@ -27,9 +28,10 @@ export async function openCell(
     }
     notebook.deselectAll();
     notebook.activeCellIndex = index;
-    // It rejects if another scroll is asked for first, which is no failure.
+    // `scrollToItem` rejects if another scroll is requested before it finishes, which is harmless.
     await notebook.scrollToItem(index, 'center').catch(() => undefined);
-    // In a notebook that has only just opened, that misses: the cell has not been drawn yet.
+    // In a notebook that has only just opened, `scrollToItem` misses because the cell has not been
+    // drawn yet. Wait for the cell, and scroll again.
     const cell = notebook.widgets[index];
     await cell?.ready;
     await new Promise(requestAnimationFrame);

@@ -1,4 +1,4 @@
-/** The parts of a message that stay folded until they are asked for. */
+/** The contents of a message's collapsible sections: tool calls, tool results and revisions. */
 
 import React, { useEffect, useState } from 'react';
 

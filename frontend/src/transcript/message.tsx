@@ -17,9 +17,12 @@ import { Rendered } from './rendered';
 
 interface IProps {
   message: IMessage;
-  /** Whether a search led here. */
+  /** Whether the user came to this message by clicking a search result. */
   isTarget: boolean;
-  /** The conversation's notebook. Unlike a message's own `cell.path`, it follows renames. */
+  /**
+   * The path of the conversation's notebook, if it has one. This path is updated when the notebook
+   * is renamed, and the message's own `cell.path` is not.
+   */
   notebook: string | null;
 }
 

@@ -38,7 +38,8 @@ export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
         }
         const known = tracker.find(({ model }) => model.id === id);
         const panel = known ?? new TranscriptPanel(store, rendermime, id);
-        // Before it is shown, or it would first load the newest page.
+        // Start the jump before showing the panel. Otherwise the panel would first load the newest
+        // page, only to discard it.
         const jump = typeof seq === 'number' ? panel.model.jumpTo(seq) : null;
         reveal(app.shell, labShell, panel);
         await Promise.all([jump, known ? null : tracker.add(panel)]);

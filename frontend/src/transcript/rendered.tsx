@@ -7,11 +7,13 @@ export const RenderMimeContext = createContext<IRenderMimeRegistry | null>(null)
 
 interface IProps {
   markdown: string;
-  /** A message's `mime_model`, which is shown instead if any of it can be shown safely. */
+  /**
+   * A message's `mime_model`. If one of its MIME types is safe to render, it replaces `markdown`.
+   */
   mimeModel?: ReadonlyJSONObject | null;
 }
 
-/** Stored content, through JupyterLab's own renderers. None of it is ever trusted. */
+/** Render stored content with JupyterLab's own renderers, always as untrusted content. */
 export function Rendered({ markdown, mimeModel }: IProps): JSX.Element {
   const registry = useContext(RenderMimeContext)!;
   const host = useRef<HTMLDivElement>(null);
@@ -35,14 +37,15 @@ export function Rendered({ markdown, mimeModel }: IProps): JSX.Element {
     const current = output.current!;
     const { renderer } = current;
     let isLatest = true;
-    // One at a time, or a streaming reply's older text could finish last.
+    // Wait for the previous render to finish. Otherwise, while a reply streams, a render of older
+    // text could finish last and replace the newer text.
     current.done = current.done.then(async () => {
       if (!isLatest) {
         return;
       }
       try {
         await renderer.renderModel(registry.createModel({ data, trusted: false }));
-        // The sanitizer lets through buttons that run a JupyterLab command.
+        // JupyterLab's sanitizer allows buttons that run a command. Stored text must not run any.
         renderer.node
           .querySelectorAll('[data-commandlinker-command]')
           .forEach(button => button.removeAttribute('data-commandlinker-command'));

@@ -1,13 +1,18 @@
-/** How near to the end still counts as being there, in pixels. */
+/** A scroll position within this many pixels of the bottom counts as being at the bottom. */
 const SLACK = 8;
 
 /**
- * Keeps the reader's place while pages are added above it, and while Markdown, maths and images
- * change the heights of messages. Browsers' own anchoring is off at the very top of a scroller,
- * which is just where earlier pages arrive.
+ * Keeps the reader's place in a transcript while earlier pages are added above, and while Markdown,
+ * maths and images change the heights of messages.
+ *
+ * Browsers have scroll anchoring of their own, but they turn it off at the very top of a scrolling
+ * element, which is exactly where the reader is when an earlier page arrives.
  */
 export class ScrollKeeper {
-  /** Whether the content's end is the conversation's, and so worth following. */
+  /**
+   * Whether to stay at the bottom as content grows, once the reader has scrolled there. Set this to
+   * false while later messages remain to be loaded, as the bottom is then not the real end.
+   */
   canFollow = true;
 
   constructor(
@@ -26,20 +31,21 @@ export class ScrollKeeper {
     this._scroller.removeEventListener('toggle', this._onToggle, true);
   }
 
-  /** Hold a message at the top, or the end at the bottom, until the reader scrolls. */
+  /** Keep a message at the top of the view, or stay at the bottom, until the reader scrolls. */
   hold(target: HTMLElement | 'end'): void {
     this._held = target;
     this._top = this._scroller.scrollTop;
     this.settle();
   }
 
-  /** Make up for whatever has moved. */
+  /** Correct the scroll position after a change of layout, so that the reader's place stays put. */
   settle(): void {
     const scroller = this._scroller;
     if (scroller.clientHeight === 0) {
       return;
     }
-    // Content that shrinks moves the scroller too, and that is not the reader's doing.
+    // When the content shrinks, the browser changes the scroll position itself. Don't mistake that
+    // for the reader scrolling away.
     const wasPushed = scroller.scrollHeight - scroller.clientHeight < this._top - 1;
     if (scroller.scrollTop !== this._top && !wasPushed) {
       this._held = null;
@@ -69,13 +75,19 @@ export class ScrollKeeper {
     this.settle();
   };
 
-  /** Holding the end would push what the reader has just unfolded out of view. */
+  /**
+   * Stop holding the position when the reader opens or closes a collapsible section. Staying at the
+   * bottom would push the section that they have just opened out of view.
+   */
   private readonly _onToggle = () => {
     this._held = null;
   };
 
   private readonly _observer = new ResizeObserver(() => this.settle());
+  /** The target of `hold`, until the reader scrolls away from it. */
   private _held: HTMLElement | 'end' | null = null;
+  /** The first message in view, and its offset when it was last measured. */
   private _anchor?: { node: HTMLElement; top: number };
+  /** The scroll position when it was last measured. */
   private _top = 0;
 }

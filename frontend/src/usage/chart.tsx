@@ -17,7 +17,10 @@ interface IProps {
   format: (value: number) => string;
 }
 
-/** A bar for each day, stacked by model. CSS lays it out, so it needs no measuring to resize. */
+/**
+ * A chart with a bar for each day, stacked by model. CSS does the layout, so the chart resizes
+ * without any code to measure it.
+ */
 export function Chart({ title, days, series, measure, format }: IProps): JSX.Element {
   const { trans } = useStore();
   const sums = days.map(({ rows }) => rows.reduce((sum, row) => sum + (measure(row) ?? 0), 0));
@@ -72,7 +75,7 @@ export function Chart({ title, days, series, measure, format }: IProps): JSX.Ele
   );
 }
 
-/** The top of the scale: a round number whose half is round too. */
+/** Round a value up for the top of the scale, so that the label halfway up is round too. */
 function roundedUp(value: number): number {
   const unit = 10 ** Math.floor(Math.log10(value));
   return unit * ([2, 3, 4, 6, 8].find(step => step * unit >= value) ?? 10);

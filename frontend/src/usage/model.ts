@@ -3,11 +3,14 @@ import { StoreModel } from '../models/store-model';
 
 export interface IDay {
   date: Date;
-  /** One for each model that was called that day. */
+  /** A row for each model that was called that day. */
   rows: IUsageRow[];
 }
 
-/** Tokens, cost and feedback over the last so many days, in the browser's time zone. */
+/**
+ * The usage view's model: tokens, cost and feedback over the last `dayCount` days. Days are in the
+ * browser's time zone.
+ */
 export class UsageModel extends StoreModel {
   dayCount = 30;
   report: { days: IDay[]; byModel: IUsageReport } | null = null;
@@ -48,7 +51,7 @@ function daysFromNow(days: number): Date {
   return new Date(now.getFullYear(), now.getMonth(), now.getDate() + days);
 }
 
-/** `toISOString` would give the day in UTC. */
+/** Format a date as YYYY-MM-DD in local time. `toISOString` would give the date in UTC. */
 function keyOf(date: Date): string {
   const parts = [date.getFullYear(), date.getMonth() + 1, date.getDate()];
   return parts.map(part => String(part).padStart(2, '0')).join('-');

@@ -1,13 +1,13 @@
 import type { IUsage, IUsageRow } from '../api/records';
 
-/** The style sheet has this many colours. All further models share a grey. */
+/** How many model colours `style/usage.css` defines. Any further models are all grey. */
 const COLOURS = 6;
 
 export function tokensOf({ input_tokens: input, output_tokens: output }: IUsage): number | null {
   return input === null && output === null ? null : (input ?? 0) + (output ?? 0);
 }
 
-/** The models in a report, the most used first, with the colour that stands for each. */
+/** The models in a usage report, sorted by most tokens first, and the chart colour of each. */
 export class Series {
   readonly rows: IUsageRow[];
 
