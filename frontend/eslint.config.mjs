@@ -9,7 +9,7 @@ import noImportCycle from './no-import-cycle.mjs';
 const MARKUP = 'Stored text must stay text. Render it with React, or with <Rendered>.';
 
 export default defineConfig(globalIgnores(['lib', 'labextension']), {
-  files: ['src/**/*.{ts,tsx}'],
+  files: ['{src,test}/**/*.{ts,tsx}'],
   extends: [
     js.configs.recommended,
     typescript.configs.recommendedTypeChecked,

@@ -15,12 +15,18 @@ const storePlugin: JupyterFrontEndPlugin<IChatStore> = {
   description: "Provides the chat store's REST client, and a signal of its changes.",
   provides: IChatStore,
   optional: [ITranslator],
-  activate: ({ commands, serviceManager }, translator: ITranslator | null) => ({
-    client: new StoreClient(serviceManager.serverSettings),
-    changes: new Changes(serviceManager.events),
-    commands,
-    trans: (translator ?? nullTranslator).load('jupyter_chat_store')
-  })
+  activate: ({ commands, serviceManager }, translator: ITranslator | null) => {
+    const changes = new Changes(serviceManager.events);
+    // No event arrives for another server's writes, or for changes made while the events socket was
+    // down. So assume that anything may have changed when the user returns to the tab.
+    window.addEventListener('focus', () => changes.announce(null));
+    return {
+      client: new StoreClient(serviceManager.serverSettings),
+      changes,
+      commands,
+      trans: (translator ?? nullTranslator).load('jupyter_chat_store')
+    };
+  }
 };
 
 export default [

@@ -14,9 +14,6 @@ export class Changes {
         this.announce(event.conversation_id);
       }
     });
-    // No event arrives for another server's writes, or for changes made while the events socket was
-    // down. So assume that anything may have changed when the user returns to the tab.
-    window.addEventListener('focus', () => this.announce(null));
   }
 
   /** Emits the id of the conversation that changed, or null if any conversation may have. */

@@ -1,6 +1,6 @@
-import type { VDomModel } from '@jupyterlab/ui-components';
 import { createContext, useContext, useEffect, useReducer } from 'react';
 
+import type { StoreModel } from '../models/store-model';
 import type { IChatStore } from '../tokens';
 
 export const StoreContext = createContext<IChatStore | null>(null);
@@ -15,7 +15,7 @@ export function useStore(): IChatStore {
 }
 
 /** A hook that renders the component again whenever the model changes. */
-export function useModel(model: VDomModel): void {
+export function useModel(model: StoreModel): void {
   const [, render] = useReducer((count: number) => count + 1, 0);
   useEffect(() => {
     const slot = () => render();

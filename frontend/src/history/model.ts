@@ -32,8 +32,8 @@ export class HistoryModel extends StoreModel {
   filter(changes: Partial<IFilters>): void {
     this.filters = { ...this.filters, ...changes };
     this.stateChanged.emit();
-    window.clearTimeout(this._timer);
-    this._timer = window.setTimeout(
+    clearTimeout(this._timer);
+    this._timer = setTimeout(
       () =>
         void this.enqueue(async () => {
           if (this.applied !== this.filters) {
@@ -112,5 +112,5 @@ export class HistoryModel extends StoreModel {
     return conversations.map(({ id }) => within(id));
   }
 
-  private _timer = 0;
+  private _timer?: ReturnType<typeof setTimeout>;
 }

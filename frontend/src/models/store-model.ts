@@ -1,4 +1,4 @@
-import { VDomModel } from '@jupyterlab/ui-components';
+import { Signal } from '@lumino/signaling';
 
 import type { IChatStore } from '../tokens';
 
@@ -14,13 +14,16 @@ const REST_MS = 500;
  *
  * A model's tasks (updates, and loads that the user asks for) run one at a time, so a slow answer
  * to an old request never overwrites the answer to a newer request.
+ *
+ * Models import nothing that needs a DOM, so that their tests can run without a browser.
  */
-export abstract class StoreModel extends VDomModel {
+export abstract class StoreModel {
+  /** Emitted when the model's data or error may have changed, so that its views render again. */
+  readonly stateChanged = new Signal<this, void>(this);
   /** The error that the last task threw, or null if the task succeeded. */
   error: unknown = null;
 
   constructor(protected readonly store: IChatStore) {
-    super();
     store.changes.changed.connect((_, id) => {
       if (id === null || this.follows(id)) {
         this.refresh();
@@ -44,6 +47,12 @@ export abstract class StoreModel extends VDomModel {
   refresh(): void {
     this._stale = true;
     void this._catchUp();
+  }
+
+  /** Stop following the store, and disconnect the views. */
+  dispose(): void {
+    this.isDisposed = true;
+    Signal.clearData(this);
   }
 
   /** Whether a change to the given conversation calls for an update of this model. */
@@ -83,6 +92,7 @@ export abstract class StoreModel extends VDomModel {
     this._busy = false;
   }
 
+  protected isDisposed = false;
   private _queue = Promise.resolve();
   private _busy = false;
   private _paused = false;
