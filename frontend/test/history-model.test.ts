@@ -89,3 +89,16 @@ test('filters that change during a request get their own results', async () => {
   await nextChange(model);
   expect([model.applied.archived, titles(model)]).toEqual([true, ['shelved']]);
 });
+
+test('the warnings load when the panel is shown or refreshed, and for no other change', async () => {
+  const model = await loaded(new HistoryModel(rig.store));
+  const refresh = vi.spyOn(model.warnings, 'refresh');
+  model.paused = false;
+  await nextChange(model.warnings);
+  expect(model.warnings).toMatchObject({ sentences: [], error: null });
+  rig.changed('chat');
+  expect(refresh).not.toHaveBeenCalled();
+  rig.store.changes.announce(null);
+  await nextChange(model.warnings);
+  expect(rig.requests.filter(url => url.pathname.endsWith('/status'))).toHaveLength(2);
+});

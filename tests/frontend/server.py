@@ -1,17 +1,21 @@
 """A real server under a `base_url`, and what a test puts in its store."""
 
 import json
+import shutil
 import urllib.parse
 import urllib.request
 import uuid
 
 from local_server import STORE, LocalServer
+from tests.support import PROJECT
 
 BASE_URL = "user/ada/"
 
 
 class Server(LocalServer):
-    def __init__(self, folder, model_url="http://127.0.0.1:9", **options):
+    """Serves the working tree's bundle, unless `installed_bundle` asks for the package's copy."""
+
+    def __init__(self, folder, model_url="http://127.0.0.1:9", installed_bundle=False, **options):
         config = {
             "ServerApp": {"base_url": f"/{BASE_URL}"},
             "ChatStore": {"timeout": 2},
@@ -19,6 +23,11 @@ class Server(LocalServer):
         }
         super().__init__(folder, model_url, config, **options)
         self.configure("notification", fetchNews="false")
+        if not installed_bundle:
+            # Even an editable install only copies the bundle, so its copy may be out of date.
+            bundle = folder / "first" / "labextensions" / "jupyter-chat-store"
+            shutil.copytree(PROJECT / "frontend" / "labextension", bundle)
+            self.environment["JUPYTER_PATH"] = str(folder / "first")
 
     @property
     def url(self):

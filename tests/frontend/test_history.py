@@ -207,6 +207,14 @@ def test_it_never_polls_and_catches_up_on_focus_when_events_are_lost(ui, server)
     expect(ui.titles).to_have_text(["Second", "First"])
 
 
+def test_a_supported_host_gets_no_warning(ui):
+    with ui.page.expect_response(re.compile(f"{STORE}/status")) as status:
+        ui.start().show_history()
+    assert status.value.json()["capture"]["warnings"] == []
+    expect(ui.history).to_contain_text("Your chats will appear here")
+    expect(ui.warnings).to_be_empty()
+
+
 def test_a_failure_is_shown_with_its_cause_and_can_be_retried(ui, server):
     server.add(user("Still here"))
     ui.start().show_history()

@@ -15,7 +15,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("without-jupyter-ai")
-    with Server(folder, python=environment_with(folder / "env", "jupyterlab>=4,<5")) as server:
+    python = environment_with(folder / "env", "jupyterlab>=4,<5")
+    with Server(folder, installed_bundle=True, python=python) as server:
         yield server
 
 

@@ -23,6 +23,7 @@ class Ui:
         page.on("pageerror", self._note_error)
         self.history = page.get_by_role("region", name="Chat history")
         self.titles = self.history.locator(".jp-ChatStore-rowTitle")
+        self.warnings = self.history.get_by_role("status", name="Recording warnings")
         self.transcript = page.locator(".jp-ChatStore-transcript:visible")
         self.messages = self.transcript.get_by_role("article")
         self.usage = page.locator(".jp-ChatStore-usage")

@@ -49,6 +49,13 @@ export class StoreError extends Error {
 export class StoreClient {
   constructor(private readonly _settings: ServerConnection.ISettings) {}
 
+  /** A sentence for each chat program that is installed but can't be recorded. */
+  async captureWarnings(): Promise<string[]> {
+    const { capture } = await this._get<{ capture: { warnings?: string[] } }>(['status']);
+    // After an upgrade, an older server that sends no warnings runs until it is restarted.
+    return capture.warnings ?? [];
+  }
+
   async conversations(query: Query): Promise<IPage<IConversation>> {
     const page = await this._get<{ conversations: IConversation[]; next_cursor: string | null }>(
       ['conversations'],

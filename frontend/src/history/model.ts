@@ -1,6 +1,7 @@
 import type { IConversation, ISearchResult } from '../api/records';
 import { Listing, type Source } from '../models/listing';
 import { StoreModel } from '../models/store-model';
+import { WarningsModel } from './warnings-model';
 
 /** How long to wait after a keystroke before searching. */
 const TYPING_MS = 150;
@@ -27,6 +28,18 @@ export class HistoryModel extends StoreModel {
   tags: string[] = [];
   /** The path of the current notebook, or null if no notebook is open. */
   notebook: string | null = null;
+  /** A separate model, so that the list and the warnings each load even if the other fails. */
+  readonly warnings = new WarningsModel(this.store);
+
+  override set paused(paused: boolean) {
+    super.paused = paused;
+    this.warnings.paused = paused;
+  }
+
+  override dispose(): void {
+    this.warnings.dispose();
+    super.dispose();
+  }
 
   /** Change some of the filters, and load the results. */
   filter(changes: Partial<IFilters>): void {

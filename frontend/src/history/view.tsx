@@ -11,11 +11,14 @@ import { Conversations } from './conversations';
 import { Filters } from './filters';
 import { Matches } from './matches';
 import type { HistoryModel, IFilters } from './model';
+import { Warnings } from './warnings';
 
 export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
   const { changes, commands, trans } = useStore();
   useModel(model);
+  useModel(model.warnings);
   const { found, applied, error } = model;
+  const { sentences } = model.warnings;
   const count = found?.listing.items.length ?? 0;
   return (
     <>
@@ -37,8 +40,9 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
           onClick={() => changes.announce(null)}
         />
       </div>
+      <Warnings sentences={sentences} />
       <Filters model={model} />
-      {error !== null && <Failure error={error} retry={() => model.refresh()} />}
+      {error !== null && <Failure error={error} retry={() => changes.announce(null)} />}
       <div className="jp-ChatStore-unseen" role="status">
         {found?.kind === 'matches' &&
           count > 0 &&
@@ -53,7 +57,11 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
         )}
         {count === 0 &&
           error === null &&
-          (found ? <Notice>{whyEmpty(applied, trans)}</Notice> : <Loading />)}
+          (found ? (
+            <Notice>{whyEmpty(applied, sentences.length === 0, trans)}</Notice>
+          ) : (
+            <Loading />
+          ))}
       </div>
     </>
   );
@@ -61,12 +69,16 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
 
 function whyEmpty(
   { query, tag, archived, notebookOnly }: IFilters,
+  isRecording: boolean,
   trans: TranslationBundle
 ): string {
   if (query.trim()) {
     return trans.__('Nothing matches this search.');
   }
-  return tag || archived || notebookOnly
-    ? trans.__('No conversations match these filters.')
-    : trans.__('No conversations yet. Your chats will appear here, or you can import some.');
+  if (tag || archived || notebookOnly) {
+    return trans.__('No conversations match these filters.');
+  }
+  return isRecording
+    ? trans.__('No conversations yet. Your chats will appear here, or you can import some.')
+    : trans.__('No conversations yet. You can import some.');
 }

@@ -1,4 +1,4 @@
-"use strict";(self.rspackChunkjupyter_chat_store=self.rspackChunkjupyter_chat_store||[]).push([[1],{25(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`.jp-ChatStore {
+"use strict";(self.rspackChunkjupyter_chat_store=self.rspackChunkjupyter_chat_store||[]).push([[1],{25(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`.jp-ChatStore {
   display: flex;
   flex-direction: column;
   outline: none;
@@ -183,7 +183,7 @@ pre.jp-ChatStore-code {
   height: 1px;
   clip-path: inset(50%);
 }
-`,""]),t.d(r,{},{A:i})},26(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`.jp-ChatStore-footer {
+`,""]),t.d(e,{},{A:i})},26(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`.jp-ChatStore-footer {
   display: flex;
   flex-wrap: wrap;
   align-items: center;
@@ -236,7 +236,7 @@ pre.jp-ChatStore-code {
   margin: 0;
   overflow-wrap: anywhere;
 }
-`,""]),t.d(r,{},{A:i})},27(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`.jp-ChatStore-history {
+`,""]),t.d(e,{},{A:i})},27(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`.jp-ChatStore-history {
   min-width: var(--jp-sidebar-min-width);
 }
 
@@ -252,6 +252,30 @@ pre.jp-ChatStore-code {
   font-weight: 600;
   letter-spacing: 1px;
   text-transform: uppercase;
+}
+
+.jp-ChatStore-warnings {
+  display: flex;
+  align-items: start;
+  gap: 8px;
+  padding: 8px 12px;
+  border-bottom: var(--jp-border-width) solid var(--jp-border-color2);
+  background: color-mix(in srgb, var(--jp-warn-color1) 12%, transparent);
+  font-size: calc(var(--jp-ui-font-size1) - 1px);
+  line-height: 16px;
+  overflow-wrap: anywhere;
+}
+
+.jp-ChatStore-warnings .jp-icon3[stroke] {
+  stroke: var(--jp-warn-color0);
+}
+
+.jp-ChatStore-warnings p {
+  margin: 0;
+}
+
+.jp-ChatStore-warnings p + p {
+  margin-top: 6px;
 }
 
 .jp-ChatStore-filters {
@@ -347,8 +371,8 @@ pre.jp-ChatStore-code {
   background: var(--jp-search-selected-match-background-color);
   color: var(--jp-search-selected-match-color);
 }
-`,""]),t.d(r,{},{A:i})},22(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=t.n(p),n=t(25),d=t(26),s=t(27),l=t(28),c=t(29),h=i()(a());h.i(n.A),h.i(d.A),h.i(s.A),h.i(l.A),h.i(c.A),h.push([e.id,`
-`,""]),t.d(r,{},{A:h})},28(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`/* ScrollKeeper does the anchoring, and measures messages from here. */
+`,""]),t.d(e,{},{A:i})},22(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=t.n(p),n=t(25),d=t(26),s=t(27),l=t(28),c=t(29),h=i()(a());h.i(n.A),h.i(d.A),h.i(s.A),h.i(l.A),h.i(c.A),h.push([r.id,`
+`,""]),t.d(e,{},{A:h})},28(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`/* ScrollKeeper does the anchoring, and measures messages from here. */
 .jp-ChatStore-scroller {
   position: relative;
   overflow-anchor: none;
@@ -465,7 +489,7 @@ pre.jp-ChatStore-code {
   bottom: 12px;
   box-shadow: var(--jp-elevation-z2);
 }
-`,""]),t.d(r,{},{A:i})},29(e,r,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([e.id,`/* Mid tones of JupyterLab's palette, which stand out on light and dark themes alike. */
+`,""]),t.d(e,{},{A:i})},29(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`/* Mid tones of JupyterLab's palette, which stand out on light and dark themes alike. */
 .jp-ChatStore-usage {
   --jp-chat-store-series-0: var(--md-blue-500, #2196f3);
   --jp-chat-store-series-1: var(--md-orange-500, #ff9800);
@@ -582,4 +606,4 @@ pre.jp-ChatStore-code {
   margin-right: 6px;
   forced-color-adjust: none;
 }
-`,""]),t.d(r,{},{A:i})},24(e){e.exports=function(e){var r=[];return r.toString=function(){return this.map(function(r){var t="",o=void 0!==r[5];return r[4]&&(t+="@supports (".concat(r[4],") {")),r[2]&&(t+="@media ".concat(r[2]," {")),o&&(t+="@layer".concat(r[5].length>0?" ".concat(r[5]):""," {")),t+=e(r),o&&(t+="}"),r[2]&&(t+="}"),r[4]&&(t+="}"),t}).join("")},r.i=function(e,t,o,a,p){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(o)for(var n=0;n<this.length;n++){var d=this[n][0];null!=d&&(i[d]=!0)}for(var s=0;s<e.length;s++){var l=[].concat(e[s]);o&&i[l[0]]||(void 0!==p&&(void 0===l[5]||(l[1]="@layer".concat(l[5].length>0?" ".concat(l[5]):""," {").concat(l[1],"}")),l[5]=p),t&&(l[2]&&(l[1]="@media ".concat(l[2]," {").concat(l[1],"}")),l[2]=t),a&&(l[4]?(l[1]="@supports (".concat(l[4],") {").concat(l[1],"}"),l[4]=a):l[4]="".concat(a)),r.push(l))}},r}},23(e){e.exports=function(e){return e[1]}},15(e,r,t){t.r(r);var o=t(16),a=t.n(o),p=t(17),i=t.n(p),n=t(18),d=t.n(n),s=t(19),l=t.n(s),c=t(20),h=t.n(c),u=t(21),f=t.n(u),j=t(22),x={};x.styleTagTransform=f(),x.setAttributes=l(),x.insert=d().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=h(),a()(j.A,x);let m=j.A&&j.A.locals?j.A.locals:void 0;t.d(r,{},{default:m})},16(e){var r=[];function t(e){for(var t=-1,o=0;o<r.length;o++)if(r[o].identifier===e){t=o;break}return t}function o(e,o){for(var a={},p=[],i=0;i<e.length;i++){var n=e[i],d=o.base?n[0]+o.base:n[0],s=a[d]||0,l="".concat(d," ").concat(s);a[d]=s+1;var c=t(l),h={css:n[1],media:n[2],sourceMap:n[3],supports:n[4],layer:n[5]};if(-1!==c)r[c].references++,r[c].updater(h);else{var u=function(e,r){var t=r.domAPI(r);return t.update(e),function(r){r?(r.css!==e.css||r.media!==e.media||r.sourceMap!==e.sourceMap||r.supports!==e.supports||r.layer!==e.layer)&&t.update(e=r):t.remove()}}(h,o);o.byIndex=i,r.splice(i,0,{identifier:l,updater:u,references:1})}p.push(l)}return p}e.exports=function(e,a){var p=o(e=e||[],a=a||{});return function(e){e=e||[];for(var i=0;i<p.length;i++){var n=t(p[i]);r[n].references--}for(var d=o(e,a),s=0;s<p.length;s++){var l=t(p[s]);0===r[l].references&&(r[l].updater(),r.splice(l,1))}p=d}}},18(e){var r={};e.exports=function(e,t){var o=function(e){if(void 0===r[e]){var t=document.querySelector(e);if(window.HTMLIFrameElement&&t instanceof window.HTMLIFrameElement)try{t=t.contentDocument.head}catch(e){t=null}r[e]=t}return r[e]}(e);if(!o)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");o.appendChild(t)}},20(e){e.exports=function(e){var r=document.createElement("style");return e.setAttributes(r,e.attributes),e.insert(r,e.options),r}},19(e,r,t){e.exports=function(e){var r=t.nc;r&&e.setAttribute("nonce",r)}},17(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var r=e.insertStyleElement(e);return{update:function(t){var o,a,p;o="",t.supports&&(o+="@supports (".concat(t.supports,") {")),t.media&&(o+="@media ".concat(t.media," {")),(a=void 0!==t.layer)&&(o+="@layer".concat(t.layer.length>0?" ".concat(t.layer):""," {")),o+=t.css,a&&(o+="}"),t.media&&(o+="}"),t.supports&&(o+="}"),(p=t.sourceMap)&&"u">typeof btoa&&(o+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(p))))," */")),e.styleTagTransform(o,r,e.options)},remove:function(){var e;null===(e=r).parentNode||e.parentNode.removeChild(e)}}}},21(e){e.exports=function(e,r){if(r.styleSheet)r.styleSheet.cssText=e;else{for(;r.firstChild;)r.removeChild(r.firstChild);r.appendChild(document.createTextNode(e))}}}}]);
+`,""]),t.d(e,{},{A:i})},24(r){r.exports=function(r){var e=[];return e.toString=function(){return this.map(function(e){var t="",o=void 0!==e[5];return e[4]&&(t+="@supports (".concat(e[4],") {")),e[2]&&(t+="@media ".concat(e[2]," {")),o&&(t+="@layer".concat(e[5].length>0?" ".concat(e[5]):""," {")),t+=r(e),o&&(t+="}"),e[2]&&(t+="}"),e[4]&&(t+="}"),t}).join("")},e.i=function(r,t,o,a,p){"string"==typeof r&&(r=[[null,r,void 0]]);var i={};if(o)for(var n=0;n<this.length;n++){var d=this[n][0];null!=d&&(i[d]=!0)}for(var s=0;s<r.length;s++){var l=[].concat(r[s]);o&&i[l[0]]||(void 0!==p&&(void 0===l[5]||(l[1]="@layer".concat(l[5].length>0?" ".concat(l[5]):""," {").concat(l[1],"}")),l[5]=p),t&&(l[2]&&(l[1]="@media ".concat(l[2]," {").concat(l[1],"}")),l[2]=t),a&&(l[4]?(l[1]="@supports (".concat(l[4],") {").concat(l[1],"}"),l[4]=a):l[4]="".concat(a)),e.push(l))}},e}},23(r){r.exports=function(r){return r[1]}},15(r,e,t){t.r(e);var o=t(16),a=t.n(o),p=t(17),i=t.n(p),n=t(18),d=t.n(n),s=t(19),l=t.n(s),c=t(20),h=t.n(c),j=t(21),u=t.n(j),f=t(22),x={};x.styleTagTransform=u(),x.setAttributes=l(),x.insert=d().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=h(),a()(f.A,x);let m=f.A&&f.A.locals?f.A.locals:void 0;t.d(e,{},{default:m})},16(r){var e=[];function t(r){for(var t=-1,o=0;o<e.length;o++)if(e[o].identifier===r){t=o;break}return t}function o(r,o){for(var a={},p=[],i=0;i<r.length;i++){var n=r[i],d=o.base?n[0]+o.base:n[0],s=a[d]||0,l="".concat(d," ").concat(s);a[d]=s+1;var c=t(l),h={css:n[1],media:n[2],sourceMap:n[3],supports:n[4],layer:n[5]};if(-1!==c)e[c].references++,e[c].updater(h);else{var j=function(r,e){var t=e.domAPI(e);return t.update(r),function(e){e?(e.css!==r.css||e.media!==r.media||e.sourceMap!==r.sourceMap||e.supports!==r.supports||e.layer!==r.layer)&&t.update(r=e):t.remove()}}(h,o);o.byIndex=i,e.splice(i,0,{identifier:l,updater:j,references:1})}p.push(l)}return p}r.exports=function(r,a){var p=o(r=r||[],a=a||{});return function(r){r=r||[];for(var i=0;i<p.length;i++){var n=t(p[i]);e[n].references--}for(var d=o(r,a),s=0;s<p.length;s++){var l=t(p[s]);0===e[l].references&&(e[l].updater(),e.splice(l,1))}p=d}}},18(r){var e={};r.exports=function(r,t){var o=function(r){if(void 0===e[r]){var t=document.querySelector(r);if(window.HTMLIFrameElement&&t instanceof window.HTMLIFrameElement)try{t=t.contentDocument.head}catch(r){t=null}e[r]=t}return e[r]}(r);if(!o)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");o.appendChild(t)}},20(r){r.exports=function(r){var e=document.createElement("style");return r.setAttributes(e,r.attributes),r.insert(e,r.options),e}},19(r,e,t){r.exports=function(r){var e=t.nc;e&&r.setAttribute("nonce",e)}},17(r){r.exports=function(r){if("u"<typeof document)return{update:function(){},remove:function(){}};var e=r.insertStyleElement(r);return{update:function(t){var o,a,p;o="",t.supports&&(o+="@supports (".concat(t.supports,") {")),t.media&&(o+="@media ".concat(t.media," {")),(a=void 0!==t.layer)&&(o+="@layer".concat(t.layer.length>0?" ".concat(t.layer):""," {")),o+=t.css,a&&(o+="}"),t.media&&(o+="}"),t.supports&&(o+="}"),(p=t.sourceMap)&&"u">typeof btoa&&(o+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(p))))," */")),r.styleTagTransform(o,e,r.options)},remove:function(){var r;null===(r=e).parentNode||r.parentNode.removeChild(r)}}}},21(r){r.exports=function(r,e){if(e.styleSheet)e.styleSheet.cssText=r;else{for(;e.firstChild;)e.removeChild(e.firstChild);e.appendChild(document.createTextNode(r))}}}}]);
