@@ -35,6 +35,7 @@ test('a footer goes under its reply, or under the prompt if the reply was filter
   const messages = [
     prompt('p1'),
     reply('r1', { reply_to: 'p1' }),
+    reply('not-in-panel', { reply_to: 'p1' }),
     prompt('p2'),
     reply('filtered', { reply_to: 'p2', body: '' }),
     prompt('p3'),

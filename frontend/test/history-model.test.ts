@@ -55,8 +55,10 @@ test('the notebook filter follows the current notebook, and is empty without one
   await add('first', said('Penguins swim'), { path: 'first.ipynb' });
   await add('second', said('Penguins dive'), { path: 'second.ipynb', archived: true });
   const model = await loaded(new HistoryModel(rig.store));
+  rig.requests.length = 0;
   expect(await filtered(model, { notebookOnly: true })).toEqual([]);
   expect(await filtered(model, { query: 'penguins' })).toEqual([]);
+  expect(rig.requests).toEqual([]);
   model.setNotebook('second.ipynb');
   await nextChange(model);
   expect(titles(model)).toEqual(['second']);
