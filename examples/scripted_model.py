@@ -141,7 +141,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         """Gemini's list of cached prompts, which is always empty."""
-        self.answer({})
+        if "cachedContents" in self.path:
+            self.answer({})
+        else:
+            self.send_error(404)
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -1,4 +1,5 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { Notification } from '@jupyterlab/apputils';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 
 import { actionsPlugin } from './actions/plugin';
@@ -9,6 +10,22 @@ import { historyPlugin } from './history/plugin';
 import { IChatStore } from './tokens';
 import { transcriptPlugin } from './transcript/plugin';
 import { usagePlugin } from './usage/plugin';
+
+const REFUSAL_EVENT = 'https://events.jupyter.org/jupyter_chat_store/refusal/v1';
+
+/** The chat panel only says that it can't open a chat. This says why the server refused it. */
+const refusalPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'jupyter-chat-store:refusals',
+  description: 'Shows why a damaged chat could not be repaired.',
+  autoStart: true,
+  activate: ({ serviceManager }) => {
+    serviceManager.events.stream.connect((_, event) => {
+      if (event.schema_id === REFUSAL_EVENT && typeof event.reason === 'string') {
+        Notification.error(event.reason, { autoClose: 15_000 });
+      }
+    });
+  }
+};
 
 const storePlugin: JupyterFrontEndPlugin<IChatStore> = {
   id: 'jupyter-chat-store:store',
@@ -31,6 +48,7 @@ const storePlugin: JupyterFrontEndPlugin<IChatStore> = {
 
 export default [
   storePlugin,
+  refusalPlugin,
   historyPlugin,
   transcriptPlugin,
   actionsPlugin,

@@ -67,15 +67,15 @@ class Hosts:
             adapter.stop()
 
     def warnings(self) -> list[str]:
-        """A sentence for each chat host that is running but is not being recorded."""
+        """A sentence on any chat host that is running but is not being recorded."""
         serverapp = self._server.app.settings["serverapp"]
-        return [
-            versions.not_recorded(host)
+        unrecorded = [
+            host
             for adapter, host in self._hosts.items()
-            if self.capture.enabled
-            and adapter.state.state == "off"
-            and versions.is_enabled(host, serverapp)
+            if adapter.state.state == "off" and versions.is_enabled(host, serverapp)
         ]
+        # Upgrading Jupyter AI, which comes last, upgrades its jupyterlab-chat too.
+        return [versions.not_recorded(host) for host in unrecorded[-1:] if self.capture.enabled]
 
     def capture_states(self) -> dict[str, AdapterState]:
         states = {adapter.name: adapter.state for adapter in self._capturing}
@@ -100,7 +100,7 @@ class Hosts:
         async with self._restoring:
             with suppress(TimeoutError):
                 await asyncio.wait_for(capture.caught_up(None), self._server.resume.timeout)
-            conversation = await capture.store.get_conversation(conversation_id)
+            conversation = await capture.store.archive.get_even_if_damaged(conversation_id)
             if path := path_here(conversation, capture.store.root):
                 await self._repair.repair(path)
             return await restore(capture.store, contents, conversation.id, capture.open_chats())

@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 from jupyter_server.base.handlers import JupyterHandler
 
 from ..errors import ChatStoreError, InvalidInputError, UnavailableError
+from ..event_schemas import REFUSAL_EVENT
 from ..formats import chat_file
 from ..records import JsonObject
 from ..resume.copies import give_own_id
@@ -63,9 +64,9 @@ class FileRepair(Adapter):
         except OSError as error:
             self.log.warning("The damaged chat file %r was left as it is: %s", path, error)
             cause = error.strerror or "it can't be written"
-            raise RefusedError(
-                f"This chat's file is damaged and can't be repaired: {cause}."
-            ) from None
+            reason = f"The chat's file is damaged and can't be repaired: {cause}."
+            self.settings["event_logger"].emit(schema_id=REFUSAL_EVENT, data={"reason": reason})
+            raise RefusedError(reason) from None
 
     async def _catch_up(self, path: str) -> Unstored:
         capture = self.capture

@@ -18,7 +18,7 @@ from ..errors import UnavailableError
 
 Before = Callable[[JupyterHandler], Awaitable[None]]
 
-_POLICY_VIOLATION = 1008  # The close code whose reason the chat panel shows to the user.
+_POLICY_VIOLATION = 1008  # On this close code the chat panel gives up, rather than try again.
 _LONGEST_REASON = 123  # bytes, by the WebSocket protocol
 
 
@@ -71,7 +71,7 @@ class Gate(Router):
 
 
 def _refuse(handler: Any, reason: str) -> None:
-    """Accept the WebSocket only to close it: a browser can't read why a handshake failed."""
+    """Accept the WebSocket, then close it. On a failed handshake the panel reads the file."""
     reason = reason.encode()[:_LONGEST_REASON].decode(errors="ignore")
     handler.open = lambda *_: handler.close(_POLICY_VIOLATION, reason)
     handler.on_message = handler.on_close = lambda *_: None

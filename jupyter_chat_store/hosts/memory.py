@@ -136,7 +136,7 @@ class Memory(Adapter):
             await asyncio.wait_for(self.capture.caught_up(chat.path), _CATCH_UP)
             is_current = not chat.is_excluded
         try:
-            conversation = await store.get_conversation(await chat.stored_as() or "")
+            conversation = await store.archive.get_even_if_damaged(await chat.stored_as() or "")
         except NotFoundError:
             return chat_file.SOURCE, [], False
         stored = await store.all_messages(conversation.id, include_deleted=True)

@@ -33,7 +33,9 @@ async def restore(
     store: ChatStore, contents: Any, conversation_id: str, open_chats: Mapping[str, str | None]
 ) -> str:
     """The path of the conversation's file. `open_chats` has the conversation at each open path."""
-    conversation = await _restorable(store, await store.get_conversation(conversation_id))
+    conversation = await _restorable(
+        store, await store.archive.get_even_if_damaged(conversation_id)
+    )
     last = path_here(conversation, store.root)
     state = await asyncio.to_thread(
         chat_file.state_of, location_of(conversation), conversation.host_id

@@ -9,6 +9,8 @@ from sqlalchemy import select
 
 from ..errors import InvalidInputError
 from ..ids import new_id
+from ..jsonsafe import as_text
+from ..providers.redaction import MASK
 from ..records import MAX_COUNT, Attachment, Conversation, Count, Message, Revision
 from . import attachments, conversations, kinship, markers, messages, rows, uploads
 from .blobs import Upload
@@ -152,6 +154,8 @@ def _copy(
             message, attachments=[records[a.id] for a in message.attachments if a.id in records]
         )
         row = Row(message, note.deltas, note.request_hash, note.host_hash)
+        if MASK in as_text(tx.scope.masker.mask([message, *(r.body for r in note.revisions)])):
+            row = row.without_hashes()  # Release 0.1.0 exported hashes of unmasked text.
         rows.save(draft, row, keeps_stamps=True)
         by_version = {r.version: r for r in note.revisions if 0 <= r.version <= given.version}
         for revision in by_version.values():

@@ -19,10 +19,10 @@ from ..ids import fit_id, is_distinctive, new_id
 from ..records import MAX_COUNT, Conversation, ForkedFrom, JsonObject
 from . import conversations, forks, markers, rows
 from .conversations import CHAT_METADATA, Draft, editing, location, location_of
-from .former_locations import former_locations as former
 from .host_hashes import DELETED_IN_HOST
 from .rows import Row
 from .schema import conversations as table
+from .schema import former_locations as former
 from .schema import messages
 from .transaction import Transaction, mine, within
 

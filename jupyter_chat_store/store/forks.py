@@ -74,12 +74,16 @@ def copy_messages(draft: Draft, source: Conversation, shared: Iterable[Row]) -> 
     by_seq = defaultdict(list)
     found: Any = tx.run(earlier, source.id)
     for seq, version, stored in found:
-        if rows.REVISION_CODEC.decode(stored):
-            by_seq[seq].append({"version": version, "record": stored.decode(errors="replace")})
+        if revision := rows.REVISION_CODEC.decode(stored):
+            revision.body = tx.scope.masker.mask(revision.body)
+            record = rows.REVISION_CODEC.encode(revision, over=stored)
+            by_seq[seq].append({"version": version, "record": record})
     for row in shared:
         if row.damage:
             continue
         copy = row.but(feedback=None)
+        if tx.scope.masker and tx.scope.masker.mask(row.message) != row.message:
+            copy = copy.without_hashes()  # A pattern was added after the message was stored.
         copy.message.attachments = [
             attachments.copy(tx, draft.id, a) for a in row.message.attachments
         ]

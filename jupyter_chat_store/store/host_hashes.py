@@ -22,13 +22,20 @@ DELETED_IN_HOST = "deleted"
 INHERITED = "*"
 """Ends the hash of a fork's message until the copied file has been compared with it."""
 FORGOTTEN = "z" * _PART * len(FIELDS)
-"""Replaces a hash that release 0.1.0 made from unmasked text."""
+"""Replaces a hash that was made from text which is now masked."""
 
 
 def of(message: Message) -> str:
     fields = (json_safe(getattr(message, name)) for name in FIELDS)
     values = (msgspec.json.encode(field, order="sorted") for field in fields)
     return "".join(hashlib.sha256(value).hexdigest()[:_PART] for value in values)
+
+
+def forgotten(host_hash: str | None) -> str | None:
+    """What takes the place of a hash that must not be kept. Marks such as `deleted` stay."""
+    if host_hash is None or len(host_hash) < len(FORGOTTEN):
+        return host_hash
+    return FORGOTTEN + host_hash[len(FORGOTTEN) :]
 
 
 def changed_fields(

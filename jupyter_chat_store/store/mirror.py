@@ -90,7 +90,7 @@ def _add(draft: Draft, seen: Seen) -> None:
 
 def _update(draft: Draft, old: Row, seen: Seen) -> None:
     stored = old.message
-    if stored.deleted:
+    if stored.deleted and not (old.damage and seen.message.deleted):
         return
     if seen.message.deleted:
         rows.erase(draft, old, DELETED_IN_HOST)

@@ -16,7 +16,6 @@ from . import attachments, bundles, chat_files, conversations, markers, schema
 from .backends import SQLite, backend_for
 from .blobs import Upload
 from .commits import commit
-from .former_locations import former_locations
 from .link import Link
 from .settings import StoreSettings
 from .transaction import CONVERSATION, Transaction, mine, within
@@ -27,7 +26,7 @@ Rows = list[dict[str, Any]]
 # Parents first. The search entries are made anew.
 _PARTS = (
     *(schema.tags, schema.messages, schema.revisions, schema.feedback, schema.attachments),
-    former_locations,
+    schema.former_locations,
 )
 _OUTLIVE_CONVERSATIONS = (schema.ledger, schema.erased)
 

@@ -17,7 +17,7 @@ from sqlalchemy import bindparam, select
 from ..errors import DamagedError
 from ..ids import is_id
 from ..records import Message, Revision, Usage, last_call, model_of
-from . import attachments, ledger, totals
+from . import attachments, host_hashes, ledger, totals
 from .conversations import Draft
 from .prepared import Prepared, Utf8
 from .schema import attachments as attachments_table
@@ -57,6 +57,11 @@ class Row:
 
     def but(self, **fields: Any) -> "Row":
         return replace(self, message=msgspec.structs.replace(self.message, **fields))
+
+    def without_hashes(self) -> "Row":
+        """For a masked message whose hashes may be of unmasked text, and so could give it away."""
+        host_hash = host_hashes.forgotten(self.host_hash)
+        return replace(self, request_hash=None, host_hash=host_hash)
 
 
 def decode(tx: Transaction, conversation_id: str, seq: int, stored: bytes) -> Message | None:
@@ -123,6 +128,8 @@ def save(
     if tx.scope.masker and old:
         # What is masked now may have been stored before, when too little of it had come to match.
         tx.erased = True
+        if message != row.message and tx.scope.masker.mask(old.message) != old.message:
+            row = row.without_hashes()  # A pattern was added after the message was stored.
     message.attachments = [msgspec.structs.replace(a, url=None) for a in message.attachments]
     if old is None:
         draft.last_seq = message.seq = draft.last_seq + 1

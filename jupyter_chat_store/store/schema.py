@@ -248,6 +248,15 @@ ledger = Table(
     Index("chat_ledger_by_time", "owner", "created_at"),
 )
 
+# Where a chat's file was before it was renamed while open. Its tabs reconnect by that name.
+former_locations = Table(
+    "chat_former_locations",
+    metadata,
+    *_key("conversation_id", "location_hash"),
+    _goes_with_conversation(),
+    Index("chat_former_locations_by_hash", "owner", "location_hash"),
+)
+
 # The ids of a deleted conversation's messages, so that its file doesn't bring them back.
 erased = Table(
     "chat_erased",

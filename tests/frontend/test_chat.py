@@ -1,5 +1,6 @@
 """Jupyter AI's own chat panel, with real Jupyternaut and a scripted model endpoint."""
 
+import hashlib
 import re
 
 import pytest
@@ -194,3 +195,14 @@ def test_markup_shows_as_text_or_is_sanitized_and_never_runs(ui, server):
     ui.act("For the panel", "Continue in Chat")
     expect(ui.footers).to_have_text([markup])
     assert harmless()
+
+
+def test_a_chat_that_cannot_be_repaired_says_why(ui, server):
+    damaged = b'{"messages": ['
+    (server.root / "stuck.chat").write_bytes(damaged)
+    # A folder has the name that the backup needs, which stops even root from writing it.
+    (server.root / f"stuck.chat.{hashlib.sha256(damaged).hexdigest()[:8]}.bak").mkdir()
+    ui.start()
+    ui.page.locator(".jp-DirListing-item").get_by_text("stuck.chat", exact=True).dblclick()
+    expect(ui.page.get_by_text("damaged and can't be repaired: Is a directory")).to_be_visible()
+    assert (server.root / "stuck.chat").read_bytes() == damaged

@@ -56,3 +56,21 @@ async def test_changes_that_wait_on_disk_are_masked_and_private(lab, db_path, jp
     assert b"Mine is [redacted]." in file.read_bytes()
     assert b"123-45-6789" not in bytes_in(jp_data_dir)
     assert file.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("how", ["edit", "fork", "import"])
+async def test_no_hash_of_a_text_outlives_its_being_masked(store, make_store, db_path, how):
+    await store.add_message("c", {"id": "r", "role": "user", "body": "Mine is 123-45-6789."})
+    await see(store, "Mine is 123-45-6789.")
+    hashes = "SELECT request_hash, host_hash FROM chat_messages WHERE record LIKE '%[redacted]%'"
+    masking = make_store(redact_patterns=[SSN])
+    if how == "edit":
+        for message_id in "rm":
+            await masking.update_message("c", message_id, {"metadata": {"read": True}})
+    elif how == "fork":
+        await masking.fork("c")
+    else:
+        bundle = await store.archive.dump("c")
+        await store.delete_conversation("c")
+        await masking.archive.load(bundle, {})
+    assert set(sql(db_path, hashes)) == {(None, None), (None, host_hashes.FORGOTTEN)}

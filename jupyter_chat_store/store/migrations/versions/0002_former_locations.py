@@ -17,6 +17,12 @@ HOST_HASH_LENGTH = 84
 def upgrade() -> None:
     _add_former_locations()
     _forget_guessable_hashes()
+    if op.get_context().dialect.name == "sqlite":
+        # Have housekeeping clear the file's free space, where 0.1.0 could leave deleted text.
+        op.execute(
+            "UPDATE chat_store_info SET erasures = erasures + 1"
+            " WHERE EXISTS (SELECT 1 FROM chat_conversations) OR last_doc > 0"
+        )
 
 
 def _add_former_locations() -> None:
