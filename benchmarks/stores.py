@@ -10,7 +10,9 @@ from pathlib import Path
 
 from sqlalchemy import URL, Engine, NullPool, create_engine, literal, make_url, select, text
 
-from jupyter_chat_store.store import ChatStore, schema, users
+from jupyter_chat_store.store import ChatStore
+from jupyter_chat_store.store.admin import users
+from jupyter_chat_store.store.engine import schema
 
 from . import corpus
 

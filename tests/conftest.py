@@ -1,7 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from jupyter_chat_store.store import ChatStore, users
+from jupyter_chat_store.store import ChatStore
+from jupyter_chat_store.store.admin import users
 from tests.support import Api, local_postgres
 
 pytest_plugins = ["pytest_jupyter.jupyter_server"]

@@ -17,8 +17,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ..ids import new_id
 from ..providers.redaction import mask_passwords
 from ..store import ChatChange, ChatFile, ChatStore, Lineage, local_folder
-from ..store.chat_changes import fit_for_disk
-from ..store.masking import Masker
+from ..store.live_chats.changes import fit_for_disk
+from ..store.masking.masker import Masker
 from .backlog import Backlog
 from .pending_chat import PendingChat
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from ..captions import counted
 from ..errors import ChatStoreError, InvalidInputError, NotFoundError, UnavailableError
 from ..records import Conversation
-from ..store import ChatStore, Retention, maintenance
+from ..store import ChatStore, Retention
+from ..store.admin import maintenance
 from .command import YES, Command, Run, argument, flag
 from .doctor import doctor
 from .output import print_json, print_table, progress_bar

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from ..errors import ChatStoreError
 from ..providers.redaction import mask_passwords
-from ..store import maintenance, moving, users
+from ..store.admin import copying, maintenance, users
 from ..store.settings import StoreSettings, default_attachments_url, default_db_url
 from .command import YES, Command, Run, argument, flag
 from .output import plain, progress_bar
@@ -54,7 +54,7 @@ def copy_from(run: Run) -> None:
         log=run.store.log,
     )
     with progress_bar("Copying") as progress:
-        moved = moving.copy(origin, run.store, progress, force=args.force)
+        moved = copying.copy(origin, run.store, progress, force=args.force)
     run.report(asdict(moved), f"{moved.copied:,} copied, {moved.unchanged:,} there already.")
     if moved.conflicts:
         raise ChatStoreError(

@@ -8,8 +8,8 @@ from .._version import __version__
 from ..errors import ChatStoreError
 from ..kernel import discovery
 from ..records import JsonObject
-from ..store import maintenance
-from ..store.findings import Finding
+from ..store.admin import maintenance
+from ..store.engine.findings import Finding
 from .command import Run
 from .output import print_json, print_table
 

@@ -28,9 +28,12 @@ from ..records import (
     Revision,
 )
 from ..validation import parse, patched
-from . import (
+from .admin.housekeeping import Housekeeper
+from .attachments import attachments
+from .attachments.blob_keeper import BlobKeeper
+from .blobs import Blobs, Upload
+from .conversations import (
     appending,
-    attachments,
     conversations,
     forks,
     listing,
@@ -38,23 +41,20 @@ from . import (
     pages,
     totals,
     uploads,
-    usage,
 )
-from .archive import Archive
-from .blob_keeper import BlobKeeper
-from .blobs import Blobs, Upload
-from .commits import Joinable
-from .conversations import Draft
-from .database import Database, closed
-from .housekeeping import Housekeeper
-from .link import Link
-from .live_chats import LiveChats
-from .retention import Retention
+from .conversations.conversations import Draft
+from .conversations.retention import Retention
+from .engine.commits import Joinable
+from .engine.connector import Link
+from .engine.database import Database, closed
+from .engine.stored_json import lenient
+from .engine.transaction import Change, Rating, Transaction
+from .import_export.archive import Archive
+from .live_chats.live_chats import LiveChats
 from .search import indexing
 from .search.query import search
 from .settings import StoreSettings
-from .stored_json import lenient
-from .transaction import Change, Rating, Transaction
+from .usage import reports
 
 T = TypeVar("T")
 Fields = Mapping[str, Any]
@@ -285,7 +285,7 @@ class ChatStore(StoreSettings):
     async def usage(self, **query: Any) -> UsageReport:
         """Takes the fields of `UsageQuery`."""
         checked = parse(query, UsageQuery)
-        return await self._read(lambda tx: usage.report(tx, checked))
+        return await self._read(lambda tx: reports.report(tx, checked))
 
     async def _blobs(self) -> Blobs:
         await self.start()

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jupyter_chat_store.store import appending
+from jupyter_chat_store.store.conversations import appending
 from jupyter_chat_store.store.search import indexing, query, words
 
 MESSAGES = "/conversations/c/messages"

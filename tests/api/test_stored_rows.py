@@ -6,8 +6,9 @@ import msgspec
 import pytest
 
 from jupyter_chat_store.records import Message
-from jupyter_chat_store.store import ChatFile, Lineage, Outcome, Seen, maintenance
-from jupyter_chat_store.store.stored_json import Codec
+from jupyter_chat_store.store import ChatFile, Lineage, Outcome, Seen
+from jupyter_chat_store.store.admin import maintenance
+from jupyter_chat_store.store.engine.stored_json import Codec
 from jupyter_chat_store.transfer import FORMATS
 from tests.support import bytes_in, connected, sql
 

@@ -3,7 +3,8 @@
 import pytest
 
 from jupyter_chat_store import Message
-from jupyter_chat_store.store import ChatFile, Lineage, Seen, host_hashes
+from jupyter_chat_store.store import ChatFile, Lineage, Seen
+from jupyter_chat_store.store.conversations import host_hashes
 from tests.support import bytes_in, eventually, locked, sql
 
 SSN = r"\d{3}-\d{2}-\d{4}"

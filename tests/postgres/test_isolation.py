@@ -6,7 +6,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.store import ChatStore, maintenance, migrate
+from jupyter_chat_store.store import ChatStore
+from jupyter_chat_store.store.admin import maintenance
+from jupyter_chat_store.store.engine import migrate
 from tests.store.samples import FILE, fill, with_next_migration
 from tests.support import bytes_in, connected, eventually, sql
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jupyter_chat_store.store import schema
+from jupyter_chat_store.store.engine import schema
 from jupyter_chat_store.store.settings import default_attachments_url, default_db_url
 from tests.store.samples import FILE, fill
 from tests.support import sql

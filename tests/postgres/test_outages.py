@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.store import housekeeping
+from jupyter_chat_store.store.admin import housekeeping
 from local_server import STORE, Chat, LocalServer, free_port, wait_for
 from scripted_model import Reply, ScriptedModel
 from tests.support import eventually, local_postgres, needs, sql
@@ -167,6 +167,6 @@ async def test_a_database_in_another_encoding_is_refused(postgres, make_store):
 
 async def test_without_psycopg_the_error_says_what_to_install(make_store, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    monkeypatch.delitem(sys.modules, "jupyter_chat_store.store.backends.postgres")
+    monkeypatch.delitem(sys.modules, "jupyter_chat_store.store.engine.backends.postgres")
     with pytest.raises(UnavailableError, match="`postgres` extra"):
         await make_store().list_conversations()

@@ -8,7 +8,8 @@ import pytest
 
 from jupyter_chat_store.cli import main
 from jupyter_chat_store.errors import ConflictError
-from jupyter_chat_store.store import ChatStore, maintenance
+from jupyter_chat_store.store import ChatStore
+from jupyter_chat_store.store.admin import maintenance
 from local_server import STORE
 
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")

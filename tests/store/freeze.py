@@ -11,7 +11,8 @@ from pathlib import Path
 import msgspec
 
 from jupyter_chat_store import __version__
-from jupyter_chat_store.store import ChatStore, maintenance
+from jupyter_chat_store.store import ChatStore
+from jupyter_chat_store.store.admin import maintenance
 from tests.store.samples import fill
 from tests.support import DATA, PROJECT, local_postgres
 

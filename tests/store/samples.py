@@ -3,7 +3,8 @@
 import shutil
 
 from jupyter_chat_store.records import Message
-from jupyter_chat_store.store import ChatFile, Lineage, Renamed, Seen, migrate
+from jupyter_chat_store.store import ChatFile, Lineage, Renamed, Seen
+from jupyter_chat_store.store.engine import migrate
 
 CALL = {"provider": "acme", "model": "m", "input_tokens": 10, "output_tokens": 2, "cost_usd": 0.5}
 FILE = b"\x89PNG of a penguin"

@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.store import blob_keeper, maintenance
+from jupyter_chat_store.store.admin import maintenance
+from jupyter_chat_store.store.attachments import blob_keeper
 from jupyter_chat_store.store.blobs import base
 from jupyter_chat_store.transfer import export_all, import_path
 from local_server import free_port

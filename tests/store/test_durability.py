@@ -17,7 +17,8 @@ from jupyter_chat_store.errors import (
     NotFoundError,
     UnavailableError,
 )
-from jupyter_chat_store.store import housekeeping, rows, streams
+from jupyter_chat_store.store.admin import housekeeping
+from jupyter_chat_store.store.conversations import abandoned_streams, rows
 from tests.support import eventually, locked, sql
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")
@@ -233,7 +234,7 @@ async def test_a_silent_stream_is_interrupted_and_its_next_delta_revives_it(
     await store.add_message("c", {"id": "m", "role": "assistant", "status": "streaming"})
     await store.append_delta("c", "m", {"index": 0, "text": "a"})
     with monkeypatch.context() as patch:
-        patch.setattr(streams, "SILENCE", streams.SILENCE * 0)
+        patch.setattr(abandoned_streams, "SILENCE", abandoned_streams.SILENCE * 0)
 
         async def interrupted():
             return (await store.get_message("c", "m")).status == "interrupted"

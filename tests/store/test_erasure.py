@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from jupyter_chat_store.store import housekeeping
+from jupyter_chat_store.store.admin import housekeeping
 from tests.support import bytes_in, eventually, sql
 
 pytestmark = pytest.mark.sqlite

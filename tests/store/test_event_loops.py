@@ -4,7 +4,7 @@ import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from jupyter_chat_store.store import housekeeping
+from jupyter_chat_store.store.admin import housekeeping
 from tests.support import eventually, sql
 
 

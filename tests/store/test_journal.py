@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from jupyter_chat_store.store import maintenance
+from jupyter_chat_store.store.admin import maintenance
 from tests.support import bytes_in, sql
 
 pytestmark = pytest.mark.sqlite

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from jupyter_chat_store.errors import ConflictError, UnavailableError
 from jupyter_chat_store.records import Message
 from jupyter_chat_store.store import ChatFile, Lineage, Seen
-from jupyter_chat_store.store.masked_text import TIMEOUT_MASK
-from jupyter_chat_store.store.masking import Masker
-from jupyter_chat_store.store.patterns import finder, process, skipping
-from jupyter_chat_store.store.patterns.stretches import stretches
+from jupyter_chat_store.store.masking.masked_text import TIMEOUT_MASK
+from jupyter_chat_store.store.masking.masker import Masker
+from jupyter_chat_store.store.masking.patterns import finder, process, skipping
+from jupyter_chat_store.store.masking.patterns.stretches import stretches
 from local_server import STORE, LocalServer, wait_for
 from tests.support import bytes_in, sql
 

@@ -8,8 +8,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.store import host_hashes, maintenance, migrate, schema
-from jupyter_chat_store.store.backends import sqlite
+from jupyter_chat_store.store.admin import maintenance
+from jupyter_chat_store.store.conversations import host_hashes
+from jupyter_chat_store.store.engine import migrate, schema
+from jupyter_chat_store.store.engine.backends import sqlite
 from jupyter_chat_store.store.search import fts5
 from tests.store.samples import with_next_migration
 from tests.support import sql

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from jupyter_chat_store.store import maintenance
+from jupyter_chat_store.store.admin import maintenance
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from traitlets import TraitError
 
-from jupyter_chat_store.store import housekeeping
+from jupyter_chat_store.store.admin import housekeeping
 from tests.support import bytes_in, eventually, sql
 
 

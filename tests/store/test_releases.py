@@ -7,7 +7,8 @@ import pytest
 
 from jupyter_chat_store import __version__
 from jupyter_chat_store.records import Message
-from jupyter_chat_store.store import ChatFile, Lineage, Seen, maintenance
+from jupyter_chat_store.store import ChatFile, Lineage, Seen
+from jupyter_chat_store.store.admin import maintenance
 from tests.store.freeze import RELEASES, contents
 from tests.support import run
 

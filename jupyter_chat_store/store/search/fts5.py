@@ -10,9 +10,9 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, column, func, literal_column, select, table
 
-from ..prepared import Prepared
-from ..schema import WORD_INDEX, search_entries, store_info
-from ..transaction import Transaction
+from ..engine.prepared import Prepared
+from ..engine.schema import WORD_INDEX, search_entries, store_info
+from ..engine.transaction import Transaction
 from .words import Term
 
 NAME = WORD_INDEX

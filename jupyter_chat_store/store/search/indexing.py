@@ -10,11 +10,11 @@ from typing import Any
 from sqlalchemy import bindparam, func, select
 
 from ...records import Message, model_of
-from .. import conversations, rows, totals
-from ..prepared import Prepared, Size, Utf8
-from ..schema import conversations as table
-from ..schema import messages, search_entries
-from ..transaction import CONVERSATION, Transaction, encode, mine, within
+from ..conversations import conversations, rows, totals
+from ..engine.prepared import Prepared, Size, Utf8
+from ..engine.schema import conversations as table
+from ..engine.schema import messages, search_entries
+from ..engine.transaction import CONVERSATION, Transaction, encode, mine, within
 from . import fts5
 from .words import to_index
 

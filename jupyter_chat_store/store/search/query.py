@@ -15,11 +15,11 @@ from sqlalchemy import Integer, Text, and_, bindparam, exists, func, select
 from ...errors import InvalidInputError
 from ...queries import SearchPage, SearchQuery, SearchResult, moment
 from ...records import MAX_COUNT
-from .. import conversations, rows
-from ..prepared import Prepared, Utf8
-from ..schema import instant, messages, search_entries, tags
-from ..stored_json import lenient
-from ..transaction import Transaction, mine
+from ..conversations import conversations, rows
+from ..engine.prepared import Prepared, Utf8
+from ..engine.schema import instant, messages, search_entries, tags
+from ..engine.stored_json import lenient
+from ..engine.transaction import Transaction, mine
 from . import fts5
 from .indexing import text_of
 from .snippets import snippet

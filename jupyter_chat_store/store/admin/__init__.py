@@ -1,0 +1,1 @@
+"""Looking after the store: background chores, and what an admin's commands do."""

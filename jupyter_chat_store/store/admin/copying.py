@@ -1,0 +1,152 @@
+"""Copies one owner's history from one store into another, row for row. All of it blocks.
+
+Each conversation is one commit, and the source is only read, so a copy can be run again.
+"""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from sqlalchemy import Table, select
+
+from ...errors import InvalidInputError
+from ..attachments import attachments
+from ..blobs import Upload
+from ..conversations import conversations, deleted_ids
+from ..engine import schema
+from ..engine.backends import SQLite, backend_for
+from ..engine.commits import commit
+from ..engine.connector import Link
+from ..engine.transaction import CONVERSATION, Transaction, mine, within
+from ..import_export import dump_and_load
+from ..live_chats import chat_files
+from ..settings import StoreSettings
+
+T = TypeVar("T")
+Rows = list[dict[str, Any]]
+
+# Parents first. The search entries are made anew.
+_PARTS = (
+    *(schema.tags, schema.messages, schema.revisions, schema.feedback, schema.attachments),
+    schema.former_locations,
+)
+_OUTLIVE_CONVERSATIONS = (schema.ledger, schema.erased)
+
+
+@dataclass
+class Moved:
+    copied: int = 0
+    unchanged: int = 0
+    conflicts: list[str] = field(default_factory=list)
+    """Ids that the target has with other content. They are left as they are in both."""
+
+
+def copy(
+    origin: StoreSettings,
+    settings: StoreSettings,
+    progress: Callable[[int, int], None],
+    *,
+    force: bool,
+) -> Moved:
+    backend = backend_for(origin)
+    if isinstance(backend, SQLite) and not backend.path.is_file():
+        raise InvalidInputError(f"There is no database at {backend.path}.")
+    moved = Moved()
+    with closing(Link(origin)) as source, closing(Link(settings)) as target:
+        old, new = (link.use(lambda opened: opened.scope) for link in (source, target))
+        if (old.store_id, old.owner) == (new.store_id, new.owner):
+            raise InvalidInputError("The source is the store in use. Set `ChatStore.db_url` first.")
+        wanted, held = _read(source, attachments.hashes), old.blobs.sizes()
+        if (missing := wanted - held.keys()) and not force:
+            raise InvalidInputError(
+                f"The source lacks the bytes of {len(missing):,} attachments. Say where they are "
+                "with --attachments, or go on without them with --force."
+            )
+        ids = _read(source, dump_and_load.all_ids)
+        if not ids and (others := _read(source, _owners)):
+            raise InvalidInputError(
+                f"The source has nothing of {old.owner!r}. Pass --owner: it has {others[:5]}."
+            )
+        for number, conversation_id in enumerate(ids, 1):
+            tables = _read(source, partial(_rows_of, conversation_id))
+            there = _read(target, partial(_rows_of, conversation_id))
+            was_erased = partial(deleted_ids.exists_for, conversation_id=conversation_id)
+            if there and _gist(there) != _gist(tables):
+                moved.conflicts.append(conversation_id)
+            elif bool(there) or _read(target, was_erased):
+                moved.unchanged += 1
+            elif tables:
+                hashes = {row["sha256"] for row in tables[schema.attachments]} & held.keys()
+                with ExitStack() as stack:
+                    files = [stack.enter_context(new.blobs.fetching(old.blobs, h)) for h in hashes]
+                    _write(target, partial(_insert, tables, files))
+                moved.copied += 1
+            progress(number, len(ids))
+        for table in _OUTLIVE_CONVERSATIONS:
+            _write(target, partial(_add_missing, table, _read(source, partial(_all_of, table))))
+    return moved
+
+
+def _rows_of(conversation_id: str, tx: Transaction) -> dict[Table, Rows]:
+    """Nothing, if there is no such conversation."""
+    table = schema.conversations
+    found = {table: _rows(tx, table, mine(table) & (table.c.id == CONVERSATION), conversation_id)}
+    if not found[table]:
+        return {}
+    return found | {part: _rows(tx, part, within(part), conversation_id) for part in _PARTS}
+
+
+def _gist(tables: dict[Table, Rows]) -> list[Any]:
+    """All but how far search has come."""
+    records = [row["record"] for row in tables.get(schema.conversations, ())]
+    return [records, *(tables.get(part) for part in _PARTS)]
+
+
+def _owners(tx: Transaction) -> list[str]:
+    return sorted(tx.run(select(schema.conversations.c.owner).distinct()).scalars())
+
+
+def _all_of(table: Table, tx: Transaction) -> Rows:
+    return _rows(tx, table, mine(table))
+
+
+def _rows(tx: Transaction, table: Table, rule: Any, conversation_id: str | None = None) -> Rows:
+    columns = (column for column in table.c if column.name != "owner")
+    statement = select(*columns).where(rule).order_by(*table.primary_key)
+    return [dict(row) for row in tx.run(statement, conversation_id).mappings()]
+
+
+def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> None:
+    (row,) = tables[schema.conversations]
+    row |= {"indexed_version": 0, "unindexed": True}
+    # A chat that was begun on the target meanwhile keeps its place.
+    if row["slot"] and chat_files.in_slot(tx, row["slot"]):
+        row["slot"] = None
+    record = conversations.CODEC.decode(row["record"].encode())
+    place = conversations.location_of(record) if record else row["location"]
+    rivals = chat_files.at(tx, place) if place else []
+    for table, rows in tables.items():
+        for row in rows:
+            tx.insert(table, **row)
+    if place and rivals:
+        chat_files.unlink(tx, place, sparing=rivals[0].id)
+    for upload in files:
+        tx.scope.blobs.keep(upload)
+
+
+def _add_missing(table: Table, rows: Rows, tx: Transaction) -> None:
+    key = [column for column in table.primary_key if column.name != "owner"]
+    had = set(map(tuple, tx.run(select(*key).where(mine(table)))))
+    for row in rows:
+        if tuple(row[column.name] for column in key) not in had:
+            tx.insert(table, **row)
+
+
+def _read(link: Link, work: Callable[[Transaction], T]) -> T:
+    return link.use(lambda opened: opened.read(work))
+
+
+def _write(link: Link, work: Callable[[Transaction], None]) -> None:
+    link.use(lambda opened: commit(opened, [work]))

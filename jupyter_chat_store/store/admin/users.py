@@ -1,0 +1,70 @@
+"""An admin's commands on the users of a shared PostgreSQL database. All of it blocks."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+
+from ...errors import ConflictError, InvalidInputError, NotFoundError
+from ..attachments.ownership import Ownership
+from ..blobs import blobs_for, prefix_of
+from ..engine.backends import SQLite, backend_for
+from ..engine.connector import Link, Opened
+from ..settings import StoreSettings
+
+if TYPE_CHECKING:
+    from ..engine.backends.logins import Logins
+
+T = TypeVar("T")
+
+_LONGEST_NAME = 200
+
+
+class User(NamedTuple):
+    owner: str
+    url: str
+    attachments_prefix: str
+
+
+def add(settings: StoreSettings, name: str, *, reset: bool) -> User:
+    def add_(logins: "Logins", opened: Opened) -> User:
+        return User(name, logins.add(name, reset), prefix_of(opened.scope.store_id, name))
+
+    return _as_admin(settings, name, add_)
+
+
+def remove(settings: StoreSettings, name: str, *, erase: bool) -> int:
+    """Gives how many files it erased. Safe to repeat, if it fails half way."""
+
+    def remove_(logins: "Logins", opened: Opened) -> int:
+        backend, store_id = opened.backend, opened.scope.store_id
+        is_known, blobs = logins.remove(name), blobs_for(settings, store_id, name)
+        if hashes := blobs.sizes() if erase else {}:
+            ownership = Ownership(backend, backend.read, store_id, name, blobs)
+            if objection := ownership.objection():
+                raise ConflictError(
+                    f"The login is gone, but nothing was erased. {objection} If this database is "
+                    "the one in use, run `db claim-attachments` with this user as "
+                    "`--ChatStore.owner`, and repeat this command."
+                )
+            ownership.take_if_free()  # A repeat must still own them when the records are gone.
+        is_known |= erase and logins.erase(name)
+        for sha256 in hashes:
+            blobs.remove(sha256)
+        if not (is_known or hashes):
+            raise NotFoundError(f"There is no user named {name!r}.")
+        return len(hashes)
+
+    return _as_admin(settings, name, remove_)
+
+
+def _as_admin(settings: StoreSettings, name: str, work: Callable[["Logins", Opened], T]) -> T:
+    if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
+        raise InvalidInputError(f"A user's name is 1 to {_LONGEST_NAME} printable characters.")
+    if isinstance(backend_for(settings), SQLite):
+        raise InvalidInputError("Users need PostgreSQL. Give its URL in `ChatStore.db_url`.")
+    from ..engine.backends.postgres import PostgreSQL
+
+    with closing(Link(settings)) as link:
+        return link.use(
+            lambda opened: work(cast(PostgreSQL, opened.backend).manage_logins(), opened)
+        )

@@ -1,0 +1,1 @@
+"""Attachments' records, and when their bytes may be removed. The bytes are in `blobs`."""

@@ -1,0 +1,95 @@
+"""Adds attachments' bytes to their folder or bucket, and removes them if this database owns it."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from ...errors import UnavailableError
+from ..blobs import Blobs, Upload
+from ..engine.database import Database
+from . import attachments
+from .ownership import REMEDY, Ownership
+
+T = TypeVar("T")
+
+_STORAGE_WAIT = 5.0
+_FILES_PER_COMMIT = 20
+
+
+class BlobKeeper:
+    def __init__(self, database: Database, log: logging.Logger) -> None:
+        self._database = database
+        self._log = log
+        self._marked: Blobs | None = None
+        self._logged: str | None = None
+        self._checker = ThreadPoolExecutor(1, "chat-store-storage")
+        self._check: Future[bool] | None = None
+
+    async def stage(self, upload: Upload) -> None:
+        """Do the slow part of keeping an upload, before the write that records it."""
+        blobs = await self._database.blobs()
+        if blobs is not self._marked:
+            await asyncio.to_thread(lambda: self._ownership().before_upload())
+            self._marked = blobs
+        await asyncio.to_thread(blobs.stage, upload)
+
+    async def remove_deleted(self) -> None:
+        await self.remove(await self._database.read(attachments.noted))
+
+    async def remove_strays(self) -> None:
+        """A crash between keeping an upload's bytes and committing its record leaves a stray."""
+        blobs = await self._database.blobs()
+
+        def find() -> list[str]:
+            blobs.drop_old_uploads()
+            ownership = self._ownership()
+            ownership.take_if_free()
+            unknown = ownership.unknown_files() if ownership.may_sweep() else ()
+            return list(filter(blobs.is_old, unknown))
+
+        await self.remove(await asyncio.to_thread(find))
+
+    async def remove(self, hashes: Sequence[str]) -> None:
+        """Remove the bytes with these hashes that no record refers to, if that is possible now."""
+        if not (hashes and await self._may_remove()):
+            return
+        for start in range(0, len(hashes), _FILES_PER_COMMIT):
+            some = hashes[start : start + _FILES_PER_COMMIT]
+            if not await self._database.write(partial(attachments.collect, hashes=some)):
+                break
+
+    def close(self) -> None:
+        self._checker.shutdown(wait=False)
+
+    async def _may_remove(self) -> bool:
+        """Bytes are removed under the write lock, so a silent bucket would hold up every write."""
+        blobs = await self._database.blobs()
+        if self._check is None or self._check.done():
+            self._check = self._checker.submit(self._answers_and_is_ours, blobs)
+        answer = asyncio.wrap_future(self._check)
+        await asyncio.wait([answer], timeout=_STORAGE_WAIT)
+        return answer.done() and answer.result()
+
+    def _answers_and_is_ours(self, blobs: Blobs) -> bool:
+        with suppress(UnavailableError):
+            blobs.check()
+            objection = self._ownership().objection()
+            if objection and objection != self._logged:
+                self._log.warning("Deleted attachments are not erased. %s %s", objection, REMEDY)
+            self._logged = objection
+            return objection is None
+        return False
+
+    def _ownership(self) -> Ownership:
+        """This blocks, and so does each of the result's methods."""
+        backend, scope = self._database.use_blocking(lambda opened: opened)
+        return Ownership(backend, self._read, scope.store_id, scope.owner, scope.blobs)
+
+    def _read(self, work: Callable[[Connection], T]) -> T:
+        return self._database.use_blocking(lambda opened: opened.backend.read(work))

@@ -1,0 +1,1 @@
+"""Conversations and their messages: adding, reading, changing, forking and deleting them."""

@@ -1,0 +1,134 @@
+"""Adds new messages, for all the callers that share a commit at once.
+
+Each step is taken for every request before the next begins. That lets the rows go to the database
+together, and a conversation's totals be written once however many messages it gains.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from ...errors import ConflictError
+from ...providers.redaction import redact
+from ...records import Message, MessageBatch
+from ...validation import parse
+from ..attachments import attachments
+from ..engine.transaction import Transaction
+from . import conversations, messages, rows
+from .conversations import Draft
+from .rows import Row
+
+Added = tuple[Message, bool]
+"""The stored message, and whether this request made it."""
+
+_content_of = attrgetter(
+    *("role", "body", "author", "status", "reply_to", "metadata", "tool_call_id", "cell"),
+    *("reasoning", "notice", "mentions", "mime_model", "references"),
+)
+
+
+class Request(NamedTuple):
+    """Messages as a caller gave them."""
+
+    conversation_id: str
+    given: Sequence[object]
+    is_batch: bool
+
+
+def add_all(tx: Transaction, requests: Sequence[Request]) -> list[list[Added]]:
+    ids = dict.fromkeys(request.conversation_id for request in requests)
+    drafts = {id_: conversations.load(tx, id_) for id_ in ids}
+    batches = [_checked(request) for request in requests]
+    named: dict[str, list[str]] = {id_: [] for id_ in ids}
+    for conversation_id, batch in batches:
+        named[conversation_id] += [message.id for message, is_named in batch if is_named]
+    taken = {id_: rows.taken(tx, id_, named[id_]) for id_ in ids}
+    answers = []
+    for conversation_id, batch in batches:
+        draft, added = drafts[conversation_id], []
+        for message, is_named in batch:
+            if message.id in taken[conversation_id]:
+                added.append((_repeated(draft, message), False))
+            else:
+                added.append((_append(draft, message, is_named), True))
+                taken[conversation_id].add(message.id)
+        answers.append(added)
+    for draft in drafts.values():
+        conversations.save(draft)
+    return answers
+
+
+def _checked(request: Request) -> tuple[str, list[tuple[Message, bool]]]:
+    """With each message, whether its caller chose the id. One that didn't can't be repeated."""
+    conversation_id, given, is_batch = request
+    if is_batch:
+        parsed = parse({"messages": given}, MessageBatch).messages
+    else:
+        parsed = [parse(given[0], Message)]
+    are_named = [not isinstance(each, dict) or "id" in each for each in given]
+    return conversation_id, list(zip(parsed, are_named, strict=True))
+
+
+def _append(draft: Draft, message: Message, is_named: bool) -> Message:
+    request_hash = _request_hash(draft.tx, message) if is_named else None
+    messages.complete(draft.tx, message)
+    if message.attachments:
+        message.attachments = attachments.assign(
+            draft.tx, draft.id, message.id, message.attachments
+        )
+    return rows.save(draft, Row(message, request_hash=request_hash))
+
+
+def _repeated(draft: Draft, message: Message) -> Message:
+    stored = messages.live(draft.tx, draft.id, message.id)
+    if not _is_repeat(draft.tx, message, stored):
+        raise ConflictError(
+            f"The `id` {message.id!r} belongs to a message with other content.", "id_taken"
+        )
+    return stored.message
+
+
+def _is_repeat(tx: Transaction, message: Message, stored: Row) -> bool:
+    """Whether `message` is the request that made the row, or says what the row holds now."""
+    request_hash = _request_hash(tx, message)
+    # Release 0.1.0 hashed the request before it was masked.
+    if stored.request_hash in (request_hash, _content_hash(message)):
+        return True
+    completed = replace(message)
+    messages.complete(tx, completed)
+    forms = [stored.message]
+    if stored.request_hash is None:  # The upgrade from 0.1.0 cleared the hashes of masked messages.
+        forms.append(_as_first_stored(tx, stored.message, message))
+    hashes = request_hash, _request_hash(tx, completed)
+    return any(_request_hash(tx, form) in hashes for form in forms)
+
+
+def _as_first_stored(tx: Transaction, stored: Message, request: Message) -> Message:
+    """The message with its first body, and without attachments that `request` doesn't name."""
+    revisions = messages.revisions_of(tx, stored.conversation_id, stored.id)
+    named = {attachment.id for attachment in request.attachments}
+    return replace(
+        stored,
+        body=revisions[0].body if revisions else stored.body,
+        attachments=[attachment for attachment in stored.attachments if attachment.id in named],
+    )
+
+
+def _request_hash(tx: Transaction, message: Message) -> str:
+    """Hash a message as masked. A hash of the unmasked text would confirm a guess at that text."""
+    calls = [replace(call, raw=redact(call.raw)) for call in message.generations]
+    return _content_hash(tx.scope.masker.mask(replace(message, generations=calls)))
+
+
+def _content_hash(message: Message) -> str:
+    """Leaves out times and inner ids, whose defaults differ between a request and its retry."""
+    content = list(_content_of(message))
+    content.append([attachment.id for attachment in message.attachments])
+    for inner in (*message.generations, *message.tool_calls):
+        content.append(msgspec.structs.asdict(inner) | {"id": None, "created_at": None})
+    content += message.steps
+    return hashlib.sha256(msgspec.json.encode(content, order="deterministic")).hexdigest()[:32]

@@ -1,0 +1,95 @@
+"""Copies of a conversation up to one of its messages, which outlive it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import select
+
+from ...errors import ConflictError, NotFoundError
+from ...records import MAX_COUNT, Conversation, Fork, ForkedFrom
+from ..attachments import attachments
+from ..engine.prepared import Utf8
+from ..engine.schema import revisions
+from ..engine.transaction import Transaction, within
+from . import conversations, rows
+from .conversations import CHAT_METADATA, Draft
+from .rows import Row
+
+
+def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, bool]:
+    """The fork, and whether this call made it."""
+    original = conversations.load(tx, source_id)
+    source = original.record
+    if stored := conversations.find(tx, request.id):
+        origin = stored.forked_from
+        if (
+            origin
+            and origin.conversation_id == source_id
+            and request.through in (None, origin.message_id)
+        ):
+            return stored, False
+        raise ConflictError(f"The `id` {request.id!r} belongs to another conversation.", "id_taken")
+    last = MAX_COUNT
+    if request.through:
+        through = rows.find(tx, source_id, request.through)
+        if through and through.damage:
+            raise through.damage
+        if through is None or through.message.deleted:
+            raise NotFoundError(
+                f"`through` names no message of this conversation: {request.through!r}.",
+                "message_not_found",
+            )
+        last = through.message.seq
+    shared = [row for row in rows.up_to(tx, source_id, last) if not row.message.deleted]
+    own_title = source.title if original.title_seq is None else None
+    new = Conversation(
+        id=request.id,
+        title=request.title or own_title,
+        tags=source.tags,
+        # An agent's session has heard what came after the fork.
+        metadata={key: value for key, value in source.metadata.items() if key != CHAT_METADATA},
+        source=source.source,
+        expires_at=source.expires_at,
+        forked_from=ForkedFrom(
+            conversation_id=source_id, message_id=shared[-1].message.id if shared else None
+        ),
+    )
+    with conversations.editing(tx, conversations.insert(tx, new, imported=True).id) as draft:
+        copy_messages(draft, source, shared)
+        for loose in attachments.all_in(tx, source_id):
+            if loose.message_id is None:
+                attachments.copy(tx, draft.id, loose)
+    return draft.record, True
+
+
+def copy_messages(draft: Draft, source: Conversation, shared: Iterable[Row]) -> None:
+    """Copy messages with their generations, attachments and revisions.
+
+    Feedback stays behind and the ledger is left alone, or both would count twice.
+    """
+    tx, r = draft.tx, revisions.c
+    # Revisions are ordered by version, so the copy goes on from the source's.
+    draft.record.version = max(draft.record.version, source.version)
+    earlier = select(r.seq, r.version, Utf8(r.record)).where(within(revisions))
+    by_seq = defaultdict(list)
+    found: Any = tx.run(earlier, source.id)
+    for seq, version, stored in found:
+        if revision := rows.REVISION_CODEC.decode(stored):
+            revision.body = tx.scope.masker.mask(revision.body)
+            record = rows.REVISION_CODEC.encode(revision, over=stored)
+            by_seq[seq].append({"version": version, "record": record})
+    for row in shared:
+        if row.damage:
+            continue
+        copy = row.but(feedback=None)
+        if tx.scope.masker and tx.scope.masker.mask(row.message) != row.message:
+            copy = copy.without_hashes()  # A pattern was added after the message was stored.
+        copy.message.attachments = [
+            attachments.copy(tx, draft.id, a) for a in row.message.attachments
+        ]
+        if copy.message.status == "streaming":  # Only the source is still being written.
+            copy.message.status = "interrupted"
+        seq = rows.save(draft, copy, account=None).seq
+        for columns in by_seq[row.message.seq]:
+            tx.insert(revisions, conversation_id=draft.id, seq=seq, **columns)

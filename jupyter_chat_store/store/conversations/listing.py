@@ -1,0 +1,89 @@
+"""Pages of conversations, spliced together from their stored JSON, and the tags in use."""
+
+import base64
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import msgspec
+from sqlalchemy import bindparam, exists, func, select, tuple_
+
+from ...errors import InvalidInputError
+from ...queries import ConversationQuery, TagCount
+from ...records import Id, Time
+from ..engine.prepared import Prepared, Utf8
+from ..engine.schema import conversations, instant, tags
+from ..engine.transaction import Transaction, mine
+from .conversations import CODEC, location
+
+
+def as_json(
+    tx: Transaction, query: ConversationQuery, root: str, checks_all: bool = False
+) -> bytes:
+    """With `checks_all`, even current rows are decoded."""
+    given: dict[str, Any] = {
+        "archived": query.archived,
+        "source": query.source,
+        "host_id": query.host_id,
+        "pinned": query.pinned,
+        "location": None if query.path is None else location(root, query.path),
+        "tag": query.tag,
+    }
+    if query.cursor:
+        given["active_at"], given["id"] = _read_cursor(query.cursor)
+    given = {name: value for name, value in given.items() if value is not None}
+    rows = list(_rows(tx, query.limit + 1, given, checks_all))
+    shown, cursor = rows[: query.limit], None
+    if len(rows) > query.limit:
+        _, active_at, last_id = shown[-1]
+        position = msgspec.json.encode((instant(active_at), last_id))
+        cursor = base64.urlsafe_b64encode(position).decode()
+    records = [msgspec.Raw(row[0]) for row in shown]
+    return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
+
+
+def _rows(
+    tx: Transaction, count: int, given: dict[str, Any], checks_all: bool
+) -> Iterator[tuple[bytes, int, str]]:
+    """The JSON, time and id of up to `count` conversations. Damaged ones are passed over."""
+    offset = 0
+    while count:
+        found = tx.quick(_page(*given), limit=count, offset=offset, **given).fetchall()
+        offset, count = offset + count, 0
+        for stored, active_at, id_ in found:
+            is_suspect = checks_all or id_ in tx.scope.damage.conversations
+            if not is_suspect and CODEC.is_current(stored):
+                yield stored, active_at, id_
+            elif record := CODEC.decode(stored, id=id_):
+                yield CODEC.as_json(record, over=stored), active_at, id_
+            else:
+                tx.scope.damage.report(id_)
+                count += 1
+
+
+@cache
+def _page(*given: str) -> Prepared:
+    c = conversations.c
+    rules = [c[name] == bindparam(name) for name in given if name not in ("tag", "active_at", "id")]
+    if "tag" in given:
+        tagged = (mine(tags), tags.c.conversation_id == c.id, tags.c.tag == bindparam("tag"))
+        rules.append(exists().where(*tagged))
+    if "id" in given:
+        place = bindparam("active_at", type_=c.active_at.type), bindparam("id", type_=c.id.type)
+        rules.append(tuple_(c.active_at, c.id) < tuple_(*place))
+    statement = select(Utf8(c.record), c.active_at, c.id).where(mine(conversations), *rules)
+    newest = statement.order_by(c.active_at.desc(), c.id.desc())
+    return Prepared(newest.limit(bindparam("limit")).offset(bindparam("offset")))
+
+
+def tag_counts(tx: Transaction) -> list[TagCount]:
+    found: Any = tx.run(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
+    return [TagCount(tag, count) for tag, count in sorted(found)]
+
+
+def _read_cursor(cursor: str) -> tuple[datetime, str]:
+    try:
+        return msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=tuple[Time, Id])
+    except (ValueError, msgspec.DecodeError):
+        raise InvalidInputError("Invalid `cursor`: pass a `next_cursor` as it was given.") from None

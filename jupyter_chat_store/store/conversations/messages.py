@@ -1,0 +1,138 @@
+"""What a caller can do with stored messages: read, edit, extend and delete them."""
+
+from sqlalchemy import select
+
+from ...errors import ConflictError, GoneError, NotFoundError
+from ...ids import fit_id, is_distinctive, new_id
+from ...providers.generations import from_generation_info, summarized
+from ...providers.pricing import priced
+from ...records import Delta, Feedback, Generation, Message, Revision, last_call
+from ...validation import patched
+from ..attachments import attachments
+from ..engine.prepared import Utf8
+from ..engine.schema import revisions
+from ..engine.transaction import Rating, Transaction, within
+from ..usage import ledger
+from . import conversations, rows
+from .conversations import Draft
+from .rows import Row
+
+
+def complete(tx: Transaction, message: Message, **derived: object) -> None:
+    """Fill in a new message's generations: their summaries and costs."""
+    message.generations = [_completed(tx, call) for call in message.generations]
+    derive_generation(tx, message, **derived)
+
+
+def shared_call_id(message: Message) -> str:
+    """An id for a derived generation that every copy of a file arrives at, to count it once."""
+    return fit_id(f"{message.id}:generation") if is_distinctive(message.id) else new_id()
+
+
+def derive_generation(tx: Transaction, message: Message, **fields: object) -> None:
+    """Give a message that has only `metadata.generation_info` the generation behind it."""
+    info = message.metadata.get("generation_info")
+    if info and isinstance(info, dict) and not message.generations:
+        call = from_generation_info(info, created_at=message.created_at, **fields)
+        message.generations = [priced(call, tx.scope.prices)]
+
+
+def get(tx: Transaction, conversation_id: str, message_id: str, include_deleted: bool) -> Message:
+    conversations.require(tx, conversation_id)
+    message = _require_undamaged(tx, conversation_id, message_id).message
+    if message.deleted and not include_deleted:
+        raise NotFoundError(f"The message {message_id!r} was deleted.", "message_deleted")
+    return message
+
+
+def live(tx: Transaction, conversation_id: str, message_id: str) -> Row:
+    row = _require_undamaged(tx, conversation_id, message_id)
+    if row.message.deleted:
+        raise GoneError(f"The message with the `id` {message_id!r} was deleted.")
+    return row
+
+
+def update(draft: Draft, message_id: str, changes: object) -> Message:
+    old = live(draft.tx, draft.id, message_id)
+    new = patched(old.message, changes)
+    if new.generations is not old.message.generations:
+        new.generations = [
+            c if c in old.message.generations else _completed(draft.tx, c) for c in new.generations
+        ]
+    elif new.metadata.get("generation_info") != old.message.metadata.get("generation_info"):
+        derive_generation(draft.tx, new)
+    if new.attachments is not old.message.attachments:
+        had = old.message.attachments
+        new.attachments = attachments.assign(draft.tx, draft.id, new.id, new.attachments, had)
+    mask = draft.tx.scope.masker.mask
+    if mask(new.body) != mask(old.message.body) and old.message.status != "streaming":
+        rows.keep_revision(draft, old.message)
+        new.edited = True
+    row = Row(new, old.deltas, old.request_hash, old.host_hash, old.stored)
+    return rows.save(draft, row, old, account=ledger.amend)
+
+
+def extend(draft: Draft, message_id: str, delta: Delta) -> Message:
+    old = live(draft.tx, draft.id, message_id)
+    if delta.index < old.deltas:
+        return old.message
+    if old.message.status not in ("streaming", "interrupted"):
+        raise ConflictError(
+            f"The message's `status` is {old.message.status!r}, so it takes no more deltas.",
+            "not_streaming",
+        )
+    if delta.index > old.deltas:
+        raise ConflictError(
+            f"The `index` {delta.index} leaves a gap: the next one is {old.deltas}.", "delta_gap"
+        )
+    body = draft.tx.scope.masker.extend((draft.id, message_id), old.message.body, delta.text)
+    new = old.but(body=body, status="streaming")
+    new.deltas += 1
+    return rows.save(draft, new, old)
+
+
+def delete(draft: Draft, message_id: str) -> None:
+    old = _require(draft.tx, draft.id, message_id)
+    if old.damage or not old.message.deleted:
+        rows.erase(draft, old)
+
+
+def rate(draft: Draft, message_id: str, feedback: Feedback | None) -> Feedback | None:
+    old = live(draft.tx, draft.id, message_id)
+    if draft.tx.scope.masker.mask(feedback) == old.message.feedback:
+        return old.message.feedback
+    call, rating = last_call(old.message), feedback.rating if feedback else None
+    draft.tx.changes.append(
+        Rating(draft.id, message_id, rating, call.provider, call.model, call.response_id)
+    )
+    return rows.save(draft, old.but(feedback=feedback), old).feedback
+
+
+def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list[Revision]:
+    seq = get(tx, conversation_id, message_id, include_deleted=False).seq
+    statement = select(Utf8(revisions.c.record)).where(within(revisions), revisions.c.seq == seq)
+    found = tx.run(statement.order_by(revisions.c.version), conversation_id).scalars()
+    decoded = (rows.decode_revision(tx, conversation_id, message_id, stored) for stored in found)
+    return list(filter(None, decoded))
+
+
+def _completed(tx: Transaction, call: Generation) -> Generation:
+    """With its summary and its cost, which is fixed from here on. The caller's own cost wins."""
+    filled = summarized(call)
+    return priced(filled, tx.scope.prices) if call.cost_usd is None else filled
+
+
+def _require_undamaged(tx: Transaction, conversation_id: str, message_id: str) -> Row:
+    row = _require(tx, conversation_id, message_id)
+    if row.damage:
+        raise row.damage
+    return row
+
+
+def _require(tx: Transaction, conversation_id: str, message_id: str) -> Row:
+    row = rows.find(tx, conversation_id, message_id)
+    if row is None:
+        raise NotFoundError(
+            f"There is no message with the id {message_id[:200]!r}.", "message_not_found"
+        )
+    return row

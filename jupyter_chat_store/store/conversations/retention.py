@@ -1,0 +1,58 @@
+"""Which conversations have outlived their time."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, or_, select, true
+
+from ...records import Conversation
+from ..engine.prepared import Utf8
+from ..engine.schema import conversations as table
+from ..engine.transaction import Transaction, mine
+from . import conversations
+
+
+@dataclass(frozen=True)
+class Retention:
+    days: float | None
+    max_days: float | None
+
+    def next_expired(self, tx: Transaction) -> str | None:
+        first = select(table.c.id).where(mine(table)).limit(1)
+        return next(filter(None, (tx.run(first.where(r)).scalar() for r in self._rules(tx))), None)
+
+    def listing(self, tx: Transaction, all_owners: bool) -> dict[str | None, list[Conversation]]:
+        """By owner with `all_owners`, else under null."""
+        c, found = table.c, defaultdict[str | None, list[Conversation]](list)
+        statement = select(c.owner, c.id, Utf8(c.record)).where(or_(*self._rules(tx)))
+        statement = statement.where(true() if all_owners else mine(table)).order_by(c.owner)
+        rows: Any = tx.run(statement)
+        for owner, id_, stored in rows:
+            # A user who spoils their own rows must not stop an admin's pruning.
+            record = conversations.CODEC.decode(stored, id=id_) or Conversation(id=id_)
+            found[owner if all_owners else None].append(record)
+        return found
+
+    def delete_next(self, tx: Transaction) -> None:
+        """One in each commit, so that other writes wait for no more than that."""
+        if conversation_id := self.next_expired(tx):
+            conversations.delete(tx, conversation_id)
+
+    def delete(self, tx: Transaction, conversation_id: str) -> bool:
+        """False if it has gone, or been written to or pinned, since it was listed."""
+        this = select(table.c.id).where(mine(table), table.c.id == conversation_id)
+        if is_expired := bool(tx.run(this.where(or_(*self._rules(tx)))).first()):
+            conversations.delete(tx, conversation_id)
+        return is_expired
+
+    def _rules(self, tx: Transaction) -> list[ColumnElement[bool]]:
+        c = table.c
+        rules = [c.expires_at <= tx.now]
+        if self.days is not None:
+            old = c.retained_from < tx.now - timedelta(self.days)
+            rules.append(old & ~c.pinned & c.expires_at.is_(None))
+        if self.max_days is not None:
+            rules.append(c.retained_from < tx.now - timedelta(self.max_days))
+        return rules

@@ -1,0 +1,262 @@
+"""Loads and saves one message.
+
+Every change to a message goes through `save`: it gives the message a version of its own, and
+brings its conversation's totals and the ledger up to date.
+
+A damaged message is loaded as a tombstone with `Row.damage` set. So code that passes over deleted
+messages passes over damaged ones too, and only `erase` can write in its place.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+from sqlalchemy import bindparam, select
+
+from ...errors import DamagedError
+from ...ids import is_id
+from ...records import Message, Revision, Usage, last_call, model_of
+from ..attachments import attachments
+from ..engine.prepared import Prepared, Utf8
+from ..engine.schema import attachments as attachments_table
+from ..engine.schema import feedback, instant, messages, revisions, search_entries
+from ..engine.stored_json import Codec
+from ..engine.transaction import Transaction, encode, mine, within
+from ..search import fts5
+from ..usage import ledger
+from . import host_hashes, totals
+from .conversations import Draft
+
+IDS_PER_QUERY = 500
+_FEW_IDS = 8
+
+CODEC = Codec(Message)
+REVISION_CODEC = Codec(Revision)
+
+_m = messages.c
+_NOTES = (_m.deltas, _m.request_hash, _m.host_hash, _m.writer)
+_SELECT = select(_m.seq, Utf8(_m.record), *_NOTES).where(within(messages))
+_AT_SEQ = within(messages) & (_m.seq == bindparam("_seq"))
+_SUMMARY = Prepared(select(_m.id, _m.role, _m.version, _m.updated_at).where(_AT_SEQ))
+_FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
+_UPDATE = Prepared(messages.update().where(_AT_SEQ))
+_NO_USAGE = Usage()
+
+
+@dataclass
+class Row:
+    """A message, with the store's own notes on it."""
+
+    message: Message
+    deltas: int = 0
+    request_hash: str | None = None
+    host_hash: str | None = None
+    stored: bytes | None = None
+    writer: str | None = None
+    damage: DamagedError | None = None
+    """Set if `message` is only a stand-in for a damaged record."""
+
+    def but(self, **fields: Any) -> "Row":
+        return replace(self, message=msgspec.structs.replace(self.message, **fields))
+
+    def without_hashes(self) -> "Row":
+        """For a masked message whose hashes may be of unmasked text, and so could give it away."""
+        host_hash = host_hashes.forgotten(self.host_hash)
+        return replace(self, request_hash=None, host_hash=host_hash)
+
+
+def decode(tx: Transaction, conversation_id: str, seq: int, stored: bytes) -> Message | None:
+    """The stored message, or None if it is damaged, which is then logged."""
+    message = CODEC.decode(stored, conversation_id=conversation_id, seq=seq)
+    if message is None:
+        _stand_in(tx, conversation_id, seq)
+    return message
+
+
+def decode_revision(
+    tx: Transaction, conversation_id: str, message_id: str, stored: bytes
+) -> Revision | None:
+    """The stored revision, or None if it is damaged, which is then logged."""
+    revision = REVISION_CODEC.decode(stored)
+    if revision is None:
+        tx.scope.damage.report(conversation_id, f"revision of the message {message_id!r}")
+    return revision
+
+
+def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
+    found = is_id(message_id) and tx.quick(_FIND, conversation_id, _id=message_id).fetchall()
+    return _row(tx, conversation_id, *found[0]) if found else None
+
+
+def among(tx: Transaction, ids: Sequence[str], conversation_id: str | None = None) -> Iterator[Any]:
+    """The `conversation_id`, `id` and `seq` of the messages with these ids, there or anywhere."""
+    scope = mine(messages) if conversation_id is None else within(messages)
+    places = select(_m.conversation_id, _m.id, _m.seq).where(scope)
+    for start in range(0, len(ids), IDS_PER_QUERY):
+        some = places.where(_m.id.in_(ids[start : start + IDS_PER_QUERY]))
+        yield from tx.run(some, conversation_id)
+
+
+def taken(tx: Transaction, conversation_id: str, ids: Sequence[str]) -> set[str]:
+    """Those of `ids` that the conversation has. A few prepared lookups beat building one query."""
+    if len(ids) <= _FEW_IDS:
+        return {id_ for id_ in ids if find(tx, conversation_id, id_)}
+    return {row.id for row in among(tx, ids, conversation_id)}
+
+
+def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
+    statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
+    found: Any = tx.run(statement, conversation_id).all()
+    return [_row(tx, conversation_id, *columns) for columns in found]
+
+
+def save(
+    draft: Draft,
+    row: Row,
+    old: Row | None = None,
+    *,
+    keeps_stamps: bool = False,
+    account: ledger.Accounting | None = ledger.enter,
+) -> Message:
+    """Append `row` to the conversation, or put it in the place of `old`.
+
+    `account` brings the ledger up to date if the message's generations have changed.
+    """
+    if damage := row.damage or (old and old.damage):
+        raise damage
+    tx = draft.tx
+    message = tx.scope.masker.mask(row.message)
+    if tx.scope.masker and old:
+        # What is masked now may have been stored before, when too little of it had come to match.
+        tx.erased = True
+        if message != row.message and tx.scope.masker.mask(old.message) != old.message:
+            row = row.without_hashes()  # A pattern was added after the message was stored.
+    message.attachments = [msgspec.structs.replace(a, url=None) for a in message.attachments]
+    if old is None:
+        draft.last_seq = message.seq = draft.last_seq + 1
+    streaming = message.status == "streaming"
+    message.conversation_id = draft.id
+    if not keeps_stamps:
+        message.version, message.updated_at = draft.next_version(), tx.now
+    message.next_index = row.deltas if streaming else None
+    message.usage = Usage.of(message.generations) if message.generations else _NO_USAGE
+    model = model_of(message)
+    columns = {
+        "version": message.version,
+        "role": message.role,
+        "deleted": message.deleted,
+        "has_files": bool(message.attachments),
+        "updated_at": tx.now,
+        "writer": tx.scope.writer if streaming else None,
+        "deltas": row.deltas,
+        "request_hash": row.request_hash,
+        "host_hash": row.host_hash,
+        "model": encode(model) if model else None,
+        "usage": encode(message.usage) if message.generations else None,
+        "record": CODEC.encode(message, over=row.stored),
+    }
+    if old is None:
+        tx.insert(messages, conversation_id=draft.id, seq=message.seq, id=message.id, **columns)
+    else:
+        if columns["writer"] == old.writer:
+            del columns["writer"]  # To name it is to rewrite its index.
+        tx.write(_UPDATE, draft.id, _seq=message.seq, **columns)
+    before = old.message if old else None
+    totals.update(draft, message, before)
+    earlier = before.generations if before else []
+    if account and not message.deleted and message.generations != earlier:
+        account(draft, message.id, message.generations, earlier)
+    if message.feedback or (before and before.feedback):
+        _update_feedback(tx, message)
+    return with_urls(tx, message)
+
+
+def with_urls(tx: Transaction, message: Message) -> Message:
+    """They are never stored, since the server's `base_url` can change."""
+    message.attachments = [attachments.with_url(tx, record) for record in message.attachments]
+    return message
+
+
+def note_host_hashes(draft: Draft, by_id: dict[str, str]) -> None:
+    statement = messages.update().where(within(messages), _m.id == bindparam("_id"))
+    for message_id, host_hash in by_id.items():
+        draft.tx.run(statement, draft.id, _id=message_id, host_hash=host_hash)
+
+
+def keep_revision(draft: Draft, old: Message) -> None:
+    revision = Revision(
+        body=draft.tx.scope.masker.mask(old.body),
+        version=old.version,
+        created_at=old.updated_at,
+        replaced_at=draft.tx.now,
+    )
+    draft.tx.insert(
+        revisions,
+        conversation_id=draft.id,
+        seq=old.seq,
+        version=old.version,
+        record=REVISION_CODEC.encode(revision),
+    )
+
+
+def tombstone(message: Message, host_hash: str | None = None) -> Row:
+    """What is left of a deleted message: its place, and nothing that was said."""
+    kept = {name: getattr(message, name) for name in ("id", "seq", "role", "created_at")}
+    return Row(Message(**kept, deleted=True), host_hash=host_hash)
+
+
+def drop_revisions(draft: Draft, message: Message) -> None:
+    draft.tx.run(
+        revisions.delete().where(within(revisions), revisions.c.seq == message.seq), draft.id
+    )
+
+
+def erase(draft: Draft, old: Row, host_hash: str | None = None) -> None:
+    tx, message, entries = draft.tx, old.message, search_entries
+    drop_revisions(draft, message)
+    tx.run(entries.delete().where(within(entries), entries.c.seq == message.seq), draft.id)
+    attachments.remove(tx, draft.id, attachments_table.c.message_id == message.id)
+    erased = save(draft, tombstone(message, host_hash), replace(old, damage=None))
+    if old.damage:  # What it had added to the totals and to the ratings is unknown.
+        totals.recount(draft)
+        _update_feedback(tx, erased)
+    fts5.note_erasure(tx)
+
+
+def _row(tx: Transaction, conversation_id: str, seq: int, stored: bytes, *notes: Any) -> Row:
+    deltas, request_hash, host_hash, writer = notes
+    if message := decode(tx, conversation_id, seq, stored):
+        return Row(with_urls(tx, message), deltas, request_hash, host_hash, stored, writer)
+    return replace(_stand_in(tx, conversation_id, seq), writer=writer)
+
+
+def _stand_in(tx: Transaction, conversation_id: str, seq: int) -> Row:
+    """Report a damaged message, and make a tombstone for it from the other columns of its row."""
+    (found,) = tx.quick(_SUMMARY, conversation_id, _seq=seq).fetchall()
+    message_id, role, version, updated_at = found
+    stand_in = Message(
+        id=message_id,
+        conversation_id=conversation_id,
+        seq=seq,
+        role=role,
+        version=version,
+        created_at=instant(updated_at),
+        deleted=True,
+    )
+    return Row(stand_in, damage=tx.scope.damage.report(conversation_id, f"message {message_id!r}"))
+
+
+def _update_feedback(tx: Transaction, message: Message) -> None:
+    this = feedback.delete().where(within(feedback), feedback.c.seq == message.seq)
+    tx.run(this, message.conversation_id)
+    if message.feedback:
+        tx.insert(
+            feedback,
+            conversation_id=message.conversation_id,
+            seq=message.seq,
+            rating=message.feedback.rating,
+            created_at=message.created_at,
+            provider=last_call(message).provider,
+            model=model_of(message),
+        )

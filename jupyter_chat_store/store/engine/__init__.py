@@ -1,0 +1,1 @@
+"""Runs SQL: connections, transactions, commits, the two kinds of database, and the schema."""

@@ -1,0 +1,228 @@
+"""All that is particular to PostgreSQL: its connections, timeouts and locks."""
+
+import hashlib
+import math
+import socket
+import time
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from sqlalchemy import URL, Connection, NullPool, create_engine, event
+
+from ....errors import UnavailableError
+from ...settings import DEFAULT_OWNER, StoreSettings, local_folder
+from ..findings import Finding
+from . import logins
+from .base import Address, Backend, driver_of, names_our_table
+
+# A row, not an advisory lock, which any other user could take.
+_LOCK_OWNER = (
+    "INSERT INTO chat_owners VALUES (%s, 0) "
+    "ON CONFLICT (owner) DO UPDATE SET probes = 0 WHERE false"
+)
+_MAY_LOCK_STORE = "SELECT has_table_privilege(to_regclass('chat_store_info'), 'UPDATE')"
+_LOCK_STORE = "SELECT FROM chat_store_info FOR UPDATE"
+_LOCK_EMPTY_DATABASE = "SELECT pg_advisory_xact_lock(1784899699)"
+# SQLSTATE codes, or their first two characters. Any other is a fault in our SQL or its values.
+_OUTAGE_CODES = (
+    *("08", "28", "3D"),  # connection, login, missing database
+    *("25006", "25P03", "25P04"),  # a standby that can't be written, a transaction's timeouts
+    *("3F", "42501"),  # missing schema, missing privilege
+    *("40", "55", "72"),  # deadlock, lock timeout, old snapshot
+    *("53", "57", "58", "F0", "XX"),  # resources, shutdown, system, configuration, corruption
+)
+_THIS_MACHINE = ("/", "@", "localhost", "127.", "::1")
+
+
+class _Silence(psycopg.OperationalError):
+    pass
+
+
+class _Connection(psycopg.Connection[Any]):
+    """Gives up on a server that says nothing. TCP's own timeouts miss one that is only frozen."""
+
+    patience = math.inf
+
+    def wait(self, gen: Generator[Any, Any, Any], *args: Any, **kwargs: Any) -> Any:
+        return super().wait(self._watched(gen), *args, **kwargs)
+
+    def _watched(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        heard = time.monotonic()
+        try:
+            wanted = next(steps)
+            while True:
+                if ready := (yield wanted):
+                    heard = time.monotonic()
+                elif time.monotonic() - heard > self.patience:
+                    self.pgconn.finish()
+                    raise _Silence(f"it has said nothing for {self.patience:g} seconds")
+                wanted = steps.send(ready)
+        except StopIteration as done:
+            return done.value
+
+
+class PostgreSQL(Backend):
+    idle_interval = 300.0
+
+    def __init__(self, url: URL, settings: StoreSettings) -> None:
+        if "@" in f"{url.host}{url.database}":
+            # The rest of the password would be taken for the host, and named in errors.
+            raise UnavailableError("In `ChatStore.db_url`, write a password's @ as %40.")
+        self._url = url.set(drivername="postgresql+psycopg")
+        self.name = self.url_of(url.username, None).partition("?")[0]
+        self._wanted_owner = settings.owner
+        self._timeout, self._patience = settings.timeout, settings.reply_timeout
+        engine = create_engine(
+            self._url,
+            poolclass=NullPool,
+            isolation_level="AUTOCOMMIT",
+            paramstyle="format",
+            use_native_hstore=False,
+            hide_parameters=True,
+        )
+        event.listen(engine, "do_connect", self._connect)
+        super().__init__(engine)
+        # Set for each transaction, as a connection pooler requires.
+        self._begin_writing = (
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on;"
+            f"SET LOCAL lock_timeout = {max(1, round(self._timeout * 1000))};"
+            # A frozen server must not keep its owner's other servers from writing for ever.
+            "SET LOCAL idle_in_transaction_session_timeout = '5min'"
+        )
+
+    def url_of(self, role: str | None, password: str | None) -> str:
+        """This database's URL for another login, with none of this one's credentials."""
+        own = ("user", "password", "passfile", "sslpassword", "sslcert", "sslkey")
+        url, query = self._url, self._url.difference_update_query(own).query
+        other = URL.create("postgresql", role, password, url.host, url.port, url.database, query)
+        return other.render_as_string(hide_password=False)
+
+    def prepare(self, may_create: bool) -> None:
+        with self.reading() as connection:
+            encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+        if encoding != "UTF8":
+            raise UnavailableError(f"The database at {self.name} is in {encoding}. It needs UTF8.")
+
+    def identify(self, connection: Connection) -> None:
+        wanted = self._wanted_owner
+        if logins.is_admin(connection):
+            self.owner = wanted or DEFAULT_OWNER
+            return
+        self.owner = logins.own_owner(connection)
+        if wanted and wanted != self.owner:
+            raise UnavailableError(
+                f"`ChatStore.owner` is {wanted!r}, but this database login belongs to "
+                f"{self.owner!r}. Unset it."
+            )
+
+    def is_outage(self, error: BaseException) -> bool:
+        if not isinstance(error, psycopg.Error):
+            return isinstance(error, OSError)
+        if error.sqlstate is None:  # The server has not answered.
+            return isinstance(error, psycopg.OperationalError)
+        if error.diag.source_function == "parserOpenTable":  # There is no such table.
+            return names_our_table(error.diag.message_primary or "")
+        return error.sqlstate.startswith(_OUTAGE_CODES)
+
+    def address(self, connection: Connection) -> Address:
+        info = driver_of(connection).info
+        schema = connection.exec_driver_sql("SELECT current_schema()").scalar()
+        machine = socket.gethostname() if info.host.startswith(_THIS_MACHINE) else None
+        return Address(f"{info.host}:{info.port}/{info.dbname} ({schema})", machine)
+
+    def may_have_store(self, connection: Connection, place: str, store_id: str) -> bool:
+        """Only this server is asked. A database on any other is taken to be still there."""
+        info = driver_of(connection).info
+        server = f"{info.host}:{info.port}/"
+        names = connection.exec_driver_sql("SELECT datname FROM pg_database").scalars().all()
+        is_listed = any(place.startswith(f"{server}{name} (") for name in names)
+        return is_listed or not place.startswith(server)
+
+    def describe(self, error: BaseException) -> str:
+        # Its details can quote a statement or a row.
+        brief = error.diag.message_primary if isinstance(error, psycopg.Error) else None
+        return super().describe(Exception(brief) if brief else error)
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self.transaction("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+
+    @contextmanager
+    def writing(self, writes: int = 1) -> Iterator[Connection]:
+        with self.transaction(self._begin_writing) as connection:
+            driver_of(connection).execute(_LOCK_OWNER, [self.owner])
+            yield connection
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        waiting = max(1, round(self._patience * 1000))
+        begin = f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {waiting}"
+        with self.transaction(begin, reuse=False) as connection:
+            driver = driver_of(connection)
+            driver.patience = math.inf
+            (is_admin,) = driver.execute(_MAY_LOCK_STORE).fetchone()
+            if is_admin is None:
+                driver.execute(_LOCK_EMPTY_DATABASE)
+            elif is_admin:  # Once there can be users, by a lock that they can't take.
+                driver.execute(_LOCK_STORE)
+            yield connection
+
+    def before_migration(self, connection: Connection, revision: str | None, asked: bool) -> None:
+        """Only an empty database is set up unasked: any other may be shared, and has no backup."""
+        if revision is None:
+            allowed = logins.may_create_tables(connection)
+        else:
+            allowed = asked and logins.is_admin(connection)
+        if not allowed:
+            state = "has no tables yet" if revision is None else "has an older release's schema"
+            raise UnavailableError(
+                f"The database at {self.name} {state}. Its admin must run `jupyter chat-store db "
+                "upgrade`, with a login that owns it.",
+                "database_needs_upgrade",
+            )
+
+    def after_migration(self, connection: Connection) -> None:
+        logins.grant(connection)
+
+    def manage_logins(self) -> logins.Logins:
+        with self.reading() as connection:
+            if not logins.is_admin(connection):
+                raise UnavailableError("Only the login that owns the database manages its users.")
+        return logins.Logins(self.migrating, self.url_of)
+
+    def writers_folder(self, store_id: str) -> Path:
+        # A dead writer's file is removed by whoever has seen to its streams, so none is shared.
+        return local_folder() / f"writers-{store_id}-{_digest(self.owner)}"
+
+    def examine(self, connection: Connection) -> Iterator[Finding]:
+        if logins.is_admin(connection):
+            yield Finding("isolation", "This is an admin's login, which sees every owner.")
+        else:
+            yield Finding("isolation", "The database confines this login to its owner.")
+        if exposed := logins.unconfined_tables(connection):
+            detail = f"Row-level security is off for {', '.join(exposed)}."
+            yield Finding("isolation", detail, "Have the admin turn it on with ALTER TABLE.")
+
+    def _was_stale(self, error: Exception) -> bool:
+        """After a restart, every connection that was kept is dead."""
+        return not isinstance(error, _Silence)
+
+    def _connect(self, _dialect: Any, _record: Any, args: Any, given: dict[str, Any]) -> Any:
+        options: dict[str, Any] = {
+            "connect_timeout": max(2, math.ceil(self._timeout)),
+            "application_name": "jupyter-chat-store",
+            **given,
+            "client_encoding": "utf8",
+        }
+        try:
+            connection = _Connection.connect(*args, **options)
+        except psycopg.Error as error:
+            raise psycopg.OperationalError(self.describe(error)) from None
+        connection.patience = self._patience
+        return connection
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,0 +1,208 @@
+"""All that is particular to SQLite: its files, locks, pragmas and backups."""
+
+import glob
+import os
+import shutil
+import socket
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, NullPool, create_engine
+
+from ....errors import UnavailableError
+from ...settings import DEFAULT_OWNER, StoreSettings
+from ..findings import Finding
+from .base import Address, Backend, driver_of, names_our_table
+from .mounts import network_filesystem
+from .write_lock import WriteLock
+
+BACKUP_LIFETIME = 7 * 24 * 3600
+_SMALLEST_DATABASE = 512
+_OUTAGE_CODES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_CORRUPT,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_NOLFS,
+    sqlite3.SQLITE_NOTADB,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+}
+_BEGIN_MIGRATION = "PRAGMA foreign_keys=OFF; BEGIN IMMEDIATE"
+
+
+class SQLite(Backend):
+    def __init__(self, path: str | Path, settings: StoreSettings) -> None:
+        super().__init__(
+            create_engine(
+                "sqlite://", creator=self._connect, poolclass=NullPool, hide_parameters=True
+            )
+        )
+        self.path = Path(path).expanduser().resolve()
+        self.name, self.owner = str(self.path), settings.owner or DEFAULT_OWNER
+        self._timeout = settings.timeout
+        self._network = network_filesystem(self.path)
+        self._journal: str = settings.journal_mode
+        if self._journal == "auto":
+            self._journal = "delete" if self._network else "wal"
+        self._inode: int | None = None
+        self._lock = WriteLock(self._sibling("lock"), settings.timeout)
+
+    def prepare(self, may_create: bool) -> None:
+        """Create the file, private, if there is none. Anything else at its path is left alone."""
+        if not may_create and not self.path.exists():
+            # Its disk may only be unmounted. What went into a new file would be lost on its return.
+            raise UnavailableError(
+                f"The database at {self.path} is gone. Put it back, or restart to begin a new one."
+            )
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.path.is_dir():
+            raise UnavailableError(f"`ChatStore.db_url` names a folder, {self.path}, not a file.")
+        # Never open an existing file here: closing it would drop SQLite's locks in this process.
+        with suppress(FileExistsError):
+            os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        found = self.path.stat()
+        if 0 < found.st_size < _SMALLEST_DATABASE:
+            raise OSError("file is not a database")
+        self._inode = found.st_ino
+        with closing(self._connect()) as connection:
+            if connection.execute("PRAGMA journal_mode").fetchone() != (self._journal,):
+                with self._lock:
+                    connection.execute(f"PRAGMA journal_mode={self._journal}")
+
+    def was_replaced(self) -> bool:
+        """Open connections would go on writing to a file that has been deleted or moved."""
+        try:
+            return self.path.stat().st_ino != self._inode
+        except OSError:
+            return True
+
+    def is_outage(self, error: BaseException) -> bool:
+        if not isinstance(error, sqlite3.Error):
+            return isinstance(error, OSError)
+        if str(error).startswith("no such table"):
+            return names_our_table(str(error))
+        # The low byte is the primary code. An error that Python's driver raised has no code.
+        return getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTAGE_CODES
+
+    def address(self, connection: Connection) -> Address:
+        return Address(self.name, socket.gethostname(), self.path.stat().st_ino)
+
+    def may_have_store(self, connection: Connection, place: str, store_id: str) -> bool:
+        try:
+            Path(place).stat()  # SQLite reports a missing file as it does a forbidden one.
+            with closing(sqlite3.connect(f"{Path(place).as_uri()}?mode=ro", uri=True)) as other:
+                return (store_id,) in other.execute("SELECT id FROM chat_store_info").fetchall()
+        except FileNotFoundError:
+            return False
+        except (OSError, ValueError, sqlite3.Error):
+            return True
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self.transaction("BEGIN")
+
+    @contextmanager
+    def writing(self, writes: int = 1) -> Iterator[Connection]:
+        # A long log spares many writers its checkpoints, but is slower to sync while it grows.
+        pages = 4000 if writes > 8 else 500
+        with self._lock, self.transaction("BEGIN IMMEDIATE") as connection:
+            if connection.info.get("log_pages") != pages:
+                driver_of(connection).execute(f"PRAGMA wal_autocheckpoint={pages}")
+                connection.info["log_pages"] = pages
+            yield connection
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        """Without foreign keys, or rebuilding a table would delete the rows that refer to it."""
+        with self._lock, self.transaction(_BEGIN_MIGRATION, reuse=False) as connection:
+            yield connection
+
+    def before_migration(self, connection: Connection, revision: str | None, asked: bool) -> None:
+        if revision is not None:
+            self.copy_to(self._sibling(f"backup-{revision}"))
+
+    def copy_to(self, target: Path) -> None:
+        """Copy the database, with what is still in its log, to a private file."""
+        partial = target.with_name(f"{target.name}.partial")
+        partial.unlink(missing_ok=True)
+        partial.touch(mode=0o600)
+        with closing(self._connect()) as source, closing(sqlite3.connect(partial)) as copy:
+            source.backup(copy)
+        partial.replace(target)
+
+    def writers_folder(self, store_id: str) -> Path:
+        return self._sibling("writers")
+
+    def tidy(self) -> None:
+        for backup in self.path.parent.glob(glob.escape(self._sibling("backup-").name) + "[0-9]*"):
+            with suppress(FileNotFoundError):
+                if time.time() - backup.stat().st_mtime > BACKUP_LIFETIME:
+                    backup.unlink()
+
+    def rebuild(self) -> bool:
+        """`secure_delete` misses the copy that a row can leave when it moves to another page."""
+        # VACUUM writes a temporary copy and a log. It must not fill the disk for Jupyter.
+        if shutil.disk_usage(self.path.parent).free < 2 * self.path.stat().st_size:
+            return False
+        with self._lock, closing(self._connect()) as connection:
+            try:
+                connection.execute("VACUUM")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                    raise
+                return False  # The temporary copy may be on another disk.
+        return True
+
+    def scrub(self) -> bool:
+        """Empty the log, which still holds deleted text, unless a reader is in the way."""
+        with self._lock, closing(self._connect()) as connection:
+            return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+    def examine(self, connection: Connection) -> Iterator[Finding]:
+        if not all(os.access(path, os.W_OK) for path in (self.path, self.path.parent)):
+            remedy = "Give it and its folder to this account."
+            yield Finding("permissions", "It can't be written.", remedy)
+        mode = connection.exec_driver_sql("PRAGMA journal_mode").scalar()
+        disk = f"a network filesystem ({self._network})" if self._network else "a local disk"
+        remedy = "WAL is unsafe there. Set `ChatStore.journal_mode` to auto, and restart Jupyter."
+        is_unsafe = mode == "wal" and self._network
+        yield Finding("journal", f"{mode}, on {disk}.", remedy if is_unsafe else None)
+        found = connection.exec_driver_sql("PRAGMA integrity_check").scalars()
+        problems = [problem for problem in found if problem != "ok"]
+        orphans = connection.exec_driver_sql("PRAGMA foreign_key_check").all()
+        problems += [f"A row of {orphan[0]} has lost its parent." for orphan in orphans[:1]]
+        remedy = "Save what can be read with `jupyter chat-store export`, or go back to a backup."
+        yield Finding("integrity", *((problems[0], remedy) if problems else ("ok", None)))
+
+    def _sibling(self, suffix: str) -> Path:
+        return self.path.with_name(f"{self.path.name}-{suffix}")
+
+    def _begin(self, driver: Any, begin: str) -> None:
+        for statement in begin.split("; "):
+            driver.execute(statement)
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path, timeout=self._timeout, isolation_level=None, check_same_thread=False
+        )
+        try:
+            for pragma in (
+                # A rollback journal commits by being deleted, which only EXTRA syncs.
+                "synchronous=EXTRA",
+                "fullfsync=ON",
+                "foreign_keys=ON",
+                "secure_delete=ON",
+                "cache_size=-1000",  # In KiB, for each of up to four connections.
+            ):
+                connection.execute(f"PRAGMA {pragma}")
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection

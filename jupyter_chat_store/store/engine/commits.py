@@ -1,0 +1,81 @@
+"""Commits many callers' writes as one transaction, in which a bad one fails alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import Connection
+
+from . import migrate
+from .connector import Opened
+from .transaction import Transaction
+
+R = TypeVar("R")
+T = TypeVar("T")
+Work = Callable[[Transaction], Any]
+
+
+@dataclass(slots=True)
+class Joinable(Generic[R, T]):
+    """Work that is done in one call with its neighbours that have the same `do_all`.
+
+    If that call fails, each is done again by itself, so it may change nothing but the database.
+    """
+
+    do_all: Callable[[Transaction, Sequence[R]], list[T]]
+    request: R
+
+    def __call__(self, tx: Transaction) -> T:
+        return self.do_all(tx, [self.request])[0]
+
+
+def commit(opened: Opened, works: Sequence[Work]) -> tuple[list[Any], list[Transaction]]:
+    """What each work gave or raised, and the transactions of those that took effect."""
+    runs = [list(run) for _, run in groupby(works, _kind)]
+    if len(runs) == 1:
+        # This needs no savepoint, for which SQLite copies each page that changes to a file.
+        try:
+            with _writing(opened, len(works)) as connection:
+                tx = Transaction(connection, opened.scope)
+                return tx.do(partial(_together, works)), [tx]
+        except Exception as error:
+            if len(works) == 1 or opened.backend.cause_of_outage(error):
+                raise
+        runs = [[work] for work in works]
+    done: list[Transaction] = []
+
+    def attempt(run: Sequence[Work]) -> list[Any]:
+        tx = Transaction(connection, opened.scope)
+        tx.driver.execute("SAVEPOINT work")
+        try:
+            answers = tx.do(partial(_together, run))
+            done.append(tx)
+        except Exception as error:
+            if opened.backend.cause_of_outage(error):
+                raise
+            tx.driver.execute("ROLLBACK TO SAVEPOINT work")
+            answers = [error] if len(run) == 1 else [attempt([work])[0] for work in run]
+        tx.driver.execute("RELEASE SAVEPOINT work")
+        return answers
+
+    with _writing(opened, len(works)) as connection:
+        return [answer for run in runs for answer in attempt(run)], done
+
+
+def _kind(work: Work) -> object:
+    """Equal only for works that can be joined."""
+    return work.do_all if isinstance(work, Joinable) else object()
+
+
+def _together(run: Sequence[Any], tx: Transaction) -> list[Any]:
+    return [run[0](tx)] if len(run) == 1 else run[0].do_all(tx, [work.request for work in run])
+
+
+@contextmanager
+def _writing(opened: Opened, writes: int) -> Iterator[Connection]:
+    with opened.backend.writing(writes) as connection:
+        migrate.check_release(connection)
+        yield connection

@@ -1,0 +1,149 @@
+"""Opens the database when it is needed, and turns its failures into `UnavailableError`.
+
+After a failure the next call tries again, so the store recovers by itself.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from sqlalchemy import select
+
+from ...errors import UnavailableError
+from ...ids import new_id
+from ..blobs import blobs_for
+from ..masking.masker import Masker
+from ..settings import StoreSettings
+from . import migrate
+from .backends import Backend, backend_for
+from .damage import DamageLog
+from .schema import store_info
+from .transaction import Scope, Transaction
+
+T = TypeVar("T")
+
+# Calls that were waiting on a failed attempt to open share its error instead of each repeating it.
+_REOPEN_PAUSE = 0.25
+_DRAIN_WAIT = 1.0
+
+
+class Opened(NamedTuple):
+    backend: Backend
+    scope: Scope
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        with self.backend.reading() as connection:
+            return work(Transaction(connection, self.scope))
+
+
+class Link:
+    """Every method blocks, and may be called on any thread."""
+
+    def __init__(self, settings: StoreSettings, url: str = "", *, upgrades: bool = False) -> None:
+        """`url` is where the routes are. `upgrades` is an admin's leave to migrate any database."""
+        self.writer_id = new_id()
+        self.backend: Backend | None = None
+        """The last one that was opened."""
+        self.logged: str | None = None
+        self.damage = DamageLog(settings.log)
+        self._settings, self._url, self._upgrades = settings, url, upgrades
+        self._prices, self._masker = settings.parsed_prices(), Masker(settings.parsed_patterns())
+        self._opened: Opened | None = None
+        self._in_use: list[None] = []
+        self._opening = threading.Lock()
+        self._open_failure: tuple[float, UnavailableError] | None = None
+
+    def use(self, work: Callable[[Opened], T]) -> T:
+        opened = self._opened
+        if opened is None or opened.backend.was_replaced():
+            opened = self._open()
+        self._in_use.append(None)
+        try:
+            return work(opened)
+        except Exception as error:
+            outage = _outage(opened.backend, error)
+            if outage is None:
+                raise
+        finally:
+            if opened is not self._opened:
+                opened.backend.disconnect()
+            self._in_use.pop()
+        # A connection can outlive its fault: one opened on a read-only file stays read-only.
+        opened.backend.disconnect()
+        self._opened = None
+        self._log_once(outage)
+        raise outage
+
+    def close(self) -> None:
+        """Until the next use."""
+        if self.backend:
+            self.backend.disconnect()
+
+    def _open(self) -> Opened:
+        with self._opening:
+            # Read once: a thread that meets an outage clears it, without this lock.
+            if (opened := self._opened) and not opened.backend.was_replaced():
+                return opened
+            self._opened = None
+            self._drain()
+            if self._open_failure and time.monotonic() < self._open_failure[0]:
+                raise self._open_failure[1].with_traceback(None)
+            backend = None
+            try:
+                backend = backend_for(self._settings)
+                self._opened = opened = Opened(backend, self._prepare(backend))
+                self.backend = backend
+                return opened
+            except UnavailableError as error:
+                failure = error
+            except Exception as error:
+                cause = backend.describe(error) if backend else type(error).__name__
+                failure = (backend and _outage(backend, error)) or UnavailableError(
+                    f"The database could not be opened: {cause}."
+                )
+            if backend:
+                backend.disconnect()
+            self._open_failure = (time.monotonic() + _REOPEN_PAUSE, failure)
+            self._log_once(failure)
+            raise failure
+
+    def _drain(self) -> None:
+        """Let the old connections end, so that for a moment this process has none.
+
+        SQLite's share one mapping of the log's index. Made read-only, it stays so while any lives.
+        """
+        deadline = time.monotonic() + _DRAIN_WAIT
+        while self._in_use and time.monotonic() < deadline:
+            time.sleep(0.002)
+        self.close()
+
+    def _prepare(self, backend: Backend) -> Scope:
+        backend.prepare(may_create=self.backend is None)
+        migrate.upgrade(backend, self._upgrades)
+        with backend.reading() as connection:
+            backend.identify(connection)
+            store_id = connection.execute(select(store_info.c.id)).scalar_one()
+        return Scope(
+            store_id=store_id,
+            owner=backend.owner,
+            writer=self.writer_id,
+            url=self._url,
+            blobs=blobs_for(self._settings, store_id, backend.owner),
+            prices=self._prices,
+            masker=self._masker,
+            damage=self.damage,
+        )
+
+    def _log_once(self, error: UnavailableError) -> None:
+        if str(error) != self.logged:
+            self.logged = str(error)
+            self._settings.log.warning("%s", error)
+
+
+def _outage(backend: Backend, error: Exception) -> UnavailableError | None:
+    """Raised outside the `except`, so that the driver's error and its frames are not kept."""
+    cause = backend.cause_of_outage(error)
+    if cause is None:
+        return None
+    return UnavailableError(f"The database at {backend.name} is unavailable: {cause}.")

@@ -1,0 +1,73 @@
+"""Brings a database to this release's schema, or says why it can't be used.
+
+Releases of different ages share one database. A migration that older releases can't live with
+raises `oldest_writer`; any other leaves it alone, and they carry on with the newer schema.
+"""
+
+from functools import cache
+from pathlib import Path
+
+from packaging.version import Version
+from sqlalchemy import Connection, column, inspect, select, table
+
+from ..._version import __version__
+from ...errors import UnavailableError
+from .backends import Backend
+from .backends.base import driver_of
+from .schema import VERSION_TABLE, store_info
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+_OLDEST_WRITER = str(select(store_info.c.oldest_writer))
+
+
+def upgrade(backend: Backend, asked: bool) -> None:
+    """Run the migrations that the database lacks, in one transaction, if the backend allows it."""
+    with backend.reading() as connection:
+        if not is_behind(revision_of(connection)):
+            check_release(connection)
+            return
+    with backend.migrating() as connection:
+        # Another process may have done it while this one waited for the lock.
+        revision = revision_of(connection)
+        if is_behind(revision):
+            backend.before_migration(connection, revision, asked)
+            _run_alembic(connection)
+            backend.after_migration(connection)
+        check_release(connection)
+
+
+def check_release(connection: Connection) -> None:
+    ((oldest,),) = driver_of(connection).execute(_OLDEST_WRITER).fetchall()
+    if _is_newer(oldest):
+        raise UnavailableError(
+            f"The database was upgraded by a newer release. It needs jupyter-chat-store {oldest} "
+            f"or later, and this is {__version__}. Upgrade the package in this environment.",
+            "database_too_new",
+        )
+
+
+@cache
+def _is_newer(release: str) -> bool:
+    return Version(release) > Version(__version__)
+
+
+def revision_of(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    return connection.scalar(select(table(VERSION_TABLE, column("version_num"))))
+
+
+def is_behind(revision: str | None) -> bool:
+    """Revisions count up, and begin their file's name: a usual start needn't import Alembic."""
+    newest = max(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+    return revision is None or revision < newest
+
+
+def _run_alembic(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

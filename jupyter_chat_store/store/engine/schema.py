@@ -1,0 +1,268 @@
+"""The tables, as the migrations leave them.
+
+A `record` column holds the whole record as the JSON that the routes serve, so a page is spliced
+together without being decoded (see `stored_json`). The other columns are copies to look rows up by,
+or the store's own bookkeeping. The owner leads every key.
+"""
+
+import hashlib
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+from ...jsonsafe import safe_text
+
+VERSION_TABLE = "chat_store_revision"
+WORD_INDEX = "chat_search_words"  # an FTS5 table, on SQLite only
+_LONGEST_KEY = 1500
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def instant(stored: int) -> datetime:
+    return _EPOCH + stored * _MICROSECOND
+
+
+class Instant(TypeDecorator[datetime]):
+    """Microseconds since 1970, which no database or time zone setting reinterprets."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - _EPOCH) // _MICROSECOND
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else instant(value)
+
+
+class Lookup(TypeDecorator[str]):
+    """A copy of a user's text to compare with. PostgreSQL's text can't hold NUL."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else safe_text(value).replace("\0", "\ufffd")
+
+
+class Key(Lookup):
+    """A `Lookup` of any length in an index, where PostgreSQL has room for 2,700 bytes."""
+
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        value = super().process_bind_param(value, dialect)
+        if value is None or len(encoded := value.encode()) <= _LONGEST_KEY:
+            return value
+        return encoded[:_LONGEST_KEY].decode(errors="ignore") + hashlib.sha256(encoded).hexdigest()
+
+
+def _key(*names: str) -> list[Column[Any]]:
+    return [Column(name, Text, primary_key=True) for name in ("owner", *names)]
+
+
+def _goes_with_conversation() -> ForeignKeyConstraint:
+    parent = ["chat_conversations.owner", "chat_conversations.id"]
+    return ForeignKeyConstraint(["owner", "conversation_id"], parent, ondelete="CASCADE")
+
+
+def _goes_with_message() -> ForeignKeyConstraint:
+    parent = ["chat_messages.owner", "chat_messages.conversation_id", "chat_messages.seq"]
+    return ForeignKeyConstraint(["owner", "conversation_id", "seq"], parent, ondelete="CASCADE")
+
+
+def _partial_index(name: str, column: str) -> Index:
+    """Partial on PostgreSQL too, but to say so would import its dialect at each start."""
+    return Index(name, "owner", column, sqlite_where=text(f"{column} IS NOT NULL"))
+
+
+metadata = MetaData()
+
+# One row.
+store_info = Table(
+    "chat_store_info",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("oldest_writer", Text, nullable=False),  # the oldest release that may use this schema
+    Column("last_doc", BigInteger, nullable=False),  # these two are for SQLite's word index
+    Column("erasures", BigInteger, nullable=False),  # deletions that it may still hold words of
+)
+
+# On PostgreSQL, every write first locks its owner's row.
+owners = Table(
+    "chat_owners",
+    metadata,
+    *_key(),
+    Column("probes", BigInteger, nullable=False),  # raised to learn whether writing works
+)
+
+# PostgreSQL's role for each owner, which row-level security goes by.
+logins = Table("chat_logins", metadata, *_key(), Column("login", Text, nullable=False, unique=True))
+
+conversations = Table(
+    "chat_conversations",
+    metadata,
+    *_key("id"),
+    Column("source", Lookup, nullable=False),
+    Column("host_id", Key),
+    Column("location", Key),  # root and path, joined
+    Column("slot", Text),  # where a host without files goes on with it
+    Column("pinned", Boolean, nullable=False),
+    Column("archived", Boolean, nullable=False),
+    Column("active_at", Instant, nullable=False),  # of the last message, else of its creation
+    # Where its retention is counted from. An index would cost each append more than it saves.
+    Column("retained_from", Instant, nullable=False),
+    Column("imported", Boolean, nullable=False),  # whether it came with a history
+    Column("indexed_version", BigInteger, nullable=False),  # up to which search has its messages
+    Column("unindexed", Boolean),  # true if search is behind, else null
+    Column("expires_at", Instant),
+    Column("last_seq", BigInteger, nullable=False),
+    Column("title_seq", BigInteger),  # the message that the title was made from, if any
+    Column("record", Text, nullable=False),
+    Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
+    _partial_index("chat_conversations_in_slots", "slot"),
+    _partial_index("chat_conversations_expiring", "expires_at"),
+    _partial_index("chat_conversations_unindexed", "unindexed"),
+    Index("chat_conversations_by_host", "owner", "host_id"),
+    Index("chat_conversations_by_location", "owner", "location"),
+)
+
+tags = Table(
+    "chat_tags",
+    metadata,
+    *_key("conversation_id"),
+    Column("tag", Key, primary_key=True),
+    _goes_with_conversation(),
+)
+
+messages = Table(
+    "chat_messages",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("deleted", Boolean, nullable=False),
+    Column("has_files", Boolean, nullable=False),  # whose URLs are added when it is read
+    Column("updated_at", Instant, nullable=False),
+    Column("writer", Text),  # the process that is streaming it; null unless streaming
+    Column("deltas", BigInteger, nullable=False),  # how many it has taken
+    Column("request_hash", Text),  # of the request that made it, to know a repeat
+    Column("host_hash", Text),  # of what capture last saw of it
+    Column("model", Text),  # as JSON
+    Column("usage", Text),  # as JSON; null without generations
+    Column("record", Text, nullable=False),
+    _goes_with_conversation(),
+    Index("chat_messages_by_id", "owner", "id", "conversation_id", unique=True),
+    Index("chat_messages_by_version", "owner", "conversation_id", "version"),
+    _partial_index("chat_messages_streaming", "writer"),
+)
+
+revisions = Table(
+    "chat_revisions",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("version", BigInteger, primary_key=True),
+    Column("record", Text, nullable=False),
+    _goes_with_message(),
+)
+
+feedback = Table(
+    "chat_feedback",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("rating", Integer, nullable=False),
+    Column("created_at", Instant, nullable=False),  # these three are its message's
+    Column("provider", Lookup),
+    Column("model", Lookup),
+    _goes_with_message(),
+)
+
+attachments = Table(
+    "chat_attachments",
+    metadata,
+    *_key("conversation_id", "id"),
+    Column("number", BigInteger, nullable=False),  # the order in which they were added
+    Column("message_id", Text),
+    Column("sha256", Text, nullable=False),
+    Column("record", Text, nullable=False),
+    _goes_with_conversation(),
+    Index("chat_attachments_by_hash", "owner", "sha256"),
+)
+
+# Bytes that lost a reference, and may have none left.
+garbage = Table("chat_garbage", metadata, *_key("sha256"))
+
+# One for each searchable message, and with the `seq` 0 for a title.
+search_entries = Table(
+    "chat_search_entries",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("doc", BigInteger, nullable=False),  # higher for later entries
+    Column("message_id", Text),
+    Column("role", Text),
+    Column("model", Lookup),
+    Column("created_at", Instant, nullable=False),
+    Column("words", Text, nullable=False),  # as `search.words` splits them
+    Column("text", Text),  # as JSON; null if the message is small enough to read instead
+    _goes_with_conversation(),
+    Index("chat_search_entries_by_doc", "owner", "doc", unique=True),
+)
+
+# One row for each model call. It holds no text and outlives its conversation.
+ledger = Table(
+    "chat_ledger",
+    metadata,
+    *_key("generation_id"),
+    Column("conversation_id", Text, nullable=False),
+    Column("message_id", Text, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("provider", Lookup),
+    Column("model", Lookup),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("cached_input_tokens", BigInteger),
+    Column("cache_write_tokens", BigInteger),
+    Column("reasoning_tokens", BigInteger),
+    Column("cost_usd", Double),
+    Index("chat_ledger_by_time", "owner", "created_at"),
+)
+
+# Where a chat's file was before it was renamed while open. Its tabs reconnect by that name.
+former_locations = Table(
+    "chat_former_locations",
+    metadata,
+    *_key("conversation_id", "location_hash"),
+    _goes_with_conversation(),
+    Index("chat_former_locations_by_hash", "owner", "location_hash"),
+)
+
+# The ids of a deleted conversation's messages, so that its file doesn't bring them back.
+erased = Table(
+    "chat_erased",
+    metadata,
+    *_key("conversation_id", "message_id"),
+    Column("host_id", Lookup, nullable=False),
+    Column("location_hash", Text, nullable=False),
+    Index("chat_erased_by_message", "owner", "message_id"),
+)

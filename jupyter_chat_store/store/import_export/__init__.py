@@ -1,0 +1,1 @@
+"""Whole conversations on their way into or out of the store."""

@@ -1,0 +1,84 @@
+"""Which stored conversation an imported one goes on with.
+
+One that has parted ways with it, such as a copied file or a prompt that was edited in ChatGPT, is
+a fork. A fork is named after its first message of its own, so it is found again when it has grown.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, select
+
+from ...ids import fit_id, is_distinctive
+from ...records import Conversation, ForkedFrom, Message
+from ..conversations import conversations, rows
+from ..engine.schema import conversations as table
+from ..engine.schema import messages
+from ..engine.transaction import Transaction, mine, within
+
+# Their conversations can lose or change their ids, but not their messages' ids.
+_KNOWN_BY_MESSAGES = ("jupyter-chat", "jupyter-ai-2")
+
+
+def place_exact(tx: Transaction, new: Conversation) -> tuple[Conversation, bool]:
+    """Where a conversation from our own export belongs, and whether it is stored already."""
+    while (stored := conversations.find(tx, new.id)) and stored.created_at != new.created_at:
+        new = replace(new, id=fit_id(f"{new.id} {new.created_at.timestamp()}"))
+    return stored or new, stored is not None
+
+
+def place(tx: Transaction, new: Conversation, said: Sequence[Message]) -> tuple[Conversation, bool]:
+    """Where a conversation from another program belongs, and whether it is stored already."""
+    relatives = _with_host_id(tx, new) or _with_first_message(tx, new, said)
+    passed = set()
+    while relatives:
+        partings = [(relative, _parting(tx, relative, said)) for relative in relatives]
+        for relative, parting in partings:
+            if parting is None:
+                return relative, True
+        source, at = max(partings, key=lambda pair: pair[1] or 0)
+        assert at is not None
+        host_id = fit_id(f"{source.id}:{said[at].id}")
+        origin = ForkedFrom(conversation_id=source.id, message_id=said[at - 1].id if at else None)
+        new = replace(new, id=host_id, host_id=host_id, forked_from=origin)
+        passed.add(source.id)
+        relatives = [found for found in _with_host_id(tx, new) if found.id not in passed]
+    return new, False
+
+
+def _parting(tx: Transaction, stored: Conversation, said: Sequence[Message]) -> int | None:
+    """The place in `said` of its first new message, if the stored one went on another way."""
+    m = messages.c
+    had = tx.run(select(m.id).where(within(messages)).order_by(m.seq), stored.id).scalars().all()
+    had_ids, said_ids = set(had), {message.id for message in said}
+    at = next((n for n, message in enumerate(said) if message.id not in had_ids), None)
+    if at is None:
+        return None
+    for message_id in reversed(had):
+        if message_id in said_ids:
+            break
+        row = rows.find(tx, stored.id, message_id)
+        # An empty reply is only in the store, and no sign that the two have parted.
+        if row and (row.message.body or row.message.deleted):
+            return at
+    return None
+
+
+def _with_host_id(tx: Transaction, new: Conversation) -> list[Conversation]:
+    return _where(tx, new, table.c.host_id == new.host_id)
+
+
+def _with_first_message(
+    tx: Transaction, new: Conversation, said: Sequence[Message]
+) -> list[Conversation]:
+    if new.source not in _KNOWN_BY_MESSAGES or not is_distinctive(said[0].id):
+        return []
+    having = select(messages.c.conversation_id).where(mine(messages), messages.c.id == said[0].id)
+    return [found for found in _where(tx, new, table.c.id.in_(having)) if found.forked_from is None]
+
+
+def _where(
+    tx: Transaction, new: Conversation, condition: ColumnElement[bool]
+) -> list[Conversation]:
+    found = conversations.where(tx, table.c.source == new.source, condition)
+    return sorted(found, key=lambda record: record.forked_from is not None)

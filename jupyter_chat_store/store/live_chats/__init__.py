@@ -1,0 +1,1 @@
+"""Keeps the conversation of each open chat in step with that chat and its file."""

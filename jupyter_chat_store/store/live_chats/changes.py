@@ -1,0 +1,108 @@
+"""The changes that capture reports of a live chat, and how they are made fit to be stored."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...jsonsafe import json_safe
+from ...providers.redaction import mask_secrets, redact
+from ...records import Generation, JsonObject, Message, Status, Step, ToolCall
+from ..conversations import host_hashes
+from ..masking.masker import Masker
+
+
+class Seen(Struct, frozen=True, tag=True):
+    """A message as its host holds it."""
+
+    message: Message
+    secrets: Sequence[str] = ()
+    """Keys that its chat has used, which a provider's error message may repeat."""
+    saved_hash: str | None = None
+    """Set if this waited on disk: the host hash that the message had before it was masked."""
+
+
+class Outcome(Struct, frozen=True, tag=True):
+    """What the host doesn't know of a reply: how it ended, and the model calls behind it."""
+
+    message_id: str
+    status: Status
+    generations: list[Generation] | None
+    """Null leaves the stored ones alone."""
+    tool_calls: list[ToolCall]
+    generation_info: JsonObject | None
+    reply_to: str | None
+    unseen: Message | None = None
+    """The message to add, for a turn that showed nothing."""
+    steps: list[Step] = []
+
+    def applied_to(self, message: Message) -> Message:
+        """A copy of the reply `message` with all of this outcome in it."""
+        info = {} if self.generation_info is None else {"generation_info": self.generation_info}
+        reasoning = "\n\n".join(step.reasoning for step in self.steps if step.reasoning)
+        return replace(
+            message,
+            status=self.status,
+            reply_to=message.reply_to or self.reply_to,
+            generations=message.generations if self.generations is None else self.generations,
+            tool_calls=self.tool_calls or message.tool_calls,
+            steps=self.steps or message.steps,
+            reasoning=reasoning or message.reasoning,
+            metadata=message.metadata | info,
+        )
+
+
+class Renamed(Struct, frozen=True, tag=True):
+    """The chat's file was renamed while it was open. Its tabs still know it by `old_path`."""
+
+    old_path: str
+
+
+ChatChange = Seen | Outcome | Renamed
+
+
+class Lineage(Struct, frozen=True):
+    """The conversation that a chat continues or, if `is_copy`, branches off from."""
+
+    conversation_id: str | None = None
+    is_copy: bool = False
+
+
+def made_json_safe(change: ChatChange) -> ChatChange:
+    """A copy that holds only JSON. Capture refuses nothing, so nothing else is checked."""
+    return msgspec.convert(json_safe(change), type(change))
+
+
+def without_credentials(seen: Seen) -> Message:
+    message, secrets = seen.message, seen.secrets
+    return replace(
+        message,
+        body=message.body if message.role == "user" else mask_secrets(message.body, secrets),
+        metadata=redact(message.metadata, secrets),
+        mime_model=redact(message.mime_model, secrets)
+        if message.tool_calls
+        else message.mime_model,
+        tool_calls=msgspec.convert(redact(json_safe(message.tool_calls), secrets), list[ToolCall]),
+    )
+
+
+def fit_for_disk(change: ChatChange, masker: Masker) -> ChatChange:
+    """A change as it may wait in a file: it holds no more than the database would."""
+    change = made_json_safe(change)
+    if isinstance(change, Seen):
+        message = masker.mask(without_credentials(change))
+        if message.status == "streaming":  # The process that was writing it is ending.
+            message.status = "interrupted"
+        return Seen(message, (), change.saved_hash or host_hashes.of(masker.mask(change.message)))
+    if isinstance(change, Outcome):
+        return replace(
+            change,
+            status="interrupted" if change.status == "streaming" else change.status,
+            generations=masker.mask(change.generations),
+            tool_calls=masker.mask(change.tool_calls),
+            steps=masker.mask(change.steps),
+            generation_info=masker.mask(change.generation_info),
+            unseen=masker.mask(change.unseen),
+        )
+    return change

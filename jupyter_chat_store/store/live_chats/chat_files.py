@@ -1,0 +1,211 @@
+"""Which conversation a chat file belongs to, through renames, copies and lost ids.
+
+A location has at most one conversation. A conversation found at a new location has moved there,
+unless its old file still holds it: then the new file is a copy, and gets a fork. So does an older
+copy of a file, wherever it is: the conversation that went further keeps all that it has.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select
+
+from ...ids import fit_id, is_distinctive, new_id
+from ...records import MAX_COUNT, Conversation, ForkedFrom, JsonObject
+from ..conversations import conversations, deleted_ids, forks, rows
+from ..conversations.conversations import CHAT_METADATA, Draft, editing, location, location_of
+from ..conversations.host_hashes import DELETED_IN_HOST
+from ..conversations.rows import Row
+from ..engine.schema import conversations as table
+from ..engine.schema import former_locations as former
+from ..engine.schema import messages
+from ..engine.transaction import Transaction, mine, within
+
+COPIED_FROM = "copied_from"
+"""The key in a copied file's metadata that holds the id which the file had before."""
+
+
+@dataclass(frozen=True)
+class ChatFile:
+    """A chat that a host has opened. `path` is null if its file has since been deleted."""
+
+    source: str
+    host_id: str
+    root: str
+    path: str | None
+    first_ids: Sequence[str] = ()
+    """The ids of its messages, from the first on."""
+    metadata: JsonObject = field(default_factory=dict)
+    """What its host keeps about it, such as the ids of agents' sessions."""
+    slot: str | None = None
+    """For a chat without a file: the place that it has in its host, in which it is found again."""
+    deleted_ids: Sequence[str] = ()
+    """Those of `first_ids` that it showed as deleted when it was opened."""
+
+    @property
+    def location(self) -> str | None:
+        return None if self.path is None else location(self.root, self.path)
+
+
+def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
+    """The conversations that have the file's id, or else its messages. The likeliest is first."""
+    if file.slot:
+        return in_slot(tx, file.slot)
+    same_id = conversations.where(tx, table.c.host_id == file.host_id)
+    if not same_id and isinstance(former_id := file.metadata.get(COPIED_FROM), str):
+        same_id = conversations.where(tx, table.c.host_id == former_id)
+    shared = Counter(row.conversation_id for row in rows.among(tx, file.first_ids))
+    found = same_id or [conversations.get(tx, id_) for id_ in shared]
+    found = [record for record in found if record.host_id is not None]
+    if not same_id and not all(map(is_distinctive, file.first_ids[:1])):
+        # Unrelated files can share ids such as `m1`.
+        found = [record for record in found if location_of(record) == file.location]
+    if deleted_ids.was_deleted_at(tx, file.location, file.first_ids[: rows.IDS_PER_QUERY]):
+        # Its own conversation was deleted. A relative's history must not stand in for it.
+        found = [record for record in found if location_of(record) == file.location]
+    found.sort(key=lambda c: (-shared[c.id], location_of(c) != file.location, c.created_at))
+    # Only a conversation that has no file can displace the one that was last seen here.
+    here_or_nowhere = [c for c in found if location_of(c) in (file.location, None)]
+    is_known_here = any(location_of(c) == file.location for c in found)
+    return here_or_nowhere if is_known_here and file.location else found
+
+
+def has_moved_on(tx: Transaction, file: ChatFile, conversation_id: str) -> bool:
+    """Whether the conversation went further in its chat than `file` does, as an older copy.
+
+    That is so if the file lacks a message that the chat once showed, or shows one that was deleted
+    there. Messages that were added or deleted over REST were never the file's business.
+    """
+    in_file, deleted = set(file.first_ids), set(file.deleted_ids)
+    m = messages.c
+    seen = select(m.id, m.host_hash).where(within(messages), m.host_hash.is_not(None))
+    found: Any = tx.run(seen, conversation_id).all()
+    for message_id, host_hash in found:
+        if host_hash == DELETED_IN_HOST:
+            if message_id in in_file and message_id not in deleted:
+                return True
+        elif message_id not in in_file and _shows(rows.find(tx, conversation_id, message_id)):
+            return True
+    return False
+
+
+def _shows(row: Row | None) -> bool:
+    """A repaired file leaves out the messages that a panel has nothing to show for."""
+    return bool(row and (row.message.body or row.message.mime_model or row.message.references))
+
+
+def begin(
+    tx: Transaction, file: ChatFile, created_at: datetime, forked_from: ForkedFrom | None = None
+) -> str:
+    """Make a conversation for the file, under the file's own id unless that is taken."""
+    wanted = fit_id(file.host_id)
+    new = Conversation(
+        id=new_id() if conversations.find(tx, wanted) else wanted,
+        source=file.source,
+        host_id=file.host_id,
+        created_at=created_at,
+        forked_from=forked_from,
+    )
+    conversations.insert(tx, new, imported=True)
+    if file.slot:
+        vacate(tx, file.slot)
+        tx.run(table.update().where(mine(table), table.c.id == new.id), slot=file.slot)
+    return new.id
+
+
+def in_slot(tx: Transaction, slot: str) -> list[Conversation]:
+    return conversations.where(tx, table.c.slot == slot)
+
+
+def vacate(tx: Transaction, slot: str) -> None:
+    tx.run(table.update().where(mine(table), table.c.slot == slot).values(slot=None))
+
+
+def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row], Row]) -> str:
+    """Give a copied file the history that it shares with its original, metadata and all."""
+    in_file = set(file.first_ids)
+    earlier = rows.up_to(tx, original_id, MAX_COUNT)
+    last = next((row.message for row in reversed(earlier) if row.message.id in in_file), None)
+
+    def is_shared(row: Row) -> bool:
+        message = row.message
+        if message.id in in_file or (
+            message.reply_to in in_file and not row.host_hash and not _shows(row)
+        ):
+            return True  # The second kind is a reply that showed nothing, which no file has.
+        return bool(last and message.seq < last.seq and not (row.host_hash and _shows(row)))
+
+    origin = ForkedFrom(conversation_id=original_id, message_id=last.id if last else None)
+    with editing(tx, begin(tx, file, tx.now, origin)) as draft:
+        original = conversations.get(tx, original_id)
+        forks.copy_messages(draft, original, map(adapt, filter(is_shared, earlier)))
+    return draft.id
+
+
+def link(draft: Draft, file: ChatFile) -> None:
+    """Record that the conversation is now in this file."""
+    if file.path is not None and draft.record.host_id != file.host_id:
+        draft.record.host_id = file.host_id
+        draft.next_version()
+    metadata = draft.tx.scope.masker.mask(file.metadata)
+    if metadata and draft.record.metadata.get(CHAT_METADATA) != metadata:
+        draft.record.metadata[CHAT_METADATA] = metadata
+        draft.next_version()
+    if file.path is not None:
+        _place(draft, file.root, file.path)
+
+
+def at(tx: Transaction, place: str) -> list[Conversation]:
+    """The conversations whose file is `place`, or is in the folder `place`."""
+    column = table.c.location
+    inside = (column > place + os.sep) & (column < place + chr(ord(os.sep) + 1))
+    return conversations.where(tx, (column == place) | inside)
+
+
+def unlink(tx: Transaction, place: str, sparing: str | None = None) -> None:
+    for record in at(tx, place):
+        if record.id != sparing:
+            with editing(tx, record.id) as draft:
+                draft.record.root = draft.record.path = None
+                draft.next_version()
+
+
+def move(
+    tx: Transaction, root: str, old_path: str, new_path: str, excludes: Callable[[str], bool]
+) -> None:
+    """Follow the renaming of a file or a folder. A path that `excludes` names is not stored."""
+    old = location(root, old_path)
+    for record in at(tx, old):
+        path = Path(new_path, Path(location_of(record) or old).relative_to(old)).as_posix()
+        with editing(tx, record.id) as draft:
+            if excludes(path):
+                draft.record.root = draft.record.path = None
+                draft.next_version()
+            else:
+                _place(draft, root, path)
+
+
+def note_former_path(draft: Draft, root: str, path: str) -> None:
+    """Remember that tabs may still ask for the conversation's chat at `path`."""
+    hashed = deleted_ids.location_hash(location(root, path))
+    draft.tx.run(former.delete().where(mine(former), former.c.location_hash == hashed))
+    draft.tx.insert(former, conversation_id=draft.id, location_hash=hashed)
+
+
+def formerly_at(tx: Transaction, place: str) -> list[Conversation]:
+    """The conversation, if any, whose chat was open when its file was renamed from `place`."""
+    is_there = former.c.location_hash == deleted_ids.location_hash(place)
+    ids = select(former.c.conversation_id).where(mine(former), is_there)
+    return conversations.where(tx, table.c.id.in_(ids))
+
+
+def _place(draft: Draft, root: str, path: str) -> None:
+    if (draft.record.root, draft.record.path) != (root, path):
+        unlink(draft.tx, location(root, path), sparing=draft.id)
+        draft.record.root, draft.record.path = root, path
+        draft.next_version()

@@ -1,0 +1,1 @@
+"""Tokens and cost: the ledger of model calls, and the reports that are made from it."""

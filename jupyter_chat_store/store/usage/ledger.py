@@ -1,0 +1,118 @@
+"""The ledger, where each model call stands once. It holds no text, and outlives conversations."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict
+from sqlalchemy import bindparam, select
+
+from ...records import Amount, Generation, Id, Time, Tokens
+from ..conversations.conversations import Draft
+from ..engine.prepared import Prepared
+from ..engine.schema import ledger
+from ..engine.transaction import Transaction, mine
+
+_THIS = mine(ledger) & (ledger.c.generation_id == bindparam("_id"))
+_PLACE = Prepared(select(ledger.c.conversation_id, ledger.c.message_id).where(_THIS))
+_WITHDRAW = Prepared(ledger.delete().where(_THIS))
+_FIGURES = [name for name in Generation.__struct_fields__ if name in ledger.c]
+
+
+class LedgerEntry(Struct):
+    generation_id: Id
+    conversation_id: Id
+    message_id: Id
+    created_at: Time
+    provider: str | None
+    model: str | None
+    input_tokens: Tokens | None
+    output_tokens: Tokens | None
+    cached_input_tokens: Tokens | None
+    cache_write_tokens: Tokens | None
+    reasoning_tokens: Tokens | None
+    cost_usd: Amount | None
+
+
+Accounting = Callable[[Draft, str, list[Generation], Sequence[Generation]], None]
+"""`enter` or `amend`: takes a message's id, its calls, and the calls that it had before."""
+
+
+def enter(
+    draft: Draft, message_id: str, calls: list[Generation], replacing: Sequence[Generation] = ()
+) -> None:
+    """Record a message's calls, and withdraw all those that they are `replacing`.
+
+    A call counts for the conversation that first had it, and not for a fork.
+    """
+    tx = draft.tx
+    for call in replacing:
+        if tx.quick(_PLACE, _id=call.id).fetchall() == [(draft.id, message_id)]:
+            tx.write(_WITHDRAW, _id=call.id)
+    for call in calls:
+        if places := tx.quick(_PLACE, _id=call.id).fetchall():
+            if places[0][0] != draft.id:
+                continue
+            tx.write(_WITHDRAW, _id=call.id)
+        figures = {name: getattr(call, name) for name in _FIGURES}
+        place = {"conversation_id": draft.id, "message_id": message_id}
+        tx.insert(ledger, generation_id=call.id, **place, **figures)
+
+
+def amend(
+    draft: Draft, message_id: str, calls: list[Generation], earlier: Sequence[Generation]
+) -> None:
+    """Record a caller's edit of a message's calls. A call that was only removed stays recorded."""
+    corrected = _corrections(calls, earlier)
+    for call in calls:
+        if (old := corrected.get(call.id)) is None:
+            enter(draft, message_id, [call])
+        elif call != old:
+            places = draft.tx.quick(_PLACE, _id=old.id).fetchall()
+            if places and places[0][0] == draft.id:  # Else this is a fork, which spent nothing.
+                enter(draft, message_id, [call], replacing=[old])
+
+
+def _corrections(calls: list[Generation], earlier: Sequence[Generation]) -> dict[str, Generation]:
+    """For the id of each of `calls`, the earlier call that it is a new version of, if any."""
+    found: dict[str, Generation] = {}
+    unmatched = list(earlier)
+    for is_match in (_same_id, _same_response, _same_tokens, _may_be_same):
+        for call in calls:
+            old = next((old for old in unmatched if is_match(call, old)), None)
+            if old and call.id not in found:
+                found[call.id] = old
+                unmatched.remove(old)
+    return found
+
+
+def _same_id(call: Generation, old: Generation) -> bool:
+    return call.id == old.id
+
+
+def _same_response(call: Generation, old: Generation) -> bool:
+    return call.response_id is not None and call.response_id == old.response_id
+
+
+def _same_tokens(call: Generation, old: Generation) -> bool:
+    tokens = call.input_tokens, call.output_tokens
+    return tokens == (old.input_tokens, old.output_tokens) and _may_be_same(call, old)
+
+
+def _may_be_same(call: Generation, old: Generation) -> bool:
+    """False only if the provider's ids show that these are two calls."""
+    is_derived = isinstance(old.raw, dict) and list(old.raw) == ["generation_info"]
+    return is_derived or None in (call.response_id, old.response_id)
+
+
+def after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:
+    ids, columns = ledger.c.generation_id, (ledger.c[n] for n in LedgerEntry.__struct_fields__)
+    later = select(*columns).where(mine(ledger), ids > generation_id).order_by(ids).limit(limit)
+    return [LedgerEntry(**row._asdict()) for row in tx.run(later)]
+
+
+def add_missing(tx: Transaction, entries: Sequence[LedgerEntry]) -> None:
+    ids, by_id = ledger.c.generation_id, {entry.generation_id: entry for entry in entries}
+    had = set(tx.run(select(ids).where(mine(ledger), ids.in_(by_id))).scalars())
+    for entry in by_id.values():
+        if entry.generation_id not in had:
+            tx.insert(ledger, **asdict(entry))
