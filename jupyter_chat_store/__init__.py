@@ -6,9 +6,9 @@ Kernels import this package too, so it loads neither SQLAlchemy nor Jupyter Serv
 from typing import Any
 
 from ._version import __version__
+from .client import connect
 from .errors import ChatStoreError
-from .kernel import connect
-from .providers.calls import record_generation
+from .listeners.calls import record_generation
 from .records import Conversation, Generation, Message
 
 __all__ = [

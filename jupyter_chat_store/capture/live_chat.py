@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from weakref import WeakSet
 
+from ..credentials.redaction import redact
 from ..jsonsafe import json_safe
-from ..providers.calls import current_recorder
-from ..providers.redaction import redact
+from ..listeners.calls import current_recorder
 from ..records import Author, Message
 from ..store import ChatFile, ChatStore, Lineage, Outcome, Renamed, Seen
 from .backlog import Backlog

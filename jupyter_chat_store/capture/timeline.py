@@ -7,7 +7,7 @@ turn showed nothing for them, and they go on an empty message that only the stor
 
 from dataclasses import dataclass, field
 
-from ..providers.calls import Call, Ending
+from ..listeners.calls import Call, Ending
 from ..records import Message, Status
 
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import msgspec
 
+from ..credentials.redaction import redact
 from ..jsonsafe import json_safe
-from ..providers.calls import Call, Ending
+from ..listeners.calls import Call, Ending
+from ..listeners.steps import step_of
 from ..providers.generations import generation_info
-from ..providers.redaction import redact
-from ..providers.steps import step_of
 from ..records import Author, JsonObject, Message, Status, Step, ToolCall
 from ..store import Outcome
 from .timeline import Reply, Shown, attribute

@@ -14,8 +14,8 @@ from pathlib import Path
 import msgspec
 from filelock import BaseFileLock, FileLock, Timeout
 
+from ..credentials.redaction import mask_passwords
 from ..ids import new_id
-from ..providers.redaction import mask_passwords
 from ..store import ChatChange, ChatFile, ChatStore, Lineage, local_folder
 from ..store.live_chats.changes import fit_for_disk
 from ..store.masking.masker import Masker

@@ -13,8 +13,8 @@ from typing import NoReturn
 from traitlets import TraitError
 
 from .._version import __version__
+from ..credentials.redaction import mask_passwords
 from ..errors import ChatStoreError
-from ..providers.redaction import mask_passwords
 from . import admin, database, files, reading
 from .command import Run
 from .output import plain

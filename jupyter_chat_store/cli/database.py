@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
+from ..credentials.redaction import mask_passwords
 from ..errors import ChatStoreError
-from ..providers.redaction import mask_passwords
 from ..store.admin import copying, maintenance, users
 from ..store.settings import StoreSettings, default_attachments_url, default_db_url
 from .command import YES, Command, Run, argument, flag

@@ -5,8 +5,8 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from .._version import __version__
+from ..client import discovery
 from ..errors import ChatStoreError
-from ..kernel import discovery
 from ..records import JsonObject
 from ..store.admin import maintenance
 from ..store.engine.findings import Finding

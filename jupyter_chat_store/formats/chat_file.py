@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
+from ..credentials.redaction import redact
 from ..errors import InvalidInputError
 from ..ids import fit_id
 from ..jsonsafe import json_safe
 from ..providers.payload import Payload
-from ..providers.redaction import redact
 from ..records import Author, Conversation, JsonObject, Message, Role, ToolCall, now
 from ..store import CHAT_METADATA
 from .transcript import FindFile, Transcript, conversation_from, digest, rest_of, time_of

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..capture import ChatCapture
-from ..providers.listeners import LISTENERS
+from ..listeners.registry import LISTENERS
 from ..resume import ChatResume
 from ..resume.restore import path_here, restore
 from . import versions

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 from ..capture import Turn
 from ..ids import fit_id
-from ..providers.calls import current_recorder
-from ..providers.listeners import LISTENERS
+from ..listeners.calls import current_recorder
+from ..listeners.registry import LISTENERS
 from ..records import Author
 from . import acp
 from .adapter import Adapter, Event, Server

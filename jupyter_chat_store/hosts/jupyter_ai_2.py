@@ -13,8 +13,8 @@ from ..capture import LiveChat, Turn
 from ..errors import ChatStoreError
 from ..formats import jupyter_ai_2 as form
 from ..ids import new_id
-from ..providers.calls import current_recorder
-from ..providers.listeners import LISTENERS
+from ..listeners.calls import current_recorder
+from ..listeners.registry import LISTENERS
 from ..records import Author, JsonObject, Message
 from .adapter import Adapter, Server
 from .gate import Gate

@@ -1,6 +1,8 @@
-"""The REST client, and the IPython extension that records a notebook's calls."""
+"""The IPython extension, which records a notebook's model calls.
 
-from .chat import AsyncChat, Chat
-from .client import AsyncStore, Store, connect
+The client's classes were released under this name, and can still be imported from here.
+"""
+
+from ..client import AsyncChat, AsyncStore, Chat, Store, connect
 
 __all__ = ["AsyncChat", "AsyncStore", "Chat", "Store", "connect"]

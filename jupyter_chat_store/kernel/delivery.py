@@ -3,13 +3,13 @@
 import time
 from dataclasses import dataclass, field
 
+from ..client import discovery
+from ..client.connection import PAGE, Connection
+from ..credentials.redaction import mask_secrets
 from ..jsonsafe import safe_text
-from ..providers.calls import Call
-from ..providers.messages import reply_of
-from ..providers.redaction import mask_secrets
+from ..listeners.calls import Call
+from ..listeners.messages import reply_of
 from ..records import Cell, Conversation, Message, MessageBatch
-from . import discovery
-from .connection import PAGE, Connection
 
 
 @dataclass(eq=False)

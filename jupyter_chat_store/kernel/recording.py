@@ -11,9 +11,9 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
-from ..providers.calls import Call, current_recorder, set_default_recorder
-from ..providers.listeners import LISTENERS
-from ..providers.messages import prompt_of
+from ..listeners.calls import Call, current_recorder, set_default_recorder
+from ..listeners.messages import prompt_of
+from ..listeners.registry import LISTENERS
 from .delivery import Exchange
 from .outbox import Outbox
 

@@ -1,1 +1,1 @@
-"""What model providers say about their calls: reading it, and listening for it."""
+"""Reads what model providers say about a call: its text, tool calls, tokens and cost."""

@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..credentials.redaction import redact
 from ..records import Generation, JsonObject
 from . import langchain, litellm
 from .payload import Payload
-from .redaction import redact
 from .shapes import shape_of
 from .summary import Summary, known
 

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
+from ..credentials.redaction import MASK
 from ..formats.chat_file import PERSONA_PREFIX
-from ..providers.redaction import MASK
 from ..records import Message
 
 Exchange = list[Message]

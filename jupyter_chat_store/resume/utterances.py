@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from ..providers.redaction import MASK
+from ..credentials.redaction import MASK
 from ..records import JsonObject, Message, Role, Step, ToolCall
 
 NO_TEXT = "[No text]"

@@ -8,7 +8,7 @@ import pytest
 from jupyter_chat_store import Message, record_generation
 from jupyter_chat_store.capture import ChatCapture, manager, turn
 from jupyter_chat_store.errors import UnavailableError
-from jupyter_chat_store.providers.calls import Call, current_recorder
+from jupyter_chat_store.listeners.calls import Call, current_recorder
 from jupyter_chat_store.records import Author
 from tests.support import eventually, locked, sql
 

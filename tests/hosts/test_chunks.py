@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from jupyter_chat_store.providers.calls import Call
+from jupyter_chat_store.listeners.calls import Call
 from jupyter_chat_store.records import Author
 
 KEY = "a-key-that-the-model-repeats"

@@ -3,7 +3,7 @@
 import pytest
 
 from jupyter_chat_store import ChatStoreError
-from jupyter_chat_store.providers.messages import prompt_of
+from jupyter_chat_store.listeners.messages import prompt_of
 
 
 def streamed(chat, chunks):

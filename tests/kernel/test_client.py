@@ -9,14 +9,14 @@ import httpx2
 import pytest
 
 from jupyter_chat_store import ChatStoreError, Message, connect
-from jupyter_chat_store.kernel.decoding import decode
+from jupyter_chat_store.client.decoding import decode
 from local_server import free_port
 from tests.support import DATA, needs, run
 
 
 @pytest.fixture(autouse=True)
 def retry_at_once(monkeypatch):
-    monkeypatch.setattr("jupyter_chat_store.kernel.connection.BACKOFF", 0)
+    monkeypatch.setattr("jupyter_chat_store.client.connection.BACKOFF", 0)
 
 
 def bodies(messages):
@@ -58,7 +58,7 @@ def test_a_conversation_is_written_read_edited_and_deleted(client):
 
 
 def test_it_pages_by_itself(client, chat, monkeypatch):
-    monkeypatch.setattr("jupyter_chat_store.kernel.connection.PAGE", 2)
+    monkeypatch.setattr("jupyter_chat_store.client.connection.PAGE", 2)
     said = [f"skua {n}" for n in range(7)]
     chat.extend({"role": "assistant", "body": body} for body in said)
     assert bodies(chat.messages()) == bodies(chat.changes(0)) == said

@@ -44,7 +44,7 @@ def test_an_own_server_is_never_reached_through_a_proxy(server, model, runtime, 
     entry = {"pid": 7, "url": url, "base_url": "/", "token": server.token}
     (runtime / "jpserver-7.json").write_text(json.dumps(entry))
     for module in ("connection", "discovery"):
-        monkeypatch.setattr(f"jupyter_chat_store.kernel.{module}.is_local", lambda url: False)
+        monkeypatch.setattr(f"jupyter_chat_store.client.{module}.is_local", lambda url: False)
     for name, value in {"JPY_PARENT_PID": "7", "http_proxy": model.url, "no_proxy": ""}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.delenv("NO_PROXY", raising=False)
@@ -81,7 +81,7 @@ def test_a_socket_with_a_base_url_no_login_and_capture_off(
                 monkeypatch.setenv("JPY_PARENT_PID", str(process.pid))
                 store = connect()
                 assert store.create("Socket").add("user", "Hi").seq == 1
-                monkeypatch.setattr("jupyter_chat_store.kernel.discovery.kernel_id", lambda: "k")
+                monkeypatch.setattr("jupyter_chat_store.client.discovery.kernel_id", lambda: "k")
                 with pytest.raises(ChatStoreError, match=r"ChatCapture\.enabled"):
                     store.notebook()
             finally:

@@ -4,7 +4,7 @@ import string
 
 import pytest
 
-from jupyter_chat_store.providers.redaction import MASK, mask_passwords, mask_secrets, redact
+from jupyter_chat_store.credentials.redaction import MASK, mask_passwords, mask_secrets, redact
 
 FAKE = "0a" * 20
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
+from ...credentials.redaction import mask_passwords
 from ...errors import ConflictError, InvalidInputError, UnavailableError
-from ...providers.redaction import mask_passwords
 from ..attachments import attachments
 from ..attachments.ownership import REMEDY, Ownership
 from ..blobs import Folder, blobs_for, prefix_of

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ...credentials.redaction import mask_passwords
 from ...errors import UnavailableError
-from ...providers.redaction import mask_passwords
 from .base import Blobs, Upload, is_hash, is_old, name_of, unavailable
 
 _BLOCK = 5 * 2**20

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from ...credentials.redaction import redact
 from ...errors import ConflictError
-from ...providers.redaction import redact
 from ...records import Message, MessageBatch
 from ...validation import parse
 from ..attachments import attachments

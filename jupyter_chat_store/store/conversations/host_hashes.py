@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
+from ...credentials.redaction import MASK
 from ...jsonsafe import json_safe
-from ...providers.redaction import MASK
 from ...records import Message
 
 # A stored hash has one part for each, in this order: add only to the end.

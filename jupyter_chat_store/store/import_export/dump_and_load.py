@@ -7,10 +7,10 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 from sqlalchemy import select
 
+from ...credentials.redaction import MASK
 from ...errors import InvalidInputError
 from ...ids import new_id
 from ...jsonsafe import as_text
-from ...providers.redaction import MASK
 from ...records import MAX_COUNT, Attachment, Conversation, Count, Message, Revision
 from ..attachments import attachments
 from ..blobs import Upload

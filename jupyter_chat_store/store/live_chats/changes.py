@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...credentials.redaction import mask_secrets, redact
 from ...jsonsafe import json_safe
-from ...providers.redaction import mask_secrets, redact
 from ...records import Generation, JsonObject, Message, Status, Step, ToolCall
 from ..conversations import host_hashes
 from ..masking.masker import Masker

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...providers.redaction import MASK
+from ...credentials.redaction import MASK
 from .patterns import Span
 
 TIMEOUT_MASK = f"{MASK}[too slow to search]"

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, cast
 
 from msgspec.structs import replace
 
+from ...credentials.redaction import MASK
 from ...jsonsafe import as_text
-from ...providers.redaction import MASK
 from ...records import (
     Attachment,
     Author,

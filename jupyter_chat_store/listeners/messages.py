@@ -4,17 +4,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..credentials.redaction import redact
 from ..ids import fit_id, is_distinctive
 from ..jsonsafe import json_safe
+from ..providers import langchain
+from ..providers.generations import generation_info
+from ..providers.payload import Payload
+from ..providers.responses import source_of
+from ..providers.shapes.openai_chat import tool_calls
+from ..providers.shapes.openai_responses import function_calls
 from ..records import Message, Role, Status
-from . import langchain
 from .calls import Call
-from .generations import generation_info
-from .payload import Payload
-from .redaction import redact
-from .responses import source_of
-from .shapes.openai_chat import tool_calls
-from .shapes.openai_responses import function_calls
 
 _ROLES: dict[object, Role] = {
     "ai": "assistant",

@@ -3,12 +3,12 @@
 from typing import Any
 
 from ..errors import InvalidInputError
+from ..providers import langchain
+from ..providers.payload import Payload
+from ..providers.responses import payload_of, source_of
+from ..providers.shapes.openai_chat import tool_call
 from ..records import JsonObject, Source
-from . import langchain
 from .calls import Call
-from .payload import Payload
-from .responses import payload_of, source_of
-from .shapes.openai_chat import tool_call
 
 
 class Assembly:

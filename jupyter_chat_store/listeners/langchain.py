@@ -10,9 +10,9 @@ from langchain_core.callbacks.base import BaseCallbackHandler
 from langchain_core.tracers.context import register_configure_hook
 
 from ..jsonsafe import json_safe
+from ..providers.langchain import name_model
 from . import nesting
 from .calls import Call, active_recorder
-from .langchain import name_model
 
 
 class Handler(BaseCallbackHandler):  # type: ignore[misc]

@@ -9,10 +9,10 @@ from typing import Any
 from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.messages import message_chunk_to_message, message_to_dict, messages_from_dict
 
+from ..credentials.redaction import redact
 from ..jsonsafe import as_text, json_safe
-from ..providers.messages import message_of, reply_from
+from ..listeners.messages import message_of, reply_from
 from ..providers.payload import Payload
-from ..providers.redaction import redact
 from ..records import JsonObject, Message, MessageBatch, Usage
 from .connection import Connection
 

@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from ..errors import NotFoundError
 from ..ids import new_id
+from ..kernel import recording
 from ..queries import SearchResult, Tags
 from ..records import Conversation, JsonObject, Role
-from . import discovery, recording
+from . import discovery
 from .chat import AsyncChat, Chat, named
 from .connection import Connection, segment
 from .modes import Awaited, operation

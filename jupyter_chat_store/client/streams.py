@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from ..errors import ChatStoreError, InvalidInputError
 from ..ids import new_id
-from ..providers.chunks import Assembly
-from ..providers.messages import reply_of
+from ..listeners.chunks import Assembly
+from ..listeners.messages import reply_of
 from ..records import Delta, JsonObject, Message
 from .connection import Connection, segment
 from .modes import Awaited, operation

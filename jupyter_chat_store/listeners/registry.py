@@ -51,6 +51,6 @@ class Listener:
 
 LISTENERS = (
     # LangChain imports this module just before it first looks for handlers.
-    Listener("langchain", "langchain_core.tracers.context", ".langchain_listener"),
-    Listener("litellm", "litellm", ".litellm_listener"),
+    Listener("langchain", "langchain_core.tracers.context", ".langchain"),
+    Listener("litellm", "litellm", ".litellm"),
 )

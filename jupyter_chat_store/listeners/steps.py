@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..credentials.redaction import mask_secrets, redact
 from ..jsonsafe import json_safe
 from ..records import Step
 from .calls import Call
-from .redaction import mask_secrets, redact
 
 
 def step_of(call: Call) -> Step:

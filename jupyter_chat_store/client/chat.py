@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from ..errors import ChatStoreError, InvalidInputError
 from ..ids import new_id
-from ..providers.messages import reply_from
+from ..listeners.messages import reply_from
 from ..providers.responses import payload_of
 from ..records import (
     Attachment,

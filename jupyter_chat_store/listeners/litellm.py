@@ -11,10 +11,10 @@ from weakref import WeakValueDictionary
 import litellm
 from litellm.integrations.custom_logger import CustomLogger
 
+from ..providers.generations import response_without_content
+from ..providers.responses import payload_of
 from . import nesting
 from .calls import Call, active_recorder
-from .generations import response_without_content
-from .responses import payload_of
 
 _REPLYING_CALLS = ("completion", "responses", "anthropic_messages", "generate_content")
 

@@ -9,14 +9,14 @@ from typing import Any, Literal, Protocol
 
 from msgspec.structs import replace
 
+from ..credentials.redaction import redact
 from ..jsonsafe import json_safe
+from ..providers import langchain
+from ..providers.generations import summarized
+from ..providers.payload import Payload
+from ..providers.responses import payload_of, source_of
+from ..providers.shapes import shape_of
 from ..records import Generation, JsonObject, Source, ToolCall
-from . import langchain
-from .generations import summarized
-from .payload import Payload
-from .redaction import redact
-from .responses import payload_of, source_of
-from .shapes import shape_of
 
 Ending = Literal["answered", "failed", "cancelled"]
 

@@ -1,0 +1,1 @@
+"""Finds credentials in what providers and personas hand over, and masks them."""
