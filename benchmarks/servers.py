@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from examples.local_server import LocalServer
+from tests.harness.local_server import LocalServer
 
 US = "jupyter_chat_store"
 _START_TIMEOUT = 120

@@ -63,7 +63,7 @@ async def eventually(get, seconds=10):
 
 def local_postgres(*settings):
     needs("psycopg")
-    from local_postgres import LocalPostgres, programs
+    from tests.harness.local_postgres import LocalPostgres, programs
 
     if programs() is None:
         unavailable("needs PostgreSQL's server, version 15 or later")

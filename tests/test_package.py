@@ -70,8 +70,9 @@ def test_a_new_installation_does_the_main_job(origin, tmp_path):
         run(sys.executable, "-m", "uv", "build", "--quiet", "--out-dir", tmp_path, PROJECT)
         requirement = f"{next(tmp_path.glob('*.whl'))}[ai]"
     installed = new_environment(tmp_path / "env", requirement)
-    examples = shutil.copytree(PROJECT / "examples", tmp_path / "examples")
-    reply = json.loads(run(installed, examples / "try_it.py", cwd=tmp_path))
+    # Only the harness is copied, so that the package can't be imported from the working tree.
+    shutil.copytree(PROJECT / "tests" / "harness", tmp_path / "tests" / "harness")
+    reply = json.loads(run(installed, "-m", "tests.harness.try_it", cwd=tmp_path))
     assert reply["metadata"]["generation_info"]["finish_reason"] == "stop"
     assert reply["generations"][0]["input_tokens"] == 412
     assert reply["generations"][0]["response_id"].startswith("chatcmpl-")

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 from statistics import median
 
-from examples.local_server import STORE, Chat, wait_for
+from tests.harness.local_server import STORE, Chat, wait_for
 
 from .. import corpus
 from ..answers import holds

@@ -6,8 +6,8 @@ from functools import partial
 from operator import truediv
 from statistics import median
 
-from examples.local_server import Chat, LocalServer, wait_for
-from examples.scripted_model import Reply, ScriptedModel
+from tests.harness.local_server import Chat, LocalServer, wait_for
+from tests.harness.scripted_model import Reply, ScriptedModel
 
 from .. import corpus
 from ..plan import Plan

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import closing
 from functools import partial
 
-from examples.local_server import STORE
+from tests.harness.local_server import STORE
 
 from .. import corpus
 from ..answers import holds

@@ -1,6 +1,6 @@
 """Remakes jupyterlab.png from made-up chats. In a clone, with the `test` extra and Chromium:
 
-PYTHONPATH=.:examples python docs/images/screenshot.py
+PYTHONPATH=. python docs/images/screenshot.py
 """
 
 import shutil
@@ -10,9 +10,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from scripted_model import Reply, ScriptedModel
 from tests.frontend.server import Server, reply, user
 from tests.frontend.ui import Ui
+from tests.harness.scripted_model import Reply, ScriptedModel
 
 EARLIER = [
     ("Plot style for the paper", "claude-sonnet-4-5", 200, {"pinned": True, "tags": ["paper"]}),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from local_server import STORE, LocalServer
+from tests.harness.local_server import STORE, LocalServer
 from tests.support import needs, unavailable
 
 pytestmark = pytest.mark.slow

@@ -11,8 +11,8 @@ import pytest
 
 from jupyter_chat_store.cli import COMMANDS
 from jupyter_chat_store.cli.command import Run
-from local_server import STORE, LocalServer
 from tests.cli.running import command_line
+from tests.harness.local_server import STORE, LocalServer
 from tests.support import DATA, PROJECT, bytes_in, run, sql
 from tests.transfer.samples import PNG, chatgpt, node, zipped
 

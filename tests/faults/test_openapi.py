@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faults.server import Server
-from local_server import STORE
+from tests.faults.scripts.server import Server
+from tests.harness.local_server import STORE
 from tests.support import needs
 from tests.transfer.samples import EVERY_FORMAT, zipped
 

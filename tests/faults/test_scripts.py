@@ -1,9 +1,9 @@
-"""A short run of each script in `faults/`."""
+"""A short run of each script in `scripts/`."""
 
 import pytest
 
-from faults.__main__ import SCRIPTS
-from faults.checks import Run, UnsupportedError
+from tests.faults.scripts.__main__ import SCRIPTS
+from tests.faults.scripts.checks import Run, UnsupportedError
 from tests.support import unavailable
 
 

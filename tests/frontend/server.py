@@ -6,7 +6,7 @@ import urllib.parse
 import urllib.request
 import uuid
 
-from local_server import STORE, LocalServer
+from tests.harness.local_server import STORE, LocalServer
 from tests.support import PROJECT
 
 BASE_URL = "user/ada/"

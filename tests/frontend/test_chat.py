@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from scripted_model import Reply, ScriptedModel
 from tests.frontend.server import Server, reply, user
 from tests.frontend.ui import expect
+from tests.harness.scripted_model import Reply, ScriptedModel
 from tests.hosts.rig import text_of
 from tests.support import needs
 

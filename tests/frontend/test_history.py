@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from local_server import STORE
 from tests.frontend.server import reply, user
 from tests.frontend.ui import expect
+from tests.harness.local_server import STORE
 from tests.support import locked
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]

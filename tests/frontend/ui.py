@@ -3,7 +3,7 @@
 import uuid
 from contextlib import suppress
 
-from local_server import STORE, wait_for
+from tests.harness.local_server import STORE, wait_for
 from tests.support import needs
 
 

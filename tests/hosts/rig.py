@@ -7,8 +7,8 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
-from local_server import JUPYTERNAUT, Chat, LocalServer, wait_for
-from scripted_model import Reply, ScriptedModel
+from tests.harness.local_server import JUPYTERNAUT, Chat, LocalServer, wait_for
+from tests.harness.scripted_model import Reply, ScriptedModel
 
 
 def persona(name):

@@ -16,7 +16,7 @@ from pycrdt import (
     handle_sync_message,
 )
 
-from local_server import JUPYTERNAUT
+from tests.harness.local_server import JUPYTERNAUT
 
 
 class SharedChat:

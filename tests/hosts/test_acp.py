@@ -1,6 +1,6 @@
 """Jupyter AI's real ACP client, with a scripted agent."""
 
-from local_server import wait_for
+from tests.harness.local_server import wait_for
 from tests.hosts.rig import persona
 
 

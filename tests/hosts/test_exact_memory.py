@@ -9,8 +9,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from local_server import Chat, wait_for
-from scripted_model import Reply
+from tests.harness.local_server import Chat, wait_for
+from tests.harness.scripted_model import Reply
 from tests.hosts.rig import Rig
 from tests.support import needs
 

@@ -5,9 +5,9 @@ import os
 import pytest
 import websocket
 
-from faults import disk
-from faults.checks import UnsupportedError
-from local_server import Chat, LocalServer, wait_for
+from tests.faults.scripts import disk
+from tests.faults.scripts.checks import UnsupportedError
+from tests.harness.local_server import Chat, LocalServer, wait_for
 from tests.support import needs, unavailable
 
 

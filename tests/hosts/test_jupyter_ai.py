@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pytest
 
-from local_server import API_KEY, JUPYTERNAUT, STORE, wait_for
-from scripted_model import Reply
+from tests.harness.local_server import API_KEY, JUPYTERNAUT, STORE, wait_for
+from tests.harness.scripted_model import Reply
 from tests.hosts.rig import persona
 from tests.support import bytes_in, locked
 

@@ -5,8 +5,8 @@ import json
 import pytest
 import websocket
 
-from local_server import API_KEY, STORE, wait_for
-from scripted_model import Reply
+from tests.harness.local_server import API_KEY, STORE, wait_for
+from tests.harness.scripted_model import Reply
 from tests.hosts.rig import Rig, text_of
 from tests.support import bytes_in, environment_with
 

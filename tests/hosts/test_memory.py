@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from local_server import JUPYTERNAUT, STORE, wait_for
-from scripted_model import Reply
+from tests.harness.local_server import JUPYTERNAUT, STORE, wait_for
+from tests.harness.scripted_model import Reply
 from tests.hosts.rig import persona, text_of
 from tests.support import locked
 

@@ -13,8 +13,8 @@ from itertools import count
 
 import pytest
 
-from local_server import STORE, Chat, wait_for
-from scripted_model import Reply
+from tests.harness.local_server import STORE, Chat, wait_for
+from tests.harness.scripted_model import Reply
 from tests.hosts.rig import text_of
 from tests.support import locked
 

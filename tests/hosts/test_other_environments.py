@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from local_server import STORE, wait_for
-from scripted_model import Reply
+from tests.harness.local_server import STORE, wait_for
+from tests.harness.scripted_model import Reply
 from tests.hosts.rig import Rig, persona
 from tests.support import bytes_in, environment_with, needs, run
 

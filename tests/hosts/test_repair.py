@@ -157,7 +157,9 @@ async def test_repair_can_be_switched_off(lab):
 @pytest.mark.timeout(600)
 def test_a_long_chat_survives_being_killed_during_replies():
     needs("jupyter_ai_jupyternaut")
-    output = run(sys.executable, PROJECT / "examples" / "kill_during_reply.py", "--rounds", "3")
+    output = run(
+        sys.executable, "-m", "tests.faults.kill_during_reply", "--rounds", "3", cwd=PROJECT
+    )
     assert "All 3 rounds recovered" in output
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from jupyter_chat_store import connect
-from local_server import LocalServer
-from scripted_model import Reply, ScriptedModel
+from tests.harness.local_server import LocalServer
+from tests.harness.scripted_model import Reply, ScriptedModel
 
 
 def script(request):

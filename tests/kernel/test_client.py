@@ -10,7 +10,7 @@ import pytest
 
 from jupyter_chat_store import ChatStoreError, Message, connect
 from jupyter_chat_store.client.decoding import decode
-from local_server import free_port
+from tests.harness.local_server import free_port
 from tests.support import DATA, needs, run
 
 

@@ -9,7 +9,7 @@ import tempfile
 import pytest
 
 from jupyter_chat_store import ChatStoreError, connect
-from local_server import LocalServer, wait_for
+from tests.harness.local_server import LocalServer, wait_for
 
 
 @pytest.fixture(autouse=True)

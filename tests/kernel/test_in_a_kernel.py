@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from local_server import API_KEY, STORE, LocalServer, wait_for
+from tests.harness.local_server import API_KEY, STORE, LocalServer, wait_for
 from tests.kernel.notebook import Notebook
 from tests.support import PROJECT, locked, needs
 
@@ -314,7 +314,7 @@ def test_an_attachment_is_read_from_a_kernel_after_a_restart(server, model, tmp_
 def test_the_example_notebook_plots_tokens_by_model(server):
     for package in ("jupyter_ai_magic_commands", "langchain_anthropic", "matplotlib", "pandas"):
         needs(package)
-    shutil.copy(PROJECT / "examples" / "scripted_model.py", server.root)
+    shutil.copy(PROJECT / "tests" / "harness" / "scripted_model.py", server.root)
     example = json.loads((PROJECT / "examples" / "tokens_by_model.ipynb").read_bytes())
     notebook = Notebook(server, "example.ipynb")
     cells = [cell for cell in example["cells"] if cell["cell_type"] == "code"]

@@ -11,8 +11,8 @@ from urllib.error import HTTPError
 import psutil
 import pytest
 
-from local_server import STORE, Chat, LocalServer, free_port, wait_for
-from scripted_model import Reply, ScriptedModel
+from tests.harness.local_server import STORE, Chat, LocalServer, free_port, wait_for
+from tests.harness.scripted_model import Reply, ScriptedModel
 from tests.kernel.notebook import Notebook
 from tests.support import PROJECT, needs, sql
 

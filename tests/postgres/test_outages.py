@@ -11,8 +11,8 @@ import pytest
 
 from jupyter_chat_store.errors import UnavailableError
 from jupyter_chat_store.store.admin import housekeeping
-from local_server import STORE, Chat, LocalServer, free_port, wait_for
-from scripted_model import Reply, ScriptedModel
+from tests.harness.local_server import STORE, Chat, LocalServer, free_port, wait_for
+from tests.harness.scripted_model import Reply, ScriptedModel
 from tests.support import eventually, local_postgres, needs, sql
 
 pytestmark = pytest.mark.slow

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from local_server import LocalServer
+from tests.harness.local_server import LocalServer
 from tests.support import PROJECT, run, unavailable
 
 RELEASE_COMMIT = "5de13ce"

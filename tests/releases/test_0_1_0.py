@@ -10,7 +10,7 @@ from jupyter_chat_store.cli import main
 from jupyter_chat_store.errors import ConflictError
 from jupyter_chat_store.store import ChatStore
 from jupyter_chat_store.store.admin import maintenance
-from local_server import STORE
+from tests.harness.local_server import STORE
 
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 BY_KEYWORD = ("KEYWORD_ONLY", "POSITIONAL_OR_KEYWORD")

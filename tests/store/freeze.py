@@ -14,7 +14,7 @@ from jupyter_chat_store import __version__
 from jupyter_chat_store.store import ChatStore
 from jupyter_chat_store.store.admin import maintenance
 from tests.store.samples import fill
-from tests.support import DATA, PROJECT, local_postgres
+from tests.support import DATA, local_postgres
 
 RELEASES = DATA / "releases"
 
@@ -44,7 +44,7 @@ async def filled(url, attachments, folder):
 
 
 async def main():
-    from local_postgres import programs
+    from tests.harness.local_postgres import programs
 
     lite, postgres = (RELEASES / __version__ / kind for kind in ("sqlite", "postgresql"))
     if lite.parent.exists():
@@ -60,5 +60,4 @@ async def main():
 
 
 if __name__ == "__main__":
-    sys.path.append(str(PROJECT / "examples"))
     asyncio.run(main())

@@ -12,7 +12,7 @@ from jupyter_chat_store.store.admin import maintenance
 from jupyter_chat_store.store.attachments import blob_keeper
 from jupyter_chat_store.store.blobs import base
 from jupyter_chat_store.transfer import export_all, import_path
-from local_server import free_port
+from tests.harness.local_server import free_port
 from tests.support import eventually, needs
 
 pytestmark = [pytest.mark.slow, pytest.mark.sqlite]

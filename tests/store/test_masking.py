@@ -18,7 +18,7 @@ from jupyter_chat_store.store.masking.masked_text import TIMEOUT_MASK
 from jupyter_chat_store.store.masking.masker import Masker
 from jupyter_chat_store.store.masking.patterns import finder, process, skipping
 from jupyter_chat_store.store.masking.patterns.stretches import stretches
-from local_server import STORE, LocalServer, wait_for
+from tests.harness.local_server import STORE, LocalServer, wait_for
 from tests.support import bytes_in, sql
 
 MASK = "[redacted]"

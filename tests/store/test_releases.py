@@ -32,7 +32,7 @@ async def test_a_frozen_database_opens_whole(release, database, make_store, tmp_
     url = f"sqlite:///{folder}/chat.sqlite"
     if database == "postgresql":
         url = request.getfixturevalue("postgres").create_database()
-        from local_postgres import programs
+        from tests.harness.local_postgres import programs
 
         run(programs() / "psql", "--set=ON_ERROR_STOP=1", f"--file={folder / 'chat.sql'}", url)
     store = make_store(db_url=url, attachments_url=str(folder / "attachments"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from jupyter_chat_store.transfer import json_stream
-from local_server import STORE, LocalServer
+from tests.harness.local_server import STORE, LocalServer
 from tests.support import bytes_in, unavailable
 from tests.transfer.samples import (
     CHAT,

@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from local_server import Chat, LocalServer, wait_for
-from scripted_model import Reply, ScriptedModel
+from tests.harness.local_server import Chat, LocalServer, wait_for
+from tests.harness.scripted_model import Reply, ScriptedModel
 
 PATH = "penguins.chat"
 ANSWER = Reply("The data set has three species: Adelie, Chinstrap and Gentoo.", tokens=(412, 15))

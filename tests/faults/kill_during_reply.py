@@ -12,8 +12,8 @@ import time
 import uuid
 from pathlib import Path
 
-from local_server import JUPYTERNAUT, Chat, Json, LocalServer, wait_for
-from scripted_model import Reply, ScriptedModel
+from tests.harness.local_server import JUPYTERNAUT, Chat, Json, LocalServer, wait_for
+from tests.harness.scripted_model import Reply, ScriptedModel
 
 PATH = "long.chat"
 QUICK = Reply("Done.")

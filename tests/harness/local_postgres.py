@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psycopg
 
-from local_server import free_port
+from tests.harness.local_server import free_port
 
 
 def programs() -> Path | None:

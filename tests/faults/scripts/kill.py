@@ -3,7 +3,7 @@
 import random
 import time
 
-from examples.local_server import wait_for
+from tests.harness.local_server import wait_for
 
 from .checks import Run, check
 from .server import Server

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
-from examples.local_server import wait_for
+from tests.harness.local_server import wait_for
 
 from . import disk
 from .checks import Run, check

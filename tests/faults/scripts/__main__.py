@@ -26,7 +26,7 @@ SCRIPTS: dict[str, tuple[Callable[[Run], str], int]] = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(
-        "python -m faults",
+        "python -m tests.faults.scripts",
         description=__doc__,
         epilog="\n".join(f"{name:10} {run.__doc__} ({n})" for name, (run, n) in SCRIPTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,

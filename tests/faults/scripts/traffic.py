@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from hashlib import sha256
 from http.client import HTTPException
 
-from examples.local_server import Json, wait_for
+from tests.harness.local_server import Json, wait_for
 
 from .checks import CheckError, check
 from .server import PATIENCE, Body, Latencies, Server

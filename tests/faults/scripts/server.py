@@ -14,7 +14,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from examples.local_server import STORE, Json, LocalServer
+from tests.harness.local_server import STORE, Json, LocalServer
 
 from .checks import UnsupportedError, check
 

@@ -1,1 +1,0 @@
-"""Puts real servers through faults. Run `python -m faults --help` from the project's folder."""

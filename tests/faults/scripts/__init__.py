@@ -1,0 +1,1 @@
+"""Puts real servers through faults. See `python -m tests.faults.scripts --help`."""

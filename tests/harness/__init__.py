@@ -1,0 +1,1 @@
+"""The scripted model and the local servers that tests, fault scripts and benchmarks share."""
