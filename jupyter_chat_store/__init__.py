@@ -3,8 +3,10 @@
 Kernels import this package too, so it loads neither SQLAlchemy nor Jupyter Server.
 """
 
+import sys
 from typing import Any
 
+from ._old_paths import OldPaths
 from ._version import __version__
 from .client import connect
 from .errors import ChatStoreError
@@ -21,6 +23,8 @@ __all__ = [
     "history",
     "record_generation",
 ]
+
+sys.meta_path.append(OldPaths())
 
 
 async def history(persona: Any, *, reasoning: bool = False) -> list[dict[str, Any]]:

@@ -28,8 +28,8 @@ def test_a_listener_waits_for_its_library_and_attaches_before_its_first_call():
     code = """
 import logging, sys
 from unittest.mock import Mock
-from jupyter_chat_store.providers import calls, listeners
-for listener in listeners.LISTENERS:
+from jupyter_chat_store.listeners import calls, registry
+for listener in registry.LISTENERS:
     listener.watch(logging.getLogger())
 print("langchain_core" in sys.modules, "litellm" in sys.modules)
 calls.current_recorder.set(recorder := Mock())

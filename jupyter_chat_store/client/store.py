@@ -2,6 +2,7 @@
 
 import builtins
 import ssl
+from collections.abc import Callable
 from datetime import date
 from os import PathLike
 from typing import Any, Generic, Literal, Self, TypeVar, overload
@@ -10,7 +11,6 @@ from msgspec import Struct
 
 from ..errors import NotFoundError
 from ..ids import new_id
-from ..kernel import recording
 from ..queries import SearchResult, Tags
 from ..records import Conversation, JsonObject, Role
 from . import discovery
@@ -20,6 +20,9 @@ from .modes import Awaited, operation
 from .tables import Report
 
 ChatT = TypeVar("ChatT", Chat, AsyncChat)
+
+FLUSHERS: set[Callable[[], None]] = set()
+"""Called before the notebook's conversation is read, to store calls that are still on their way."""
 
 
 class Skipped(Struct):
@@ -71,7 +74,8 @@ class _Store(Generic[ChatT]):
         kernel = discovery.kernel_id()
         if kernel is None:
             raise NotFoundError("This is not a notebook's kernel.", "notebook_not_found")
-        recording.flush()
+        for flush in FLUSHERS:
+            flush()
         return self._open("POST", "/notebook", {"kernel_id": kernel})
 
     @operation

@@ -11,6 +11,7 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from ..client.store import FLUSHERS
 from ..listeners.calls import Call, current_recorder, set_default_recorder
 from ..listeners.messages import prompt_of
 from ..listeners.registry import LISTENERS
@@ -85,6 +86,7 @@ def start(shell: Any) -> None:
     # The cell that loads the extension has had its `pre_run_cell` already.
     request = getattr(shell, "parent_header", None) or {}
     _extension.enter(request.get("metadata", {}).get("cellId"))
+    FLUSHERS.add(flush)
     atexit.unregister(_extension.outbox.close)
     atexit.register(_extension.outbox.close)
 

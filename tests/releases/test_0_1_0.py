@@ -86,7 +86,7 @@ def check_arguments(function, old):
 
 
 def test_every_name_can_be_imported_and_takes_the_same_arguments(interface):
-    assert "jupyter_chat_store.client.streams:Stream.write" in interface["names"]
+    assert "jupyter_chat_store.kernel.streams:Stream.write" in interface["names"]
     broken = {}
     for path, arguments in interface["names"].items():
         try:

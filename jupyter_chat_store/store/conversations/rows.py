@@ -166,7 +166,7 @@ def save(
     totals.update(draft, message, before)
     earlier = before.generations if before else []
     if account and not message.deleted and message.generations != earlier:
-        account(draft, message.id, message.generations, earlier)
+        account(tx, draft.id, message.id, message.generations, earlier)
     if message.feedback or (before and before.feedback):
         _update_feedback(tx, message)
     return with_urls(tx, message)

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache, cached_property
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 from sqlalchemy import BindParameter, Connection, CursorResult, Executable, Table, bindparam
@@ -119,6 +119,12 @@ class Transaction:
                 self.driver.execute(sql, rows[0])
             else:
                 self.driver.cursor().executemany(sql, rows)
+
+
+class Runner(Protocol):
+    """Runs a function in a transaction, off the event loop, and gives its result."""
+
+    async def __call__(self, work: Callable[[Transaction], T]) -> T: ...
 
 
 @cache

@@ -8,7 +8,7 @@ from ..blobs import Upload
 from ..conversations import conversations
 from ..conversations.retention import Retention
 from ..engine.damage import DamageLog
-from ..live_chats.live_chats import Runner
+from ..engine.transaction import Runner
 from ..usage import ledger, reports
 from ..usage.ledger import LedgerEntry
 from . import dump_and_load

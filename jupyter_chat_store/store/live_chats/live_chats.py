@@ -1,20 +1,13 @@
 """The part of the store that capture and resume use. It is not public."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
 
 from ...records import Conversation, Message
 from ..conversations.conversations import location
-from ..engine.transaction import Transaction
+from ..engine.transaction import Runner
 from . import chat_files, syncing
 from .changes import ChatChange, Lineage
 from .chat_files import ChatFile
-
-T = TypeVar("T")
-
-
-class Runner(Protocol):
-    async def __call__(self, work: Callable[[Transaction], T]) -> T: ...
 
 
 class LiveChats:

@@ -142,7 +142,7 @@ def _conclude(draft: Draft, outcome: Outcome) -> None:
         row = old
     else:
         # The reply was deleted before it ended. Its tokens were spent all the same.
-        ledger.enter(draft, outcome.message_id, calls)
+        ledger.enter(draft.tx, draft.id, outcome.message_id, calls)
         return
     if outcome.generations is not None:
         outcome = msgspec.structs.replace(outcome, generations=calls)

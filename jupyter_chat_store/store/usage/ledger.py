@@ -7,7 +7,6 @@ from msgspec.structs import asdict
 from sqlalchemy import bindparam, select
 
 from ...records import Amount, Generation, Id, Time, Tokens
-from ..conversations.conversations import Draft
 from ..engine.prepared import Prepared
 from ..engine.schema import ledger
 from ..engine.transaction import Transaction, mine
@@ -33,43 +32,52 @@ class LedgerEntry(Struct):
     cost_usd: Amount | None
 
 
-Accounting = Callable[[Draft, str, list[Generation], Sequence[Generation]], None]
+Accounting = Callable[[Transaction, str, str, list[Generation], Sequence[Generation]], None]
 """`enter` or `amend`: takes a message's id, its calls, and the calls that it had before."""
 
 
 def enter(
-    draft: Draft, message_id: str, calls: list[Generation], replacing: Sequence[Generation] = ()
+    tx: Transaction,
+    conversation_id: str,
+    message_id: str,
+    calls: list[Generation],
+    replacing: Sequence[Generation] = (),
 ) -> None:
     """Record a message's calls, and withdraw all those that they are `replacing`.
 
     A call counts for the conversation that first had it, and not for a fork.
     """
-    tx = draft.tx
     for call in replacing:
-        if tx.quick(_PLACE, _id=call.id).fetchall() == [(draft.id, message_id)]:
+        if tx.quick(_PLACE, _id=call.id).fetchall() == [(conversation_id, message_id)]:
             tx.write(_WITHDRAW, _id=call.id)
     for call in calls:
         if places := tx.quick(_PLACE, _id=call.id).fetchall():
-            if places[0][0] != draft.id:
+            if places[0][0] != conversation_id:
                 continue
             tx.write(_WITHDRAW, _id=call.id)
         figures = {name: getattr(call, name) for name in _FIGURES}
-        place = {"conversation_id": draft.id, "message_id": message_id}
+        place = {"conversation_id": conversation_id, "message_id": message_id}
         tx.insert(ledger, generation_id=call.id, **place, **figures)
 
 
 def amend(
-    draft: Draft, message_id: str, calls: list[Generation], earlier: Sequence[Generation]
+    tx: Transaction,
+    conversation_id: str,
+    message_id: str,
+    calls: list[Generation],
+    earlier: Sequence[Generation],
 ) -> None:
     """Record a caller's edit of a message's calls. A call that was only removed stays recorded."""
     corrected = _corrections(calls, earlier)
     for call in calls:
         if (old := corrected.get(call.id)) is None:
-            enter(draft, message_id, [call])
+            enter(tx, conversation_id, message_id, [call])
         elif call != old:
-            places = draft.tx.quick(_PLACE, _id=old.id).fetchall()
-            if places and places[0][0] == draft.id:  # Else this is a fork, which spent nothing.
-                enter(draft, message_id, [call], replacing=[old])
+            places = tx.quick(_PLACE, _id=old.id).fetchall()
+            if (
+                places and places[0][0] == conversation_id
+            ):  # Else this is a fork, which spent nothing.
+                enter(tx, conversation_id, message_id, [call], replacing=[old])
 
 
 def _corrections(calls: list[Generation], earlier: Sequence[Generation]) -> dict[str, Generation]:
