@@ -1,14 +1,15 @@
-"""What a transcript says above a message, in a terminal, a notebook or a Markdown file."""
+"""The caption above a message in a transcript, for a terminal, a notebook or a Markdown file."""
 
 from .records import Message, model_of
 
 
 def speaker(message: Message) -> str:
+    """The author's name, or else the message's role."""
     return (message.author and message.author.name) or message.role.capitalize()
 
 
 def facts(message: Message) -> list[str]:
-    """Its model and tokens if they are known, and its status unless it is complete."""
+    """Phrases for the message's model and tokens, and for its status unless it is complete."""
     counts = message.usage.input_tokens, message.usage.output_tokens
     sent, received = ("?" if count is None else f"{count:,}" for count in counts)
     found = (
@@ -20,4 +21,5 @@ def facts(message: Message) -> list[str]:
 
 
 def counted(count: int, noun: str) -> str:
+    """A number with its noun, such as "1 message" or "2,000 messages"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,8 +1,12 @@
-"""What can go wrong, in the terms that a caller sees: a sentence and a stable code."""
+"""The errors that callers see. Each has a sentence for people and a stable code for programs."""
 
 
 class ChatStoreError(Exception):
-    """`str(error)` names the cause, `reason` is a stable code and `status` its HTTP status."""
+    """The base of all our errors.
+
+    `str(error)` names the cause, `reason` is a stable code, and `status` is the HTTP status that a
+    route answers with.
+    """
 
     status = 500
     reason = "internal_error"
@@ -14,26 +18,36 @@ class ChatStoreError(Exception):
 
 
 class InvalidInputError(ChatStoreError):
+    """A field, an argument or a file is not valid. The message names it."""
+
     status = 400
     reason = "invalid_field"
 
 
 class NotFoundError(ChatStoreError):
+    """There is no conversation, message or attachment with the given id."""
+
     status = 404
     reason = "not_found"
 
 
 class ConflictError(ChatStoreError):
+    """The request doesn't fit what is stored, as when an id is taken by other content."""
+
     status = 409
     reason = "conflict"
 
 
 class GoneError(ChatStoreError):
+    """The message was deleted, and can't be changed or added again."""
+
     status = 410
     reason = "message_deleted"
 
 
 class TooLargeError(ChatStoreError):
+    """The request is over one of the server's limits. The message names the limit."""
+
     status = 413
     reason = "too_large"
 

@@ -1,4 +1,4 @@
-"""The server extension: wiring, start and stop."""
+"""The Jupyter Server extension, which connects the store, the routes and the chat hosts."""
 
 from jupyter_server.extension.application import ExtensionApp
 from jupyter_server.serverapp import ServerApp
@@ -13,6 +13,8 @@ from .store import ChatStore
 
 
 class ChatStoreExtension(ExtensionApp):
+    """Creates the extension's parts as the server loads, and starts and stops them."""
+
     name = "jupyter_chat_store"
     description = "Keeps every AI conversation held in Jupyter."
 
@@ -44,7 +46,11 @@ class ChatStoreExtension(ExtensionApp):
             await self._hosts.capture.store.start()
 
     async def stop_extension(self) -> None:
-        """Runs even after a failed load, and must not raise: kernels are cleaned up after it."""
+        """Store what is queued, and close the database.
+
+        Jupyter calls this even after a failed load. It must not raise, or Jupyter would skip
+        shutting down its kernels.
+        """
         if self._hosts is None:
             return
         try:

@@ -1,11 +1,11 @@
-"""Ids: what one looks like, and how to make one."""
+"""Makes ids for conversations, messages and model calls, and says which ids are valid."""
 
 import hashlib
 import os
 import re
 import time
 
-# The lookahead is for Python, whose `$` also matches before a final newline.
+# Python's `$` also matches before a final newline, which the lookahead rules out.
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,199}$(?!\n)"
 ID_RULE = "1 to 200 of the characters A-Za-z0-9._:@-, starting with a letter or digit"
 _VERSION_AND_VARIANT = 0x7000_8000_0000_0000_0000
@@ -22,12 +22,16 @@ def new_id() -> str:
 
 
 def is_distinctive(id_: str) -> bool:
-    """Whether an id is long enough to be random, so that two chats which have it are related."""
+    """Whether an id is long enough to be random.
+
+    Two chats that share such a message id must be copies of each other. A short id, such as `m1`,
+    proves nothing.
+    """
     return len(id_) >= 16
 
 
 def fit_id(foreign: str) -> str:
-    """Another program's id if it is a valid one here, else a stand-in that is always the same."""
+    """Turn another program's id into a valid one, always in the same way. A valid id is kept."""
     if is_id(foreign):
         return foreign
     return "x-" + hashlib.sha256(foreign.encode(errors="surrogatepass")).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""The one place where arbitrary Python values become JSON. It never raises."""
+"""Converts any Python value to one that JSON can hold. The conversion never raises."""
 
 import base64
 import dataclasses
@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-# Well inside what the JSON libraries can recurse into.
+# Deeper values are cut off, well before the JSON libraries would run out of stack.
 MAX_DEPTH = 200
 # Python refuses to print or parse an integer of more than 4,300 characters.
 _SMALLEST, _LARGEST = 1 - 10**4299, 10**4300 - 1
@@ -20,7 +20,7 @@ NON_FINITE = ("NaN", "Infinity", "-Infinity")
 
 
 def safe_text(text: str) -> str:
-    """`text` with each lone surrogate replaced by U+FFFD."""
+    """Replace each lone surrogate, which UTF-8 can't encode, with U+FFFD."""
     if text.isascii():
         return text
     try:
@@ -31,7 +31,7 @@ def safe_text(text: str) -> str:
 
 
 def as_text(value: Any) -> str:
-    """Text as it is, and any other JSON value encoded."""
+    """Give a string unchanged, and any other value as JSON text."""
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
@@ -41,6 +41,7 @@ def json_safe(value: object) -> Any:
 
 
 def _convert(value: Any, parents: set[int]) -> Any:
+    """Convert one value. `parents` has the ids of the containers above it, to detect cycles."""
     kind = type(value)
     if kind is str:
         return safe_text(value)
@@ -59,7 +60,8 @@ def _convert(value: Any, parents: set[int]) -> Any:
     parents.add(id(value))
     try:
         if kind is dict:
-            # Most of any record is ASCII text, and a call for each piece would double the time.
+            # Most keys and values are ASCII text, which needs no conversion. Skipping the call for
+            # those halves the time.
             return {
                 k if type(k) is str and k.isascii() else _key(k, parents): (
                     v if type(v) is str and v.isascii() else _convert(v, parents)
@@ -80,7 +82,7 @@ def _key(key: object, parents: set[int]) -> str:
 
 
 def _plainer(value: Any) -> object:
-    """One step from `value` toward the built-in types."""
+    """Convert `value` to a simpler type, whose own items may still need converting."""
     match value:
         case msgspec.Struct():
             return msgspec.structs.asdict(value)

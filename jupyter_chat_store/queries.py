@@ -1,4 +1,4 @@
-"""What can be asked of the store, and the pages and reports that answer."""
+"""The queries that the store answers, and the pages and reports that it answers with."""
 
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Annotated, Literal
@@ -27,7 +27,11 @@ class MessageQuery(Struct, kw_only=True):
 
 
 class MessagePage(Struct):
-    """Some of a conversation's messages. `has_more` looks on in the direction of the query."""
+    """Some of a conversation's messages.
+
+    `has_more` says whether there are more in the direction of the query: older ones, or newer ones
+    if it gave `after` or `changed_since`.
+    """
 
     messages: list[Message]
     has_more: bool
@@ -79,7 +83,7 @@ class SearchQuery(Struct, kw_only=True):
 
 
 class SearchResult(Struct, kw_only=True):
-    """A message that matches or, with a null `message_id`, a title."""
+    """A message that matches a search. If `message_id` is null, it is the title that matches."""
 
     conversation_id: str
     message_id: str | None
@@ -125,6 +129,7 @@ class UsageReport(Struct):
 
 
 def moment(text: str, field: str, zone: tzinfo = UTC) -> datetime:
+    """Parse a time, or a date as its first moment in `zone`. An error names `field`."""
     try:
         if len(text) == len("2026-01-31"):
             return datetime.combine(msgspec.convert(text, date), time(), zone)

@@ -1,8 +1,10 @@
 """The records that the store keeps and the routes carry.
 
-One class serves both directions: a field marked `READ_ONLY` is set by the store and ignored on
-input. An unknown figure is `None`, never 0. Decoding a record skips fields that it doesn't know;
-`validation.parse` is the strict way in.
+The same class is used for input and output. A field marked `READ_ONLY` is set by the store, and
+ignored on input. An unknown figure is `None`, never 0.
+
+Input goes through `validation.parse`, which refuses unknown fields. Decoding a stored record skips
+them instead, since a later release may have written it.
 """
 
 from collections.abc import Iterable
@@ -205,17 +207,21 @@ class Message(Struct, kw_only=True):
 
 
 def last_call(message: Message) -> Generation:
-    """The call that speaks for the message, or a blank one."""
+    """The model call that describes the message: its last one that names a model.
+
+    If none does, this is its last call. A message without calls gives a blank generation.
+    """
     named = (call for call in reversed(message.generations) if call.model)
     return next(named, None) or (message.generations or [Generation()])[-1]
 
 
 def model_of(message: Message) -> str | None:
+    """The name of the model that wrote the message, if it is known."""
     return (last_call(message).model or None) if message.generations else None
 
 
 class Revision(Struct, kw_only=True):
-    """A body that an edit replaced, with the version and time at which it last stood."""
+    """A message's body as it was before an edit, with its version and times."""
 
     body: str
     version: int

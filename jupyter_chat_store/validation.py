@@ -1,4 +1,4 @@
-"""The strict way from a caller's data to a record. Every error names the field."""
+"""Checks a caller's data strictly, and turns it into a record. Every error names the field."""
 
 import re
 from collections.abc import Mapping
@@ -19,10 +19,10 @@ _PLAIN = (inspect.StrType, inspect.IntType, inspect.BoolType, inspect.LiteralTyp
 
 
 def parse(data: object, kind: type[Record], *, from_text: bool = False) -> Record:
-    """`data`, a mapping or a record, as a new and JSON-safe `kind`.
+    """Make a new record of the type `kind` from a mapping or a record, with only JSON in it.
 
-    Read-only fields are dropped and unknown ones refused. With `from_text`, numbers and booleans
-    may be spelled as strings, as they are in a URL.
+    Read-only fields are dropped, and unknown ones are refused. With `from_text`, numbers and
+    booleans may be spelled as strings, as they are in a URL.
     """
     cleaned = _clean(json_safe(data), _type_info(kind), "")
     try:
@@ -32,7 +32,7 @@ def parse(data: object, kind: type[Record], *, from_text: bool = False) -> Recor
 
 
 def patched(record: Record, changes: object) -> Record:
-    """A copy of `record` with the writable fields that `changes` names replaced. `id` stays."""
+    """Copy `record`, replacing the writable fields that `changes` names, except its `id`."""
     if not isinstance(changes, Mapping):
         raise InvalidInputError("The changes must be a JSON object.")
     fields = _fields(type(record))
@@ -61,7 +61,7 @@ def _fields(kind: type) -> dict[str, inspect.Field]:
 
 @cache
 def _shortcuts(kind: type) -> tuple[set[str], set[str]]:
-    """The fields that `_clean` would leave as they are, and those that it drops."""
+    """The names of a record's fields that need no cleaning, and of its read-only fields."""
     types = {name: field.type for name, field in _fields(kind).items()}
     return (
         {name for name, info in types.items() if isinstance(info, _PLAIN)},
@@ -74,7 +74,11 @@ def _is_read_only(info: inspect.Type) -> bool:
 
 
 def _clean(value: Any, info: inspect.Type, path: str) -> Any:
-    """Do for `value` what msgspec can't, and leave anything of the wrong type for it to refuse."""
+    """Prepare `value` for msgspec, which does the checking of types.
+
+    This drops read-only fields, refuses unknown ones, brings times to UTC, and turns a NaN or
+    infinite figure into null. A value of the wrong type is left for msgspec to refuse.
+    """
     match info, value:
         case inspect.StructType(cls=kind), dict():
             return _clean_record(value, kind, f"{path}." if path else "")
@@ -119,6 +123,7 @@ def _in_utc(text: str, path: str) -> datetime:
 
 
 def _explain(error: msgspec.ValidationError) -> InvalidInputError:
+    """Reword msgspec's error as a sentence that names the field."""
     parts = re.fullmatch(r"(.*?)(?: - at `\$\.?([\w.\[\]]*)`)?", str(error), re.DOTALL)
     assert parts
     cause, path = parts.groups()

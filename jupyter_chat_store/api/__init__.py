@@ -1,4 +1,4 @@
-"""The REST routes. A handler parses, calls the store and answers."""
+"""The REST routes. Each handler parses the request, calls the store, and sends the answer."""
 
 from typing import Any
 

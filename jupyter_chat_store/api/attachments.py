@@ -1,4 +1,4 @@
-"""Routes for attachments. Their bytes stream both ways."""
+"""Routes for attachments. Uploads and downloads are streamed, never held in memory."""
 
 import re
 from typing import Annotated
@@ -82,7 +82,10 @@ class ContentHandler(DownloadHandler):
                 await self.send_file(file, self._range(record), record.name, record.mime_type)
 
     def _range(self, record: Attachment) -> range:
-        """A range that is malformed, or one of several, is ignored, as HTTP allows."""
+        """The bytes that a Range header asks for.
+
+        A header that is malformed, or asks for several ranges, is ignored, as HTTP allows.
+        """
         size, headers = record.size, self.request.headers
         asked = _RANGE.fullmatch(headers.get("Range", ""))
         unchanged = headers.get("If-Range") in (None, f'"{record.sha256}"')

@@ -51,13 +51,18 @@ class Operation:
 
     def __call__(self, verb: Verb) -> Verb:
         verb.operation = self  # type: ignore[attr-defined]
-        # `prepare` has checked already. This is for Jupyter, which audits each verb for it.
+        # `prepare` has already checked the login. Jupyter looks for this decorator on every verb,
+        # and warns if it is missing.
         return cast(Verb, web.authenticated(verb))
 
 
 @web.stream_request_body
 class ApiHandler(APIHandler):
-    """Checks the caller in `prepare`, for every verb alike and before any of the body is kept."""
+    """The base of all our handlers.
+
+    It checks the caller in `prepare`, so the check is the same for every verb, and comes before any
+    of the request's body is kept.
+    """
 
     auth_resource = "chat-store"
     size_limit = "max_request_bytes"
@@ -110,7 +115,7 @@ class ApiHandler(APIHandler):
             self.query = self._parse_query(operation.query)
             return
         self._takes_body = True
-        # Past its own limit Tornado answers with an empty 400.
+        # We enforce the limit ourselves, because Tornado would answer with an empty 400.
         self.request.connection.set_max_body_size(sys.maxsize)  # type: ignore[union-attr]
         length = self.request.headers.get("Content-Length", "")
         try:
@@ -132,7 +137,10 @@ class ApiHandler(APIHandler):
                 self._refuse_body(error)
 
     async def begin_body(self) -> None:
-        """With `keep_chunk` and `drop_body`, what a handler overrides to stream its body."""
+        """Get ready for the request's body.
+
+        A handler that streams its body overrides this, `keep_chunk` and `drop_body`.
+        """
 
     async def keep_chunk(self, chunk: bytes) -> None:
         self._json.add(chunk)
@@ -150,7 +158,11 @@ class ApiHandler(APIHandler):
             raise TooLargeError(f"The body's size is over {self.limits.describe(self.size_limit)}.")
 
     def _refuse_body(self, error: ChatStoreError) -> None:
-        """Answer at once, but read on: closing would reset a client that is still sending."""
+        """Send the error at once, but keep reading and discarding the body.
+
+        If we closed the connection, a client that is still sending would see a reset and not our
+        answer.
+        """
         self._takes_body = False
         self.drop_body()
         reply = msgspec.json.encode(Error(safe_text(str(error)), error.reason))
@@ -162,7 +174,7 @@ class ApiHandler(APIHandler):
 
     def require_body(self) -> None:
         if not self._takes_body:
-            raise web.Finish  # It was refused, and has been answered.
+            raise web.Finish  # The body was refused, and the error has been sent.
 
     async def body(self) -> JsonObject:
         self.require_body()
@@ -171,7 +183,8 @@ class ApiHandler(APIHandler):
     def finish(self, *args: Any, **kwargs: Any) -> "asyncio.Future[Any]":
         sent = super().finish(*args, **kwargs)
         if self.request.method != "GET":
-            # Not sooner: the answer is as large as the body, and waits for its client to read it.
+            # The request counts toward the memory limit until its answer has been sent, because the
+            # answer is as large as the body and stays in memory until the client reads it.
             sent.add_done_callback(lambda _: self._json.release())
         return sent
 
@@ -199,7 +212,7 @@ class ApiHandler(APIHandler):
         return value.decode(errors="replace")
 
     def compute_etag(self) -> None:
-        """Hashing every page would cost more than its rare 304 saves."""
+        """Send no ETag. Hashing every page would cost more than the rare 304 would save."""
 
     def log_exception(self, typ: Any, value: BaseException | None, tb: Any) -> None:
         if not isinstance(value, ChatStoreError):

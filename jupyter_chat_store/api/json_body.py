@@ -11,14 +11,15 @@ from ..records import JsonObject
 from .limits import ChatStoreLimits
 
 _PARSE_ON_LOOP = 64 * 1024
-# Parsed, a body of many small values takes twenty times its size.
+# Once parsed, a body of many small values takes twenty times its size in memory.
 _BYTES_PER_VALUE = 64
 
 
 class JsonBody:
     """One request's body, which counts toward `max_pending_bytes` until it is released.
 
-    Bytes count as they arrive, not as they are announced, so a stalled client holds little.
+    Bytes are counted as they arrive, and not by Content-Length, so a stalled client uses up little
+    of the limit.
     """
 
     def __init__(self, limits: ChatStoreLimits) -> None:
@@ -30,7 +31,8 @@ class JsonBody:
         limits = self._limits
         others = limits.pending_bytes - self._size
         size = self._size + len(chunk) + _BYTES_PER_VALUE * chunk.count(b",")
-        # A body must fit twice, so that large ones leave room for smaller. Alone, any fits.
+        # There must be room for the body twice over, so that large bodies always leave room for
+        # small ones. A body is always let in if it is the only one.
         if others and others + 2 * size > limits.max_pending_bytes:
             raise UnavailableError(
                 f"The requests under way are at {limits.describe('max_pending_bytes')}. "
@@ -47,7 +49,11 @@ class JsonBody:
         return _read_object(data, self._limits)
 
     def drop(self) -> None:
-        """Once it has been read, its write waits on in memory even if its client has gone."""
+        """Release the body of a request whose client has gone, unless it has been read.
+
+        A body that has been read is still in memory, waiting for its write, so it must go on
+        counting.
+        """
         if self._chunks:
             self.release()
 
@@ -79,7 +85,8 @@ def _decode(data: bytes) -> Any:
     try:
         return msgspec.json.decode(data)
     except (msgspec.DecodeError, ValueError):
-        # Slower, but it takes NaN, half a surrogate pair and a byte order mark.
+        # The standard parser is slower, but accepts NaN, half a surrogate pair and a byte order
+        # mark.
         return json.loads(data.decode("utf-8-sig", "surrogatepass"))
 
 

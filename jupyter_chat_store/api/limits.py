@@ -1,4 +1,4 @@
-"""How much one request may ask for. Capture and Python callers are not bound by these."""
+"""Limits on what one request may ask for. Capture and Python callers are not bound by them."""
 
 import asyncio
 from typing import Any
@@ -31,7 +31,8 @@ class ChatStoreLimits(Configurable):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.pending_bytes = 0
-        # An import holds a whole conversation in memory, so the others wait, on disk.
+        # Imports run one at a time, since each holds a whole conversation in memory. The other
+        # uploads wait on disk.
         self.importing = asyncio.Lock()
 
     def describe(self, name: str) -> str:

@@ -95,6 +95,6 @@ class _Document:
 
 
 def _without_null(schema: JsonObject) -> JsonObject:
-    """A query parameter is left out, never null."""
+    """Remove `null` from a query parameter's schema: in a URL, a parameter is simply left out."""
     options: list[JsonObject] = schema.get("anyOf", [schema])
     return next(option for option in options if option.get("type") != "null")

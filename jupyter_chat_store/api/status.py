@@ -1,4 +1,4 @@
-"""The route that says what works, and why the rest doesn't."""
+"""The route that says which parts of the extension work, and why any other part doesn't."""
 
 from typing import Annotated, Literal
 
@@ -16,7 +16,11 @@ class DatabaseState(Struct):
 
 
 class CaptureState(Struct):
-    """`pending` changes await the database. `lost_generations` counts since the server started."""
+    """The state of capture.
+
+    `pending` is how many changes are waiting for the database. `lost_generations` is how many model
+    calls could not be stored since the server started.
+    """
 
     adapters: dict[str, AdapterState]
     pending: int

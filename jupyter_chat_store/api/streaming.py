@@ -1,4 +1,4 @@
-"""Handlers whose bodies are files, and too large to hold in memory."""
+"""The bases of handlers that receive or send files, which may be too large to hold in memory."""
 
 import asyncio
 import re
@@ -12,7 +12,8 @@ from ..store import Upload
 from .base import ApiHandler
 
 _CHUNK = 2**20
-# What a browser shows without running anything. All else is a download, though an <img> shows SVG.
+# The types that a browser can show without running any script. Every other type is sent as a
+# download. An <img> still shows an SVG that is sent that way.
 _SHOWN = re.compile(r"image/(png|jpeg|gif|webp|avif|bmp)|(audio|video)/[\w.-]+|text/plain")
 
 
@@ -20,7 +21,7 @@ class UploadHandler(ApiHandler):
     _upload: Upload | None = None
 
     def take_upload(self) -> Upload:
-        """The whole body, which the caller must now add or discard."""
+        """Give the finished upload. The caller must then either store it or discard it."""
         self.require_body()
         assert self._upload
         upload, self._upload = self._upload, None
@@ -57,7 +58,8 @@ class DownloadHandler(ApiHandler):
             "Content-Disposition": f"{disposition}; {names}",
             "Cache-Control": "private, no-cache",
             "X-Content-Type-Options": "nosniff",
-            # Another site's <img> would be sent this user's cookie.
+            # Stops other sites from embedding the file, which the browser would fetch with this
+            # user's cookie.
             "Cross-Origin-Resource-Policy": "same-origin",
         }
         for header, value in headers.items():

@@ -1,7 +1,8 @@
-"""The changes of one chat that are waiting for the database, within a bound.
+"""The queue of one chat's changes that are waiting for the database.
 
-When it is full, messages are dropped first, because the chat can be read again. Outcomes can't
-be, so they go last and are counted.
+The queue has a limit. When it is full, messages are dropped first, because they can be read from
+the chat again. Outcomes (the model calls behind replies) exist nowhere else, so they are dropped
+last, and each lost call is counted.
 """
 
 from collections.abc import Callable, Iterator
@@ -35,6 +36,7 @@ class Backlog:
         self._history, self._changes = [], []
 
     def holds_only_chunks(self) -> bool:
+        """Whether all that is queued is text of streaming replies, which can wait a moment."""
         return sum(map(_is_chunk, self._changes)) == len(self)
 
     def last_chunk(self) -> Seen | None:
@@ -55,7 +57,9 @@ class Backlog:
 
     @contextmanager
     def taking(self) -> Iterator[list[ChatChange]]:
-        """The oldest changes. They are put back if the database turns out to be unavailable."""
+        """Take the oldest changes out. They are put back if the database turns out to be
+        unavailable.
+        """
         history = self._history[:CHANGES_PER_WRITE]
         changes = self._changes[: CHANGES_PER_WRITE - len(history)]
         del self._history[: len(history)], self._changes[: len(changes)]
@@ -84,7 +88,7 @@ class Backlog:
         return False
 
     def _add_outcome(self, outcome: Outcome) -> None:
-        """An outcome is whole, so it replaces an earlier one of the same message."""
+        """Queue an outcome in place of any earlier one for its message, since each is complete."""
         self._changes = [
             queued
             for queued in self._changes

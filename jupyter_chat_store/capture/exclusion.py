@@ -1,4 +1,4 @@
-"""Which files `ChatCapture.exclude` names."""
+"""Decides whether `ChatCapture.exclude` covers a file."""
 
 import os
 import re

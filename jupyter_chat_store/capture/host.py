@@ -1,4 +1,4 @@
-"""What capture needs of a chat host. An adapter in `hosts` provides it."""
+"""The interface through which capture reads a chat. Each adapter in `hosts` implements it."""
 
 from contextlib import AbstractContextManager
 from typing import Protocol
@@ -12,13 +12,13 @@ class HostChat(Protocol):
     source: str
     host_id: str
     slot: str | None
-    """For a chat without a file, a name by which the server finds it again after a restart."""
+    """For a chat without a file: a name by which its conversation is found after a restart."""
 
     def path(self) -> str | None:
-        """Where its file is now, under the server's root, if it has one."""
+        """The path of the chat's file under the server's root, if it has a file."""
 
     def metadata(self) -> JsonObject:
-        """What the host keeps about the chat as a whole."""
+        """The host's own metadata for the chat as a whole."""
 
     def messages(self) -> list[Message]: ...
 

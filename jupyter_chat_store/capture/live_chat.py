@@ -1,4 +1,4 @@
-"""One open chat: the changes that it has yet to store, and the turns running in it."""
+"""One open chat: the changes that it has yet to store, and the turns that are running in it."""
 
 import logging
 from collections.abc import Callable, Collection
@@ -20,12 +20,12 @@ from .turn import Turn
 
 @dataclass(frozen=True)
 class Services:
-    """What all of a server's chats share."""
+    """The objects and settings that all of a server's open chats share."""
 
     store: ChatStore
     log: logging.Logger
     wake: Callable[["LiveChat", bool], None]
-    """Asks for a chat to be synced, at once or with its next chunks."""
+    """Asks for a chat's changes to be stored: at once if the flag is true, else within a moment."""
     excludes: Callable[[str], bool]
     is_in_use: Callable[[str], bool]
     """Whether an open chat is writing to the conversation with this id."""
@@ -34,7 +34,7 @@ class Services:
 
 
 class LiveChat(PendingChat):
-    """A host's adapter reports to this. Nothing here waits for the database but `sync`."""
+    """Receives a chat's changes from its host's adapter. Only `sync` waits for the database."""
 
     def __init__(self, host: HostChat, backlog: Backlog, services: Services, is_new: bool) -> None:
         super().__init__(services.store, backlog, Lineage() if is_new else None, services.is_in_use)
@@ -50,7 +50,7 @@ class LiveChat(PendingChat):
         history = host.messages()
         self._message_ids = [message.id for message in history]
         self._deleted_ids = [message.id for message in history if message.deleted]
-        # The files that old messages point at are no longer as they were.
+        # Take no snapshots for messages that were already there: their files have changed since.
         self._snapped = {snapshot_id(m.id, ref) for m in history for ref in m.references}
         if not self.is_excluded:
             backlog.begin_with([self._seen(message) for message in history])
@@ -75,6 +75,7 @@ class LiveChat(PendingChat):
         return set(turn.message_ids) if turn else ()
 
     def message_changed(self, message: Message, *, is_new: bool, by_server: bool) -> None:
+        """Queue a new or changed message. `by_server` is false if a person made the change."""
         if is_new or self.path is None:
             # The host saves its file at every change, even if it has been deleted meanwhile.
             self.path = self.host.path()
@@ -93,9 +94,10 @@ class LiveChat(PendingChat):
             self._snap(message)
 
     def text_changed(self, message_id: str, body: str) -> bool:
-        """A short cut for the server's change to a body alone, which rewrites a queued chunk.
+        """Put a streaming reply's new text into its queued change, and say whether that worked.
 
-        A reply has hundreds of these. If it gives False, call `message_changed`.
+        This is a fast path, since a reply has hundreds of chunks. If it gives False, call
+        `message_changed`.
         """
         queued = self.backlog.last_chunk()
         if queued is None or queued.message.id != message_id or queued.message.body == body:
@@ -110,7 +112,11 @@ class LiveChat(PendingChat):
         return True
 
     def begin_turn(self, author: Author, prompt_id: str | None) -> Turn:
-        """Call this in the persona's own task, so that the model calls it makes find their turn."""
+        """Begin a persona's turn.
+
+        Call this in the persona's own task. It sets a context variable there, by which the
+        persona's model calls find their turn.
+        """
         turn = self._latest[author.id] = Turn(author, prompt_id, self._report, self.host.kept_open)
         turn.successor = lambda: self._in_progress(author.id)
         self._turns.add(turn)
@@ -118,6 +124,7 @@ class LiveChat(PendingChat):
         return turn
 
     def abandon_turns(self) -> None:
+        """Report every turn as it stands, because the server is stopping."""
         for turn in list(self._turns):
             turn.abandon()
 
@@ -128,8 +135,9 @@ class LiveChat(PendingChat):
         await super().sync()
 
     def reread_if_overflowed(self) -> None:
+        """Queue the whole chat again if the backlog had to drop messages."""
         if self.backlog.overflowed:
-            # Cleared first, so that a host that can't be read isn't asked for ever.
+            # Clear the flag first, so that a host that can't be read isn't asked for ever.
             self.backlog.overflowed = False
             if not self.is_excluded:
                 self.backlog.begin_with([self._seen(message) for message in self.host.messages()])
@@ -147,12 +155,14 @@ class LiveChat(PendingChat):
         )
 
     def _seen(self, message: Message) -> Seen:
-        # A reference can hold the text that was selected in its file.
+        # Drop references to excluded files: a reference can hold text that was selected in its
+        # file.
         excludes = self._services.excludes
         message.references = [r for r in message.references if not excludes(str(r.get("value")))]
         return Seen(message, tuple(self._secrets))
 
     def _snap(self, message: Message) -> None:
+        """Keep a copy of each file that the message has newly attached."""
         snapshots = self._services.snapshots
         for reference in message.references:
             key = snapshot_id(message.id, reference)
@@ -163,6 +173,7 @@ class LiveChat(PendingChat):
                 )
 
     def _turn_of(self, message: Message, is_new: bool) -> Turn | None:
+        """Find the turn that wrote a message: by its id, by the current task, or by its author."""
         sender = message.author.id if message.author else None
         latest = self._latest.get(sender)
         if not is_new:
@@ -181,6 +192,7 @@ class LiveChat(PendingChat):
         return turn if turn and turn.ending is None else None
 
     def _report(self, message: Message, outcome: Outcome, over: bool) -> None:
+        """Queue a reply's outcome and, once the turn is over, write its metadata to the chat."""
         if self.is_excluded:
             return
         services, info = self._services, outcome.generation_info

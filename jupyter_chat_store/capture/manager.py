@@ -1,4 +1,4 @@
-"""Moves every live chat's changes to the store, from one task, and rides out outages."""
+"""Moves every chat's queued changes to the store, from one task, and retries during an outage."""
 
 import asyncio
 import contextvars
@@ -27,6 +27,8 @@ RETRY_INTERVAL = 1.0
 
 
 class ChatCapture(LoggingConfigurable):
+    """The capture settings, and the task that stores the changes of all chats."""
+
     enabled = Bool(True, help="Record open chats, and notebooks that ask for it.").tag(config=True)
     write_back = Bool(
         True,
@@ -78,6 +80,7 @@ class ChatCapture(LoggingConfigurable):
 
     @property
     def is_replying(self) -> bool:
+        """Whether a persona is working on a prompt in any open chat."""
         return any(chat.is_replying for chat in self._open)
 
     def open_chats(self) -> dict[str, str | None]:
@@ -130,7 +133,7 @@ class ChatCapture(LoggingConfigurable):
             await self._round_ended.wait()
 
     def open(self, host: HostChat, *, is_new: bool = False) -> LiveChat:
-        """`is_new` says that the chat continues no conversation, whatever its id."""
+        """Begin to record a chat. With `is_new` it gets a new conversation, whatever its id."""
         chat = LiveChat(host, self._new_backlog(), self._services, is_new)
         self._open.add(chat)
         self._wake(chat, True)
@@ -244,6 +247,7 @@ class ChatCapture(LoggingConfigurable):
         self.lost_generations += generations
 
     def _wake(self, chat: LiveChat, urgent: bool) -> None:
+        """Note that a chat has changes. Unless they are `urgent`, gather them for a moment."""
         self._behind.add(chat)
         if urgent:
             self._run_now()
@@ -258,10 +262,12 @@ class ChatCapture(LoggingConfigurable):
             self._timer = None
         self._due.set()
         if self._task is None:
-            # In a context of its own, or it would keep alive the turn that first woke it.
+            # The task gets an empty context. Otherwise it would inherit the turn that first woke
+            # it, and keep that turn in memory for ever.
             self._task = asyncio.create_task(self._run(), context=contextvars.Context())
 
     async def _run(self) -> None:
+        """Store changes in rounds, until the server stops."""
         while self._due.is_set() or not self._stopping:
             await self._due.wait()
             self._due.clear()
@@ -279,6 +285,7 @@ class ChatCapture(LoggingConfigurable):
                 self._due.set()
 
     async def _catch_up(self) -> None:
+        """Do one round: all file events, and then one write for each chat that has changes."""
         await self._has_taken_unsaved()
         await self.file_events.deliver()
         # A write for each chat in turn, so that one long history holds up no other chat.

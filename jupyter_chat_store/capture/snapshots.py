@@ -1,6 +1,7 @@
-"""Keeps the files and cells that a message points at, as they are when it is sent.
+"""Stores the files and cells that a message has attached, as they are when it is sent.
 
-They are read at once, and stored when their message has been. Neither holds up any message.
+Each is read at once, and stored after its message has been. This runs in the background, so it
+never delays a message.
 """
 
 import asyncio
@@ -26,11 +27,11 @@ _MAX_WAITING_BYTES = 10 * MAX_BYTES
 _TOO_LARGE = f"it is over {MAX_BYTES // 2**20} MiB"
 
 Whereabouts = Callable[[], tuple[str | None, bool]]
-"""Gives a chat's conversation so far, and whether it has changes that are yet to be stored."""
+"""Gives the id of a chat's conversation if it has one yet, and whether changes are still queued."""
 
 
 def snapshot_id(message_id: str, reference: JsonObject) -> str:
-    """The same each time that this reference is seen on this message."""
+    """An attachment id that is the same each time this reference is seen on this message."""
     key = json.dumps([message_id, json_safe(reference)], sort_keys=True)
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 
@@ -85,6 +86,7 @@ class Snapshots:
         return record, await asyncio.to_thread(_bytes_of, found["content"], cells)
 
     async def _keep(self, record: Attachment, data: bytes, whereabouts: Whereabouts) -> None:
+        """Store the bytes, retrying until their message is in the store and the database is up."""
         pause = 0.02
         while True:
             conversation_id, is_behind = whereabouts()
@@ -100,6 +102,7 @@ class Snapshots:
 
 
 def _bytes_of(content: str, cells: list[JsonObject] | None) -> bytes:
+    """Decode a file's content. Of a notebook, keep only the chosen `cells` if there are any."""
     data = base64.b64decode(content)
     if cells:
         notebook, wanted = json.loads(data), {cell["id"] for cell in cells}

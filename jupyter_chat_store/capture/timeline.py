@@ -1,8 +1,9 @@
 """Works out, from the order of a turn's events, which reply each model call belongs to.
 
-A call belongs to the first message written after it began, unless a later one holds its text.
-Calls after the last message belong to that message if it is the model's output. Otherwise the
-turn showed nothing for them, and they go on an empty message that only the store has.
+A call belongs to the first message that was written after the call began, unless a later message
+holds the call's text. Calls that began after the last message belong to that message if it is the
+model's output. Otherwise the turn showed nothing for those calls, and they go on an empty message
+that only the store has.
 """
 
 from dataclasses import dataclass, field
@@ -26,18 +27,20 @@ class Shown:
 
 @dataclass
 class Reply:
+    """A message of the turn, with the model calls and the status that were worked out for it."""
+
     shown: Shown
     calls: list[Call] = field(default_factory=list)
-    """The calls that it accounts for."""
+    """The calls that are stored and counted on this message."""
     main: Call | None = None
-    """The call that it reports, which may be counted on an earlier message."""
+    """The call whose `generation_info` the message gets. An earlier message may be counting it."""
     status: Status = "complete"
 
 
 def attribute(
     shown: list[Shown], calls: list[Call], ending: Ending | None
 ) -> tuple[list[Reply], list[Call]]:
-    """A reply for each message, and the calls that belong to none."""
+    """Give each shown message its calls and status, and list the calls that belong to none."""
     replies = [Reply(message) for message in shown]
     unshown = []
     repeats = {call for call in calls if any(map(call.repeats, calls))}
@@ -59,13 +62,13 @@ def attribute(
     broke = ending != "answered" or (bool(calls) and not calls[-1].answered)
     for reply in reversed(replies):
         reply.status = _status(reply, broke, ending)
-        # A break reaches back through the notices about it, to the last real output.
+        # If the turn failed, mark its error notices and the last real reply before them.
         broke = reply.status == "error" or (broke and reply.shown.amid is not None)
     return replies, unshown
 
 
 def _main_call(shown: Shown, earlier: list[Call]) -> Call | None:
-    """The last call before the message, unless the message is plainly another call's answer."""
+    """The last call before the message, unless the message holds an earlier call's answer."""
     if not earlier:
         return None
     if shown.streamed and not earlier[-1].answered:
@@ -75,10 +78,12 @@ def _main_call(shown: Shown, earlier: list[Call]) -> Call | None:
 
 
 def _says(shown: Shown, call: Call) -> bool:
+    """Whether the message holds the call's text."""
     return bool(call.text.strip()) and call.text.strip() in shown.message.body
 
 
 def _status(reply: Reply, broke: bool, ending: Ending | None) -> Status:
+    """Choose a reply's status. `broke` says that the turn failed or stopped at this message."""
     shown, call = reply.shown, reply.main
     failed = call is not None and call.ending == "failed"
     if shown.hidden:

@@ -1,7 +1,7 @@
-"""One persona's work on one prompt: gathers its messages and model calls, and reports on them.
+"""A turn: one persona's work on one prompt, with the messages it writes and the calls it makes.
 
-Results can arrive on any thread and after the turn has ended, so a turn reports again whenever
-it learns more.
+The result of a model call can arrive on any thread, and even after the turn has ended. So a turn
+reports the outcomes of its replies again whenever it learns more.
 """
 
 import asyncio
@@ -22,16 +22,18 @@ from ..records import Author, JsonObject, Message, Status, Step, ToolCall
 from ..store import Outcome
 from .timeline import Reply, Shown, attribute
 
-# How long after its last sign of life an ended turn waits to hear how a call went.
+# After a turn has ended, it waits this many seconds from its last event for a call's result.
 GRACE = 2.0
-# And how long at most, while the task that made the call is still running.
+# It waits up to this long if the task that made the call is still running.
 LONGEST_WAIT = 600.0
 
 Report = Callable[[Message, Outcome, bool], None]
-"""Takes a reply as last seen, its outcome, and whether the turn is over."""
+"""Receives a reply as it was last seen, the reply's outcome, and whether the turn is over."""
 
 
 class Turn:
+    """Gathers a turn's messages and model calls. It is the `Recorder` that listeners report to."""
+
     def __init__(
         self,
         author: Author,
@@ -43,7 +45,7 @@ class Turn:
         self.prompt_id = prompt_id
         self.ending: Ending | None = None
         self.successor: Callable[[], Turn | None] = lambda: None
-        """The persona's turn in progress, which takes the calls of tasks that outlive this one."""
+        """Gives the persona's newer turn, which gets the calls of tasks that outlive this turn."""
         self._report = report
         self._kept_open = kept_open
         self._loop = asyncio.get_running_loop()
@@ -63,9 +65,11 @@ class Turn:
 
     @property
     def secrets(self) -> list[str]:
+        """The API keys that this turn's calls have used, to be masked wherever they appear."""
         return list({secret for call in self._calls for secret in call.secrets})
 
     def current(self) -> "Turn":
+        """The turn that should get a new call: this one, or its successor if this one has ended."""
         return (self.ending and self.successor()) or self
 
     def call_started(self, call: Call) -> None:
@@ -79,7 +83,11 @@ class Turn:
             self._loop.call_soon_threadsafe(self._learned)
 
     def tool_returned(self, call_id: str, result: Any) -> None:
-        """Kept by when it was seen: its call may be heard of later, and providers reuse ids."""
+        """Note a tool's result, together with how many model calls had begun by then.
+
+        The id alone can't match a result to its tool call: providers reuse ids, and the call itself
+        may be reported later than its result.
+        """
         if self._calls:
             seen = self._results.setdefault(call_id, {})
             seen[len(self._calls)] = result
@@ -92,7 +100,10 @@ class Turn:
 
     @property
     def is_recent(self) -> bool:
-        """An agent's last messages can be handled a moment after its answer to the prompt."""
+        """Whether the turn is running or has just ended.
+
+        An agent's last messages can arrive a moment after it has answered the prompt.
+        """
         return self.ending is None or time.monotonic() - self._last_activity < GRACE
 
     @property
@@ -100,7 +111,7 @@ class Turn:
         return bool(self._calls)
 
     def used(self, report: JsonObject) -> None:
-        """Take the persona's own account of the whole turn, unless its calls were heard."""
+        """Take the usage that the persona reports for the whole turn, unless we heard its calls."""
         if not self._calls:
             self._account = Call(self, "other", None, None)
             self._account.covers_turn = True
@@ -111,7 +122,7 @@ class Turn:
             self._account.finish()
 
     def showed(self, message: Message) -> bool:
-        """Note a message that this turn added or changed. True if it is streaming."""
+        """Note a message that this turn added or changed, and say whether it is streaming."""
         shown = self._shown.get(message.id)
         if shown is None:
             shown = self._shown[message.id] = Shown(message, len(self._calls))
@@ -130,29 +141,37 @@ class Turn:
         return shown.streamed
 
     def is_still_on(self, message: Message) -> bool:
-        """Whether it has neither ended nor begun a call since it showed this very record."""
+        """Whether `message` is the object last noted, and the turn has not ended or begun a call
+        since.
+        """
         shown = self._shown.get(message.id)
         if shown is None or shown.message is not message:
             return False
         return self.ending is None and shown.calls_before == len(self._calls)
 
     def end(self, stopped: bool = False) -> None:
-        """Call this in the persona's own task, while any exception is still passing through."""
+        """End the turn.
+
+        Call this in the persona's own task, while any exception is still propagating, so that the
+        turn can tell how it ended.
+        """
         error = self._handling()
         failure: Ending = "failed" if isinstance(error, Exception) else "cancelled"
         self.ending = failure if error is not None or stopped else "answered"
         self._learned()
 
     def abandon(self) -> None:
-        """Report now: nothing more will be heard."""
+        """Report the turn as it stands, without waiting to hear any more."""
         self.ending = self.ending or "cancelled"
         self._conclude()
 
     def _handling(self) -> BaseException | None:
+        """The exception that is being handled now, unless it already was when the turn began."""
         error = sys.exception()
         return None if error is self._already_handling else error
 
     def _learned(self) -> None:
+        """React to news of a call or a message: report now, or soon if the turn has ended."""
         if self.ending is None:
             self._publish()
             return
@@ -163,11 +182,12 @@ class Turn:
         waits = self.ending != "cancelled" and (
             any(call.is_open for call in self._calls) or self._may_show_more()
         )
-        # Even with nothing to wait for, the host's notice of an exception is still to be sent.
+        # Even with nothing to wait for, let the loop run once: the host has yet to post its message
+        # about any exception.
         self._conclude_in(GRACE if waits else 0)
 
     def _may_show_more(self) -> bool:
-        """Whether a call that no message follows yet may still get one."""
+        """Whether a running task may still write a message for a call that has none yet."""
         if self._account and not self._shown:
             return True
         answered_for = max((shown.calls_before for shown in self._shown.values()), default=0)
@@ -197,6 +217,7 @@ class Turn:
             self._publish()
 
     def _publish(self) -> None:
+        """Report each reply whose outcome has changed since it was last reported."""
         over = self.ending is not None
         calls = list(self._calls)
         replies, unshown = attribute(list(self._shown.values()), calls, self.ending)
@@ -237,13 +258,16 @@ class Turn:
         )
 
     def _step_of(self, call: Call) -> Step:
-        """Made once, for the same reason as in `_with_result`."""
+        """The call's step, cached as in `_with_result`."""
         if call not in self._steps:
             self._steps[call] = step_of(call)
         return self._steps[call]
 
     def _with_result(self, call: Call, tool: ToolCall) -> ToolCall:
-        """Redacted once: a long turn reports often, on the event loop."""
+        """The tool call with its result, and without credentials.
+
+        The answer is cached, because a long turn reports often, and on the event loop.
+        """
         done = self._tool_calls.get((call, tool.id))
         if done is None or done.result is None:
             seen = self._results.get(tool.id, {}).copy()

@@ -1,4 +1,4 @@
-"""`jupyter chat-store`. It opens the store itself, so it needs no running server."""
+"""The `jupyter chat-store` command. It opens the store itself, so it needs no running server."""
 
 import argparse
 import asyncio
@@ -64,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if inspect.iscoroutinefunction(args.command.run):
             return asyncio.run(_with_store(run))
         return int(args.command.run(run) or 0)
-    except BrokenPipeError:  # As when it is piped into `head`.
+    except BrokenPipeError:  # Our output was piped into a program that has quit, such as `head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except KeyboardInterrupt:

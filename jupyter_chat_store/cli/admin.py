@@ -48,7 +48,11 @@ async def _erase(
     doomed: Mapping[str | None, Sequence[Conversation]],
     delete_one: Callable[[ChatStore, str], Awaitable[bool]] | None,
 ) -> None:
-    """`doomed` is by owner, where null is the store's own. Without `delete_one`, it only lists."""
+    """List conversations and, once the user confirms, delete each with `delete_one`.
+
+    `doomed` has them by owner, where None is the store's own owner. Without `delete_one` this is a
+    dry run.
+    """
     listed = [(owner, c) for owner in doomed for c in doomed[owner]]
     if not run.args.json:
         first = 0 if any(doomed.keys()) else 1
@@ -66,7 +70,8 @@ async def _erase(
                             done.append((owner, conversation))
                         progress(len(done), len(listed))
                 except UnavailableError as error:
-                    # One owner's lock must not spare all who come after them.
+                    # Go on to the next owner: one who holds a lock must not stop the others'
+                    # pruning.
                     failures.append(str(error) if owner is None else f"For {owner}: {error}")
                 finally:
                     await store.close()

@@ -1,4 +1,4 @@
-"""What a command is, and what it is given: its arguments, Jupyter's config and the store."""
+"""The parts that all commands share: their arguments, Jupyter's config, and the open store."""
 
 import argparse
 import logging
@@ -15,7 +15,7 @@ from ..errors import ChatStoreError, InvalidInputError
 from ..store import ChatStore
 from .output import plain, print_json
 
-# As in a server, the later ones win.
+# A later file overrides an earlier one, as it does in a server.
 _CONFIG_FILES = (
     "jupyter",
     "jupyter_chat_store",
@@ -30,7 +30,7 @@ Argument = tuple[tuple[str, ...], dict[str, Any]]
 class Command(NamedTuple):
     name: str
     run: Callable[["Run"], Any]
-    """Its docstring is its help, and what it returns the exit status."""
+    """The function's docstring is the command's help, and its result is the exit status."""
     arguments: list[Argument]
 
 
@@ -46,9 +46,11 @@ YES = argument("-y", "--yes", action="store_true", help="don't ask first")
 
 
 class Run:
+    """One run of a command: its arguments, its config and its store."""
+
     def __init__(self, args: argparse.Namespace, traits: list[str]) -> None:
         self.args = args
-        # Errors reach the user as one line, so the store's log of them is left out.
+        # The store's log is discarded, since each error is printed for the user anyway.
         self._log = logging.Logger("chat-store")
         self._log.addHandler(logging.NullHandler())
         app = Application(raise_config_file_errors=True)

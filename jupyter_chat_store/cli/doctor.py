@@ -59,7 +59,7 @@ def _installed(package: str) -> str | None:
 
 
 def _servers() -> Iterator[Finding]:
-    """Only a running server knows which of its adapters work."""
+    """Ask each running server for its status, since only a server knows which adapters work."""
     from jupyter_server.serverapp import list_running_servers
 
     for server in list_running_servers():

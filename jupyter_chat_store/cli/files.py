@@ -90,7 +90,7 @@ async def export(run: Run) -> None:
 
 @contextmanager
 def _new_file(path: Path) -> Iterator[IO[bytes]]:
-    """Private, never over another file, and gone again if it can't be finished."""
+    """Create a private file, never over an existing one. It is removed if writing it fails."""
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         try:
             yield file

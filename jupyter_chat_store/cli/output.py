@@ -1,4 +1,4 @@
-"""Printing. Stored text is shown as text, and never acts on a terminal or a spreadsheet."""
+"""Prints results. Stored text is escaped, so it can't act on a terminal or a spreadsheet."""
 
 import csv
 import json
@@ -24,7 +24,7 @@ def harmless(text: str) -> str:
 
 
 def plain(value: object) -> str:
-    """On one line. An unknown figure is a dash."""
+    """Format a value as safe text on one line. An unknown figure becomes a dash."""
     if isinstance(value, datetime):
         return (
             f"{value.astimezone():%Y-%m-%d %H:%M}" if 1 < value.year < 9999 else str(value.date())
@@ -44,7 +44,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], if_empty: str) -> None:
-    """An id is never wrapped, so that it can be copied."""
+    """Print rows as a table. Ids are never wrapped, so that they can be copied."""
     found = list(rows)
     if not found:
         print(if_empty)
@@ -71,7 +71,7 @@ def print_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def _cell(text: str) -> str:
-    """A spreadsheet would run a cell that begins with one of these."""
+    """Format a CSV cell, escaping text that a spreadsheet would take for a formula."""
     return re.sub(r"^(?=[=+\-@])", "'", plain(text))
 
 

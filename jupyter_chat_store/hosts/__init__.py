@@ -1,4 +1,8 @@
-"""An adapter for each chat host: the only code that knows a host's internals."""
+"""Adapters for the chat hosts: the programs, such as Jupyter AI, that hold live chats.
+
+An adapter hooks into one part of a host and reports to capture or resume. No other package knows a
+host's internals.
+"""
 
 import asyncio
 import atexit
@@ -23,7 +27,7 @@ __all__ = ["AdapterState", "Hosts"]
 
 
 class Hosts:
-    """Every adapter of one server."""
+    """Creates, starts and stops all the adapters of one server."""
 
     def __init__(self, app: Any, capture: ChatCapture, resume: ChatResume) -> None:
         self.capture = capture
@@ -44,7 +48,7 @@ class Hosts:
         self._restoring = asyncio.Lock()
 
     def start(self) -> None:
-        """Call once every extension has loaded."""
+        """Attach the adapters. Call this once every server extension has loaded."""
         for adapter in (self._files, *self._capturing, *self._resuming):
             adapter.start()
         self.capture.start()
@@ -54,6 +58,7 @@ class Hosts:
             self.capture.log.warning("%s", warning)
 
     async def stop(self) -> None:
+        """Store what is queued, and detach the adapters unless a reply is still streaming."""
         is_replying = self.capture.is_replying
         await self.capture.stop()
         if is_replying:
@@ -78,6 +83,7 @@ class Hosts:
         return [versions.not_recorded(host) for host in unrecorded[-1:] if self.capture.enabled]
 
     def capture_states(self) -> dict[str, AdapterState]:
+        """The state of each adapter and library listener that records, by its name."""
         states = {adapter.name: adapter.state for adapter in self._capturing}
         for listener in LISTENERS:
             if not (self._personas.is_on or self._version_2.is_on):
@@ -92,10 +98,11 @@ class Hosts:
         return states
 
     def resume_states(self) -> dict[str, AdapterState]:
+        """The state of each adapter that puts things back, by its name."""
         return {adapter.name: adapter.state for adapter in self._resuming}
 
     async def restore(self, conversation_id: str) -> str:
-        """The path of the conversation's chat file, which is written if there is none."""
+        """Give the path of the conversation's chat file, writing the file if there is none."""
         capture, contents = self.capture, self._server.app.settings["contents_manager"]
         async with self._restoring:
             with suppress(TimeoutError):

@@ -1,4 +1,4 @@
-"""Personas that run an agent of their own, such as Claude Code or Codex over ACP.
+"""Usage of personas that run an agent of their own, such as Claude Code or Codex over ACP.
 
 Their model calls happen in another process. All that reaches Jupyter is a running total of usage.
 """
@@ -17,14 +17,15 @@ _COUNTERS = (
 
 
 class Meter:
-    """Gives a turn what the persona's totals have grown by since the turn began."""
+    """Measures how much a persona's usage totals have grown during one turn."""
 
     def __init__(self, persona: Any, turn: Turn) -> None:
         self._before = _totals(persona)
-        # The turn leads back to the persona, which would then never be freed.
+        # A weak reference, because the turn refers to the persona, which could then never be freed.
         self._turn = weakref.ref(turn)
 
     def read(self, persona: Any) -> None:
+        """Once the turn has ended, tell it what the persona has used since it began."""
         turn, totals = self._turn(), _totals(persona)
         if turn and turn.ending:
             used = self._growth(totals, _COUNTERS) | self._growth(totals, ("cost_amount",))
@@ -34,7 +35,7 @@ class Meter:
                 turn.used({"model": persona.get_model(), "turn_usage": used})
 
     def _growth(self, totals: JsonObject, names: tuple[str, ...]) -> JsonObject:
-        """Nothing, rather than 0, if the agent reported nothing new."""
+        """How much the named totals have grown. If none has, the result is empty rather than 0."""
         grown = {n: round(totals[n] - self._before.get(n, 0), 12) for n in names if n in totals}
         if any(amount < 0 for amount in grown.values()):
             return {name: totals[name] for name in grown}  # It has begun to count anew.
@@ -46,7 +47,11 @@ def _totals(persona: Any) -> JsonObject:
 
 
 def was_stopped(persona: Any) -> bool:
-    """A stopped ACP turn returns as any other does. Only the client's private state tells."""
+    """Whether the user stopped the persona's turn.
+
+    A stopped ACP turn returns as any other does, so this has to read the ACP client's private
+    state.
+    """
     try:
         session_id = persona._get_existing_sessions()[persona.id]
         return bool(persona._client_future.result()._cancel_requested[session_id])

@@ -1,4 +1,4 @@
-"""What all adapters share: one that fails switches itself off, and its host goes on working."""
+"""The base of all adapters. An adapter that fails switches itself off, and its host carries on."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -24,7 +24,7 @@ class AdapterState(Struct):
 
 @dataclass(frozen=True)
 class Server:
-    """What adapters work with."""
+    """The parts of the server that adapters work with."""
 
     app: Any
     """The server's Tornado application."""
@@ -37,6 +37,8 @@ class _OffError(Exception):
 
 
 class Adapter(ABC):
+    """Hooks into one part of a chat host, and keeps track of whether that works."""
+
     name: str
 
     def __init__(self, server: Server) -> None:
@@ -53,10 +55,10 @@ class Adapter(ABC):
 
     @abstractmethod
     def attach(self) -> None:
-        """Hook into the host, and put what unhooks it on `undo`."""
+        """Hook into the host, and register on `self.undo` whatever removes the hooks again."""
 
     def start(self) -> None:
-        """Attach, unless that has been tried. Call once every extension has loaded."""
+        """Attach, unless that has been tried already. Call this once every extension has loaded."""
         if self.state.state != "waiting":
             return
         try:
@@ -73,6 +75,7 @@ class Adapter(ABC):
         self.state = AdapterState("waiting", "the server is stopping")
 
     def require(self, condition: object, otherwise: str) -> None:
+        """In `attach`, switch off for the reason `otherwise` unless `condition` holds."""
         if not condition:
             raise _OffError(otherwise)
 
@@ -81,12 +84,13 @@ class Adapter(ABC):
         self.require(other.is_on, f"{other.name} is not being captured")
 
     def fail(self, error: Exception) -> None:
+        """Switch the adapter off because one of its hooks raised `error`."""
         self.state = AdapterState("off", f"its hooks have changed: {error!r}")
         self.log.warning("The chat store has switched off %s (%s).", self.name, self.state.reason)
         self.log.debug("The cause:", exc_info=error)
 
     def guarded(self, hook: Callable[P, None]) -> Callable[P, None]:
-        """`hook`, made safe to run inside the host."""
+        """Wrap `hook` so that an exception switches the adapter off, and spares the host."""
 
         def run(*args: P.args, **kwargs: P.kwargs) -> None:
             if self.is_on:
@@ -98,7 +102,10 @@ class Adapter(ABC):
         return run
 
     def on_event(self, schema_id: str, hook: Callable[[Event], None]) -> None:
-        """Run `hook` as the event is emitted, in the emitter's own task. A listener runs later."""
+        """Run `hook` whenever a Jupyter event is emitted, at once and in the emitter's own task.
+
+        This uses an event modifier, because an event listener would run later, in another task.
+        """
         events, run = self.settings["event_logger"], self.guarded(hook)
         self.require(schema_id in events.schemas, f"its hooks have changed: no event {schema_id}")
 
@@ -107,7 +114,7 @@ class Adapter(ABC):
             return data
 
         async def listener(logger: Any, schema_id: str, data: Event) -> None:
-            """Modifiers run only for events that have a listener."""
+            """Does nothing. Jupyter runs modifiers only for events that have a listener."""
 
         events.add_modifier(schema_id=schema_id, modifier=modifier)
         events.add_listener(schema_id=schema_id, listener=listener)

@@ -1,4 +1,7 @@
-"""jupyterlab-chat's two models of an open chat, as the `HostChat` that capture works with."""
+"""Wraps jupyterlab-chat's model of an open chat as the `HostChat` that capture reads.
+
+There are two kinds of model: one for the chat's own WebSocket, and one for real-time collaboration.
+"""
 
 import dataclasses
 from abc import ABC, abstractmethod
@@ -21,6 +24,8 @@ class Changed(Protocol):
 
 
 class ModelChat(ABC):
+    """What the wrappers of both kinds of model share."""
+
     source = chat_file.SOURCE
     slot: str | None = None
 
@@ -44,7 +49,9 @@ class ModelChat(ABC):
             self.model.update_message(dataclasses.replace(live, metadata=metadata))
 
     def is_registered(self) -> bool:
-        """A copied file displaces its original, whose id it shares, from the host's registry."""
+        """Whether the host still lists this model. A chat that is opened with the same id replaces
+        it.
+        """
         return self._manager.get(self.host_id) is self.model
 
     def was_replaced(self) -> bool:
@@ -52,14 +59,20 @@ class ModelChat(ABC):
         return False
 
     @abstractmethod
-    def in_use(self) -> bool: ...
+    def in_use(self) -> bool:
+        """Whether a client or a persona still has the chat open."""
 
     @abstractmethod
     def messages(self) -> list[Message]:
-        """Not by `get_messages`, which fails on a file with a key that it doesn't know."""
+        """Read all the chat's messages.
+
+        This avoids the host's `get_messages`, which fails if a message has a key that the host
+        doesn't know.
+        """
 
     @abstractmethod
-    def observe(self, changed: Changed, text_changed: TextChanged, guarded: Guard) -> None: ...
+    def observe(self, changed: Changed, text_changed: TextChanged, guarded: Guard) -> None:
+        """Call `changed` for every change to a message, or `text_changed` for a streamed chunk."""
 
     @abstractmethod
     def unobserve(self) -> None: ...
@@ -105,7 +118,8 @@ class SocketChat(ModelChat):
         with self.model.keep_alive():
             yield
         if had_clients and not self.in_use() and self.is_registered():
-            # The last client left meanwhile, when the host would have closed the chat.
+            # The last client left while we kept the chat open. Close it now, as the host would
+            # have.
             self._manager.ws_client_gone(self.host_id)
 
 
@@ -162,7 +176,7 @@ def wrap(model: Any, manager: Any) -> ModelChat:
 
 
 def _with_integers(value: Any) -> Any:
-    """A shared document has only floats."""
+    """Turn whole floats back into integers. A shared document stores every number as a float."""
     if isinstance(value, dict):
         return {key: _with_integers(item) for key, item in value.items()}
     if isinstance(value, list):

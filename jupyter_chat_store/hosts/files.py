@@ -1,4 +1,4 @@
-"""The contents manager: where the files of chats and notebooks go."""
+"""Follows the files of chats and notebooks as Jupyter renames, deletes and saves them."""
 
 from collections import deque
 from pathlib import Path, PurePosixPath
@@ -24,7 +24,7 @@ class Files(Adapter):
         self.settings["contents_manager"].register_pre_save_hook(self.guarded(self._before_save))
 
     def followed(self, path: str) -> str:
-        """Where the file that was last at `path` has been renamed to."""
+        """The current path of the file that was last known to be at `path`."""
         place = origin = PurePosixPath(path)
         for old, new in self._renames:
             if origin.is_relative_to(old):
@@ -34,7 +34,7 @@ class Files(Adapter):
         return str(place)
 
     def _before_save(self, path: str, **_: Any) -> None:
-        """The event that follows a save doesn't say whether the file was there before."""
+        """Note whether a chat file exists before it is saved. The later event doesn't say."""
         path = path.strip("/")
         if (
             path.endswith(chat_file.SUFFIX)

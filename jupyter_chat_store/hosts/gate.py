@@ -1,7 +1,8 @@
-"""Holds a host's request until something is done, and then lets the host's own handler run.
+"""Delays a request to one of the host's routes until we have done something first.
 
-Events can't do that, since they don't wait for their listeners. The host's routes and classes
-are left as they are: the request is served by a subclass of whichever handler it was meant for.
+Jupyter events can't do that, because they don't wait for their listeners. The host's routes and
+classes are not changed. The request is served by a subclass of the host's handler, whose `prepare`
+awaits our work.
 """
 
 import logging
@@ -29,7 +30,10 @@ class RefusedError(UnavailableError):
 
 
 class Gate(Router):
-    """Runs `before` for logged-in callers who have `permission`, an action and a resource."""
+    """Runs `before` ahead of requests to `route`, if the caller is logged in and authorized.
+
+    `permission` is the action and the resource that Jupyter's authorizer is asked about.
+    """
 
     def __init__(
         self, app: Any, route: str, permission: tuple[str, str], before: Before, log: logging.Logger
@@ -41,6 +45,7 @@ class Gate(Router):
         app.default_router.rules.insert(0, Rule(PathMatches(pattern), self))
 
     def find_handler(self, request: Any, **kwargs: Any) -> Any:
+        """Ask the application for the host's own handler, and swap in our subclass of it."""
         if self._looking:
             return None
         self._looking = True

@@ -1,4 +1,4 @@
-"""Jupyter AI 3: when a persona begins and ends its work on a prompt."""
+"""The adapter for Jupyter AI 3, which notices when a persona begins and ends a turn."""
 
 from collections.abc import Callable
 from typing import Any
@@ -58,7 +58,8 @@ class JupyterAI(Adapter):
                 callback(persona)
 
     def _end(self, persona: Any, persona_id: str) -> None:
-        # By the task's own turn: the persona may have been reloaded since it began.
+        # Find the turn through the task, not the persona, which may have been reloaded since the
+        # turn began.
         turn = current_recorder.get()
         if isinstance(turn, Turn) and turn.author.id == persona_id:
             turn.end(stopped=acp.was_stopped(persona))

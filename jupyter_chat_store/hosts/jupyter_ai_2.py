@@ -1,6 +1,7 @@
-"""Jupyter AI 2, which has one chat in each server and keeps it only in memory.
+"""The adapter for Jupyter AI 2, which has one chat in each server and keeps it only in memory.
 
-The conversation that a server goes on with is the one in the slot that is named after its root.
+With no file to go by, the chat's conversation is found again by its slot: a name made from the
+server's root folder.
 """
 
 import asyncio
@@ -23,7 +24,7 @@ _CLIENT_ID = "jupyter-chat-store"
 
 
 class _Chat:
-    """The chat between two clearings, as a `HostChat`."""
+    """The chat from one `/clear` to the next, as a `HostChat`."""
 
     source = form.SOURCE
 
@@ -42,7 +43,7 @@ class _Chat:
         return [_to_message(entry) for entry in self.entries.values()]
 
     def write_back(self, message: Message, generation_info: JsonObject) -> None:
-        """Its messages have the provider's dictionary already, and no file to keep it in."""
+        """Do nothing. Version 2's messages have this metadata already, and no file."""
 
     def kept_open(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -77,11 +78,13 @@ class JupyterAI2(Adapter):
         self.undo.callback(self._restoring.cancel)
 
     async def _wait(self, handler: Any) -> None:
+        """Hold a client's request until the stored chat has been put back."""
         self.start()
         if self._restoring:
             await asyncio.wait([self._restoring])
 
     async def _restore(self) -> None:
+        """Put the stored chat back into the panel's history and the model's memory."""
         from . import jupyter_ai_2_parts as parts
 
         store = self.capture.store
@@ -103,6 +106,7 @@ class JupyterAI2(Adapter):
         self._live: LiveChat = self.capture.open(self._chat, is_new=is_new)
 
     def _on_frame(self, frame: JsonObject) -> None:
+        """Handle one of the frames that the host broadcasts to its clients."""
         entries, kind = self._chat.entries, frame["type"]
         if kind == "human" and frame["body"].strip() != "/clear":
             self._report(frame, is_new=True)
@@ -131,7 +135,11 @@ class JupyterAI2(Adapter):
         self._live.message_changed(message, is_new=is_new, by_server=by_server)
 
     def _begin_turn(self, prompt_id: str) -> None:
-        """The host announces a prompt, then starts the task that answers it, in this context."""
+        """Begin a turn, and end it when the host's task for this prompt is done.
+
+        The host announces a prompt and then starts that task from the same context, so the task
+        inherits the turn.
+        """
         name = self.settings["jai_config_manager"].persona.name
         turn = self._live.begin_turn(Author(id=form.SOURCE, name=name), prompt_id)
 

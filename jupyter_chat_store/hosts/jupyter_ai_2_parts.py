@@ -16,7 +16,11 @@ _MODELS = {"human": HumanChatMessage, "agent": AgentChatMessage, "agent-stream":
 
 
 class Client(RootChatHandler):  # type: ignore[misc]
-    """A chat client without a socket. As one is always there, a reply outlives the last tab."""
+    """A chat client without a socket, through which we hear every message.
+
+    Since this client is always connected, the host also finishes a reply after the last tab has
+    closed.
+    """
 
     def __init__(self, application: Any, on_frame: Callable[[JsonObject], None]) -> None:
         self.application = application
@@ -26,7 +30,7 @@ class Client(RootChatHandler):  # type: ignore[misc]
 def restore(
     settings: dict[str, Any], messages: list[Message], with_memory: bool
 ) -> list[JsonObject]:
-    """Put `messages` into the panel's history, after its greeting. Gives what was put there."""
+    """Add `messages` to the panel's history, after its greeting, and give the new entries."""
     persona = settings["jai_config_manager"].persona.model_dump()
     shown = [m for m in messages if m.body and m.role in ("user", "assistant")]
     restored = []
@@ -43,7 +47,7 @@ def restore(
 
 
 def _memory(messages: list[Message], commands: dict[str, Any]) -> list[Any]:
-    """What the host itself would remember: finished exchanges that weren't slash commands."""
+    """Select what the host would remember: finished exchanges that weren't slash commands."""
     prompts = {m.id: m.body for m in messages if m.role == "user"}
     memory = []
     for reply in messages:

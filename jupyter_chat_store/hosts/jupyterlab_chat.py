@@ -1,4 +1,4 @@
-"""jupyterlab-chat: which chats are open, and what is said in them."""
+"""The adapter for jupyterlab-chat, which notices chats opening and closing, and their messages."""
 
 import asyncio
 from typing import Any
@@ -16,7 +16,7 @@ class JupyterLabChat(Adapter):
 
     def __init__(self, server: Server) -> None:
         super().__init__(server)
-        # By model rather than by chat id, which a copied file shares with its original.
+        # Keyed by the model object, since a copied file can share its chat id with its original.
         self._chats: dict[int, tuple[ModelChat, LiveChat]] = {}
 
     def attach(self) -> None:
@@ -35,7 +35,8 @@ class JupyterLabChat(Adapter):
     def _on_room(self, event: Event) -> None:
         if event["action"] == "opened":
             self._open(self._manager.get(event["chat_id"]))
-        # A chat that a copy displaced from the manager's registry gets no `closed` of its own.
+        # Look at every chat, because one that a copy pushed out of the host's registry never gets a
+        # `closed` event.
         for key, (host, _) in list(self._chats.items()):
             if not host.is_registered() and not host.in_use():
                 self._close(key)
@@ -49,7 +50,8 @@ class JupyterLabChat(Adapter):
 
         def changed(message: Message, *, is_new: bool, by_server: bool) -> None:
             if host.was_replaced():
-                # Not from inside the document's own callback.
+                # Reopen it afterwards: observers can't be changed inside the document's own
+                # callback.
                 asyncio.get_running_loop().call_soon(self.guarded(self._reopen), host)
             else:
                 chat.message_changed(message, is_new=is_new, by_server=by_server)

@@ -1,4 +1,4 @@
-"""Notebooks: which one a kernel runs, and the one conversation that it has."""
+"""Finds the notebook that a kernel runs, and that notebook's conversation."""
 
 import asyncio
 
@@ -42,7 +42,8 @@ class Notebooks:
             )
         # A console can share a notebook's kernel.
         path: str = min(own, key=lambda s: s["type"] != "notebook")["path"].strip("/")
-        # A session learns of a rename late, or never if the notebook's tab is closed.
+        # Follow renames ourselves: a session hears of one late, or never if the notebook's tab is
+        # closed.
         moved = self._files.followed(path)
         contents = self._settings["contents_manager"]
         return path if moved == path or await ensure_async(contents.file_exists(path)) else moved

@@ -1,4 +1,4 @@
-"""A stored conversation as the text of a chat file."""
+"""Renders a stored conversation as the text of a `.chat` file."""
 
 import asyncio
 from collections.abc import Sequence
@@ -11,14 +11,16 @@ from ..store import ChatFile, ChatStore
 
 @dataclass(frozen=True)
 class Rendering:
+    """The text of a chat file, with the conversation that it was made from."""
+
     conversation_id: str
     host_id: str
     text: str
     messages: list[Message]
-    """As capture will see them in that text."""
+    """The messages as capture will read them from `text`."""
 
     async def link(self, store: ChatStore, path: str) -> None:
-        """Tell the store of the file, so that opening it adds no copy and changes nothing."""
+        """Record that this text is at `path`, so that opening the file adds and changes nothing."""
         file = ChatFile(chat_file.SOURCE, self.host_id, store.root, path)
         await store.live_chats.written(self.conversation_id, file, self.messages)
 
@@ -26,7 +28,7 @@ class Rendering:
 async def render(
     store: ChatStore, conversation: Conversation, host_id: str, salvaged: Sequence[Message] = ()
 ) -> Rendering:
-    """`salvaged` messages that the store never got keep their places among the others."""
+    """Render the conversation, adding any `salvaged` messages that the store lacks."""
     stored = await store.all_messages(conversation.id, include_deleted=True)
 
     def build() -> Rendering:
@@ -38,7 +40,7 @@ async def render(
 
 
 def _interleaved(stored: Sequence[Message], salvaged: Sequence[Message]) -> list[Message]:
-    """Each unstored message goes before the stored one that followed it, or else at the end."""
+    """Put each unstored message before the stored one that followed it, or else at the end."""
     ahead_of: dict[str, list[Message]] = {message.id: [] for message in stored}
     unstored: list[Message] = []
     for message in salvaged:

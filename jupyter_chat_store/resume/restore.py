@@ -1,4 +1,4 @@
-"""Gives any conversation a chat file, through the contents manager."""
+"""Restores a conversation as a `.chat` file, which is written through the contents manager."""
 
 import asyncio
 import re
@@ -21,7 +21,7 @@ _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
 def path_here(conversation: Conversation, root: str) -> str | None:
-    """Where its chat file was last seen, if this server can reach that."""
+    """The last known path of the conversation's chat file, if it is under this server's root."""
     location = Path(location_of(conversation) or "")
     is_usable = all("\0" not in p and len(p.encode()) <= _LONGEST_PART for p in location.parts)
     if is_usable and location.suffix == chat_file.SUFFIX and location.is_relative_to(root):
@@ -32,7 +32,10 @@ def path_here(conversation: Conversation, root: str) -> str | None:
 async def restore(
     store: ChatStore, contents: Any, conversation_id: str, open_chats: Mapping[str, str | None]
 ) -> str:
-    """The path of the conversation's file. `open_chats` has the conversation at each open path."""
+    """Give the path of the conversation's chat file, writing the file if there is none.
+
+    `open_chats` has the id of the conversation at each path where a chat is open.
+    """
     conversation = await _restorable(
         store, await store.archive.get_even_if_damaged(conversation_id)
     )
@@ -47,7 +50,8 @@ async def restore(
     if own and await ensure_async(contents.exists(own)):
         return own
     path = own or await _free_path(contents, last, conversation.title, open_chats)
-    # Otherwise its own id: a fork shares `host_id` with its original, which confuses the host.
+    # A new file gets the conversation's id. A fork may share its `host_id` with its original, and
+    # two files with one id would confuse the host.
     host_id = conversation.host_id if own else None
     rendering = await render(store, conversation, host_id or conversation.id)
     await rendering.link(store, path)
@@ -61,11 +65,14 @@ async def restore(
 
 
 async def _restorable(store: ChatStore, conversation: Conversation) -> Conversation:
-    """A conversation has one file, so a notebook's stays put and a fork becomes the chat."""
+    """The conversation to restore: this one, or a fork of it if it belongs to a notebook.
+
+    A conversation has only one file, and a notebook's conversation must keep its notebook.
+    """
     path = conversation.path
     if conversation.source != "kernel" or not path or path.endswith(chat_file.SUFFIX):
         return conversation
-    # The same fork until something changes, so that restoring is safe to repeat.
+    # The fork's id depends on the version, so restoring twice gives the same fork.
     state = f"{conversation.id} {conversation.version}"
     fork, _ = await store.fork(conversation.id, {"id": fit_id(state)})
     return fork
@@ -74,6 +81,7 @@ async def _restorable(store: ChatStore, conversation: Conversation) -> Conversat
 async def _free_path(
     contents: Any, last: str | None, title: str | None, taken: Mapping[str, object]
 ) -> str:
+    """Choose an unused path: the last one if possible, else one made from the title."""
     wanted = PurePosixPath(last or file_stem(title) + chat_file.SUFFIX)
     if not contents.allow_hidden and any(part.startswith(".") for part in wanted.parts):
         wanted = PurePosixPath(file_stem(title) + chat_file.SUFFIX)
@@ -87,6 +95,7 @@ async def _free_path(
 
 
 def file_stem(title: str | None) -> str:
+    """Make a file name from a title that is safe on every platform."""
     words = " ".join(re.findall(r"\w[\w-]*", title or ""))[:_LONGEST_NAME].strip()
     if not words or _RESERVED_ON_WINDOWS.fullmatch(words):
         words = f"{words} chat".strip()

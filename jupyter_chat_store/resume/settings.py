@@ -1,4 +1,4 @@
-"""What is put back, and how long to wait for it."""
+"""The settings for repairing chat files and restoring models' memory."""
 
 from traitlets import Bool, Float, Int
 from traitlets.config import Configurable
