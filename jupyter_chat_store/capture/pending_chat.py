@@ -41,7 +41,7 @@ class PendingChat(ABC):
 
     async def stored_as(self) -> str | None:
         """The conversation that has this chat's messages: its own, or the one that it copies."""
-        return (await self._traced()).conversation_id
+        return (await self.traced()).conversation_id
 
     def is_related_to(self, other: "PendingChat") -> bool:
         """Whether the two are the same chat at different times, or one is a copy of the other."""
@@ -57,7 +57,7 @@ class PendingChat(ABC):
         """Store the oldest changes. If the store raises `UnavailableError`, they stay queued."""
         with self.backlog.taking() as changes:
             if changes:
-                lineage = await self._traced()
+                lineage = await self.traced()
                 try:
                     self.lineage = await self._store.live_chats.apply(self.file(), lineage, changes)
                 except UnavailableError:
@@ -66,5 +66,6 @@ class PendingChat(ABC):
                         self.lineage = None
                     raise
 
-    async def _traced(self) -> Lineage:
+    async def traced(self) -> Lineage:
+        """The chat's lineage, which is worked out anew until its first changes are stored."""
         return self.lineage or await trace(self._store, self.file(), self._is_in_use)

@@ -84,11 +84,17 @@ def _to_messages(said: Sequence[Utterance]) -> Iterator[Any]:
             yield from utterance.held
         elif utterance.role != "assistant":
             yield (HumanMessage if utterance.role == "user" else SystemMessage)(utterance.text)
-        else:
+        elif not _was_only_an_unanswered_call(utterance):
             yield _reply(utterance)
             for call in utterance.calls:
                 if call.result is not None:
                     yield ToolMessage(_result(call), tool_call_id=call.id, name=call.name)
+
+
+def _was_only_an_unanswered_call(utterance: Utterance) -> bool:
+    """A crash while a tool runs leaves this. Without its call, it would be an empty message."""
+    unanswered = [c for c in utterance.calls if c.result is None and isinstance(c.arguments, dict)]
+    return bool(unanswered) and len(unanswered) == len(utterance.calls) and not utterance.text
 
 
 def _reply(utterance: Utterance) -> Any:

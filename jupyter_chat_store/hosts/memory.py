@@ -135,12 +135,16 @@ class Memory(Adapter):
         with suppress(ChatStoreError, TimeoutError):
             await asyncio.wait_for(self.capture.caught_up(chat.path), _CATCH_UP)
             is_current = not chat.is_excluded
+        lineage = await chat.traced()
         try:
-            conversation = await store.archive.get_even_if_damaged(await chat.stored_as() or "")
+            conversation = await store.archive.get_even_if_damaged(lineage.conversation_id or "")
         except NotFoundError:
             return chat_file.SOURCE, [], False
         stored = await store.all_messages(conversation.id, include_deleted=True)
-        return conversation.source, stored, is_current
+        if lineage.is_copy:
+            # These are the original's messages, whose edits and deletions are not this chat's.
+            stored = [message for message in stored if not (message.edited or message.deleted)]
+        return conversation.source, stored, is_current and not lineage.is_copy
 
     def _on_turn(self, persona: Any) -> None:
         if hasattr(persona, "get_memory_store"):

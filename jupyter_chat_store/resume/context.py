@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from ..jsonsafe import as_text
 from ..providers.payload import Payload
@@ -58,9 +58,14 @@ def sendable(messages: Sequence[Message], *, reasoning: bool) -> list[Utterance]
             names = ", ".join(utterance.files)
             said.append(replace(utterance, text=f"[Attached: {names}]" if names else NO_TEXT))
         elif utterance.calls or utterance.text.strip():
-            plain = replace(utterance, reasoning=None, original=None)
-            said.append(utterance if reasoning else plain)
+            said.append(utterance if reasoning else _without_reasoning(utterance))
     return said
+
+
+def _without_reasoning(utterance: Utterance) -> Utterance:
+    """LiteLLM keeps Gemini's signature in a tool call's id, making it too long for OpenAI."""
+    calls = [structs.replace(c, id=c.id.partition("__thought__")[0]) for c in utterance.calls]
+    return replace(utterance, reasoning=None, original=None, calls=calls)
 
 
 def in_openai_form(said: Sequence[Utterance]) -> list[JsonObject]:

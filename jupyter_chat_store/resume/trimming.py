@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ..jsonsafe import as_text
-from .utterances import Utterance
+from .utterances import Utterance, opens_on_a_tool_call
 
 Exchange = Sequence[Utterance]
 
@@ -49,6 +49,7 @@ def newest(exchanges: Sequence[Exchange], last: int, max_tokens: int) -> list[Ut
     """At most `last` messages and about `max_tokens` tokens from the end, cut at any utterance.
 
     A cut inside a run of tool calls keeps their prompt, since no request may open on a tool call.
+    The first exchange that has a tool call must have a prompt: see `with_opening_prompt`.
     """
     fitted = within_budget(exchanges, max_tokens)
     # What `within_budget` emptied may still fit in part.
@@ -66,15 +67,13 @@ def newest(exchanges: Sequence[Exchange], last: int, max_tokens: int) -> list[Ut
         return places
 
     kept = fitting(dialogue, last, tokens)
-    if kept and said[kept[0]].calls:
-        prompt = max(n for n in dialogue if n < kept[0] and not said[n].calls)
-        prompt = max(
-            (n for n in dialogue if n <= prompt and said[n].role == "user"), default=prompt
-        )
+    if opens_on_a_tool_call(said[n] for n in kept):
+        prompt = max(n for n in dialogue if n < kept[0] and said[n].role == "user")
         if rest := fitting(kept, last - 1, tokens - _tokens_of(said[prompt])):
             kept = rest if said[rest[0]].role == "user" else [prompt, *rest]
-        while kept and said[kept[0]].calls:
-            del kept[0]
+        else:
+            # There is room for one message only. A reply can stand alone, but a tool call can't.
+            kept = [n for n in kept[-1:] if not said[n].calls]
     chosen = set(kept)
     return [u for n, u in enumerate(said) if n in chosen or u.role == "system"]
 

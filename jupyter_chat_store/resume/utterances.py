@@ -5,8 +5,9 @@ panel's text, in which the model's reasoning may run into its answer. So a reply
 its `steps` where it has them, and from its body only where it doesn't.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -65,11 +66,16 @@ def by_prompt(said: Sequence[Utterance]) -> list[list[Utterance]]:
     return exchanges
 
 
+def opens_on_a_tool_call(said: Iterable[Utterance]) -> bool:
+    """Whether a tool call comes before the first prompt, which Gemini and others refuse."""
+    return any(u.calls for u in takewhile(lambda utterance: utterance.role != "user", said))
+
+
 def with_opening_prompt(said: Sequence[Utterance]) -> list[Utterance]:
-    """Add a stand-in prompt if `said` opens on a tool call, which Gemini and others refuse."""
-    first = next((n for n, utterance in enumerate(said) if utterance.role != "system"), None)
-    if first is None or not said[first].calls:
+    """Add a stand-in prompt if a tool call would otherwise come before the first prompt."""
+    if not opens_on_a_tool_call(said):
         return list(said)
+    first = next(n for n, utterance in enumerate(said) if utterance.role != "system")
     return [*said[:first], Utterance("user", NO_TEXT), *said[first:]]
 
 
@@ -97,16 +103,18 @@ def _reply(message: Message, results: dict[str, str], every_call: bool) -> list[
     if results or not message.steps:
         return list(_from_body(message, body, results))
     said, rest = [], body
+    written = "".join((step.reasoning or "") + step.text for step in message.steps)
+    is_edited = message.edited and body != written  # An edit may have been undone.
     for step, calls in _steps_with_calls(message):
         answered = [call for call in calls if call.result is not None]
-        if message.edited:  # The edited body takes the place of all that the model wrote.
+        if is_edited:  # The edited body takes the place of all that the model wrote.
             said += [Utterance("assistant", calls=answered)] if answered else []
             continue
         rest, was_shown = _without_step(rest, step)
         if every_call or answered or was_shown:
             own, original = calls if every_call else answered, _original_of(step)
             said.append(Utterance("assistant", step.text, step.reasoning, own, original=original))
-    steps_say_it_all = every_call and message.status == "complete" and not message.edited
+    steps_say_it_all = every_call and message.status == "complete" and not is_edited
     if rest.strip() and not steps_say_it_all:
         said.append(Utterance("assistant", rest))
     return said

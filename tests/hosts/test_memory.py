@@ -1,6 +1,7 @@
 """What stock Jupyternaut sends to its model, and what `history` gives other personas."""
 
 import json
+import shutil
 
 import pytest
 
@@ -115,3 +116,30 @@ def test_a_conversation_from_elsewhere_is_continued_with_its_history(rig):
         assert rig.remembered(chat) == ["Q", "A"]
     assert wait_for(lambda: rig.server.request("GET", route)["message_count"] == 6, "six messages")
     assert rig.server.messages(chat.path)[-1]["author"]["id"] == JUPYTERNAUT
+
+
+@pytest.mark.slow
+def test_an_excluded_copy_has_none_of_its_originals_later_changes(own_rig):
+    own_rig.server.config["ChatCapture"] = {"exclude": ["private.chat"]}
+    with own_rig.server as server:
+        with own_rig.chat("a.chat") as chat:
+            prompt_id, first = own_rig.say(chat, Reply("One."))
+            shutil.copy(server.root / "a.chat", server.root / "private.chat")
+            chat.edit(prompt_id, body="Edited.", edited=True)
+            chat.edit(server.messages("a.chat")[1]["id"], body="", deleted=True)
+            wait_for(lambda: len(server.messages("a.chat")) == 1, "the deletion")
+        with own_rig.chat("private.chat") as chat:
+            chat.ask(second := own_rig.prompt(Reply("Two.")))
+    sent = own_rig.model.requests[-1]["messages"][1:]
+    assert [text_of(message) for message in sent] == [first, "One.", second]
+
+
+@pytest.mark.slow
+def test_a_crash_while_a_tool_runs_leaves_no_empty_reply(own_rig):
+    with own_rig.server as server, own_rig.chat("a.chat") as chat:
+        reply = Reply(reasoning="Wait. ", tool=("bash", {"command": "sleep 5"}))
+        chat.send(first := own_rig.prompt(reply))
+        wait_for(lambda: any(m["steps"] for m in server.messages("a.chat")), "the first step")
+        server.kill()
+    with own_rig.server, own_rig.chat("a.chat") as chat:
+        assert own_rig.remembered(chat) == [first]

@@ -1,5 +1,7 @@
 """Which parts of an agent's own memory are kept, and which are rebuilt."""
 
+import pytest
+
 from jupyter_chat_store import Message
 from jupyter_chat_store.records import Author, Step, ToolCall
 from jupyter_chat_store.resume.correction import corrected
@@ -72,3 +74,52 @@ def test_a_prompt_that_names_nobody_counts_for_the_persona_that_answered_it():
     ]
     found = [[m.body for m in each] for each in exchanges_with(BOT, chat, None, ())]
     assert found == [["Old", "Old answer"], ["New", "New answer"]]
+
+
+def tool_turn(result):
+    call = ToolCall(id=result, name="f", arguments={}, result=result)
+    copy = [
+        Utterance("user", "More", held=["More"]),
+        Utterance("assistant", calls=[call], held=[result]),
+        Utterance("assistant", "Done.", held=["Done."]),
+    ]
+    steps = [Step(tool_call_ids=[result]), Step(text="Done.")]
+    return copy, exchange("More", "Done.", tool_calls=[call], steps=steps)
+
+
+def results(before, chat):
+    after = corrected(before, chat, {}, 1000, trims_held=False)
+    return [call.result for utterance in after for call in utterance.calls]
+
+
+@pytest.mark.parametrize("store_knows", [True, False])
+def test_a_deleted_exchange_is_never_taken_for_its_twin(store_knows):
+    (secret, deleted), (kept, surviving) = tool_turn("salaries"), tool_turn("plot")
+    for message in deleted:
+        message.deleted, message.body = True, ""
+    if not store_knows:
+        surviving[1].steps, surviving[1].tool_calls = [], []
+    assert results(secret + kept, [deleted, surviving]) == ["plot"]
+
+
+def test_a_reply_whose_prompt_was_deleted_is_remembered_once_and_can_be_deleted_too():
+    (first, kept), (second, orphaned) = tool_turn("plot"), tool_turn("salaries")
+    orphaned[0].deleted, orphaned[0].body = True, ""
+    assert results(first + second[1:], [kept, orphaned]) == ["plot", "salaries"]
+    orphaned[1].deleted = True
+    assert results(first + second[1:], [kept, orphaned]) == ["plot"]
+
+
+def test_a_reply_that_is_edited_down_to_its_answer_loses_its_reasoning():
+    chat = [exchange("Q", "A", steps=[Step(text="A", reasoning="Private. ")])]
+    chat[0][1].edited = True
+    after = corrected(held("Q", "A", reasoning="Private. "), chat, {}, 1000, trims_held=False)
+    assert [(u.text, u.reasoning) for u in after] == [("Q", None), ("A", None)]
+    chat[0][1].body = "Private. A"  # The edit is undone.
+    assert corrected([], chat, {}, 1000, trims_held=False)[1].reasoning == "Private. "
+
+
+def test_what_was_trimmed_stays_out_at_later_corrections():
+    chat = [exchange(f"Q{n}", f"A{n}") for n in range(100)]
+    before = [u for n in range(70, 100) for u in held(f"Q{n}", f"A{n}")]
+    assert memory(before, chat, budget=300) == [u.text for u in before]
