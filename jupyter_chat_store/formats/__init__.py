@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from ..providers import openai_messages
 from ..providers.payload import Payload
 from . import chat_file, chatgpt, claude, jupyter_ai_2, langchain, native, openai
 from .transcript import FindFile, Reading
@@ -23,4 +24,4 @@ def reader_of(entry: Payload) -> Reader | None:
 
 def is_loose_message(item: Payload) -> bool:
     """Whether this is one message of a conversation, rather than a conversation."""
-    return openai.is_message(item) or langchain.is_message(item) or jupyter_ai_2.is_message(item)
+    return any(form.is_message(item) for form in (openai_messages, langchain, jupyter_ai_2))

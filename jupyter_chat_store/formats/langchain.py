@@ -4,10 +4,11 @@ from typing import Any
 
 from ..errors import InvalidInputError
 from ..providers.generations import generation_info, summarized
+from ..providers.openai_messages import read_content
 from ..providers.payload import Payload
 from ..providers.shapes.openai_chat import tool_call
 from ..records import Author, Generation, Message
-from .openai import add_content
+from .openai import keep_parts
 from .transcript import FindFile, Transcript, conversation_from, digest, rest_of
 
 SOURCE = "langchain"
@@ -57,7 +58,8 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
                 for call in (*data.items("tool_calls"), *data.items("invalid_tool_calls"))
             ],
         )
-        add_content(transcript, message, data.get("content"))
+        message.body, other_parts = read_content(data.get("content"), role)
+        keep_parts(transcript, message, other_parts)
         raw = {part: data.get(part) for part in ("response_metadata", "usage_metadata")}
         if any(raw.values()):
             # By its own id if it has one, so that a longer history doesn't count it again.

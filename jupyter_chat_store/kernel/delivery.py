@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from ..client import discovery
 from ..client.connection import PAGE, Connection
-from ..credentials.redaction import mask_secrets
-from ..jsonsafe import safe_text
+from ..credentials.redaction import mask_secrets, redact
+from ..jsonsafe import json_safe, safe_text
 from ..listeners.calls import Call
 from ..listeners.messages import reply_of
 from ..records import Cell, Conversation, Message, MessageBatch
@@ -49,7 +49,7 @@ class Delivery:
     def _compose(self, exchange: Exchange, path: str | None) -> list[Message]:
         reply = reply_of(exchange.call)
         for message in (*exchange.prompt, reply):
-            message.body = mask_secrets(safe_text(message.body), exchange.call.secrets)
+            _mask(message, exchange.call.secrets)
             message.cell = Cell(path=path, id=exchange.cell_id)
         new = self._new_in(exchange.prompt)
         reply.reply_to = next((m.id for m in reversed(new) if m.role == "user"), None)
@@ -69,6 +69,18 @@ class Delivery:
         ]
 
 
+def _mask(message: Message, secrets: list[str]) -> None:
+    """Mask the credentials in a message's text, reasoning and tool calls."""
+    message.body = mask_secrets(safe_text(message.body), secrets)
+    message.reasoning = message.reasoning and mask_secrets(safe_text(message.reasoning), secrets)
+    for call in message.tool_calls:
+        call.arguments = redact(json_safe(call.arguments), secrets)
+        call.result = redact(call.result, secrets)
+
+
 def _fingerprint(message: Message) -> int:
-    calls = (call.id for call in message.tool_calls)
-    return hash((message.role, message.body.strip(), message.tool_call_id, *calls))
+    """A hash by which a message is recognised when a later call sends it again."""
+    calls = [call.id for call in message.tool_calls]
+    # Reasoning tells the Responses API's reasoning items apart. A reply is resent without it.
+    reasoning = None if message.generations else message.reasoning
+    return hash((message.role, message.body.strip(), reasoning, message.tool_call_id, *calls))

@@ -1,4 +1,4 @@
-"""What went to a model and what came back, as messages."""
+"""Turns a model call's prompt and its reply into the messages that are stored."""
 
 from typing import Any
 
@@ -9,56 +9,65 @@ from ..ids import fit_id, is_distinctive
 from ..jsonsafe import json_safe
 from ..providers import langchain
 from ..providers.generations import generation_info
+from ..providers.openai_messages import UnknownRoleError, read_message
 from ..providers.payload import Payload
 from ..providers.responses import source_of
-from ..providers.shapes.openai_chat import tool_calls
-from ..providers.shapes.openai_responses import function_calls
-from ..records import Message, Role, Status
+from ..records import JsonObject, Message, Status
 from .calls import Call
-
-_ROLES: dict[object, Role] = {
-    "ai": "assistant",
-    "AIMessageChunk": "assistant",
-    "assistant": "assistant",
-    "developer": "system",
-    "system": "system",
-    "function": "tool",
-    "function_call": "assistant",
-    "function_call_output": "tool",
-    "tool": "tool",
-}
 
 
 def prompt_of(prompt: object) -> list[Message]:
-    """From a text, or a list of texts, OpenAI-style messages or LangChain's."""
-    items = prompt if isinstance(prompt, list | tuple) else [prompt]
-    # The Responses API also takes items that say nothing, such as encrypted reasoning.
-    return [m for m in map(message_of, items) if m.body or m.role != "user" or m.metadata]
+    """The messages in a prompt: a text, or a list of texts, OpenAI-style or LangChain messages."""
+    messages: list[Message] = []
+    for item in prompt if isinstance(prompt, list | tuple) else [prompt]:
+        message = message_of(item, messages[-1] if messages else None)
+        if not _says_nothing(item, message):
+            messages.append(message)
+    return messages
 
 
-def message_of(item: Any) -> Message:
-    if isinstance(item, str):
-        return Message(role="user", body=item)
+def message_of(item: Any, previous: Message | None = None) -> Message:
+    """One item of a prompt as a message. Parts that are not text are only named, in `metadata`."""
+    fields = _in_openai_form(item)
+    try:
+        parsed = read_message(Payload(fields), previous)
+    except UnknownRoleError:
+        # The call has been made, so it can't be refused. Keep the text, and note the real role.
+        parsed = read_message(Payload(fields | {"role": "user"}), previous)
+        if fields.get("role"):
+            parsed.message.metadata["role"] = fields["role"]
+    message = parsed.message
     if source_of(item) == "langchain":
-        sent = Payload(vars(item))
-        calls = langchain.content(item)[1]
-    else:
-        sent = Payload(item if isinstance(item, dict) else json_safe(item))
-        listed = Payload({"tool_calls": json_safe(sent.get("tool_calls"))})
-        calls = function_calls(sent) or tool_calls(listed)
-    role = _ROLES.get(sent.text("role", "type"), "user")
-    content = sent.get("content") or sent.get("output")
-    parts = content if isinstance(content, list) else [content]
-    texts = [p if isinstance(p, str) else Payload(p).text("text") for p in parts]
-    omitted = [Payload(p).text("type") for p, t in zip(parts, texts, strict=True) if p and not t]
-    return Message(
-        role=role,
-        # A reply's blocks are pieces of one text, and a prompt's are separate ones.
-        body=("" if role == "assistant" else "\n").join(filter(None, texts)),
-        tool_calls=calls,
-        tool_call_id=sent.text("tool_call_id", "call_id") if role == "tool" else None,
-        metadata={"omitted_parts": omitted} if omitted else {},
-    )
+        message.tool_calls = langchain.content(item)[1]
+    if parsed.other_parts:
+        message.metadata["omitted_parts"] = [Payload(p).text("type") for p in parsed.other_parts]
+    return message
+
+
+def _in_openai_form(item: Any) -> JsonObject:
+    """An item of a prompt as an OpenAI-style message, without LangChain's form of tool calls."""
+    if isinstance(item, str):
+        return {"role": "user", "content": item}
+    if source_of(item) == "langchain":
+        fields = Payload(vars(item))
+        item = {
+            "role": (fields.text("role", "type") or "").removesuffix("MessageChunk"),
+            "content": fields.get("content"),
+            "tool_call_id": fields.get("tool_call_id"),
+        }
+    copy = json_safe(item)
+    return copy if isinstance(copy, dict) else {}
+
+
+def _says_nothing(item: Any, message: Message) -> bool:
+    """Whether this is an empty prompt, or a Responses item such as encrypted reasoning.
+
+    An empty reply or an empty result of a tool does not count: it is a turn in the conversation.
+    """
+    if message.body or message.reasoning or message.tool_calls or message.metadata:
+        return False
+    is_reply = message.role == "assistant" and "role" in _in_openai_form(item)
+    return not (is_reply or message.role in ("system", "tool"))
 
 
 def reply_of(call: Call) -> Message:

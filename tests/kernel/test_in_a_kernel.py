@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 
 import pytest
 
@@ -126,6 +125,24 @@ def test_an_unread_stream_holds_up_no_later_call(notebook):
 def test_a_key_in_a_prompt_is_masked(notebook):
     notebook.run(f"ask(user('Is {API_KEY} good?'))")
     assert said(recorded(notebook)) == ["Is [redacted] good?", "Re: Is [redacted] good?"]
+
+
+def test_resent_reasoning_and_tool_calls_are_masked_and_stored_once(notebook):
+    notebook.run(f"""
+from jupyter_chat_store.listeners.calls import Call, active_recorder
+history = [
+    user("Which key?"),
+    dict(type="reasoning", summary=[dict(text="Is it {API_KEY}?")]),
+    dict(type="mcp_call", id="m", name="read", arguments="{API_KEY}", output="{API_KEY}"),
+    dict(type="reasoning", summary=[dict(text="It is.")]),
+]
+for length in (2, 4, 4):
+    Call(active_recorder(), "litellm", None, None, history[:length]).finish()
+""")
+    sent = [message for message in recorded(notebook) if not message["generations"]]
+    assert [m["reasoning"] for m in sent] == [None, "Is it [redacted]?", None, "It is."]
+    (call,) = sent[2]["tool_calls"]
+    assert (call["arguments"], call["result"]) == ("[redacted]", "[redacted]")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGSTOP")
@@ -311,15 +328,16 @@ def test_an_attachment_is_read_from_a_kernel_after_a_restart(server, model, tmp_
     assert json.loads(shown["stdout"]) == "é"
 
 
-def test_the_example_notebook_plots_tokens_by_model(server):
+def test_the_example_notebook_plots_tokens_by_model(server, model):
+    """The kernel inherits the server's environment, which names the scripted endpoint."""
     for package in ("jupyter_ai_magic_commands", "langchain_anthropic", "matplotlib", "pandas"):
         needs(package)
-    shutil.copy(PROJECT / "tests" / "harness" / "scripted_model.py", server.root)
     example = json.loads((PROJECT / "examples" / "tokens_by_model.ipynb").read_bytes())
-    notebook = Notebook(server, "example.ipynb")
+    notebook, earlier = Notebook(server, "example.ipynb"), len(model.requests)
     cells = [cell for cell in example["cells"] if cell["cell_type"] == "code"]
     outputs = [notebook.run("".join(cell["source"]), cell["id"]) for cell in cells]
     notebook.stop()
     assert "image/png" in outputs[-1]
     models = [g["model"] for m in server.messages("example.ipynb") for g in m["generations"]]
     assert models == ["gpt-4o-mini", "gpt-4o-mini", "gpt-4o", "claude-haiku-4-5"]
+    assert [request["model"] for request in model.requests[earlier:]] == models
