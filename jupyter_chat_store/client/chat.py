@@ -1,46 +1,28 @@
-"""One conversation, as the client gives it. Wherever a method takes an id, a record will do."""
+"""`Chat` and `AsyncChat`, with the methods that act on a conversation as a whole."""
 
-import mimetypes
-from collections.abc import Iterable, Mapping
-from os import PathLike
-from pathlib import Path
+# Keeps the signatures short in `help()` and in a notebook.
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar, cast
 
-from msgspec.structs import asdict
-
-from ..errors import ChatStoreError, InvalidInputError
+from ..errors import ChatStoreError
 from ..ids import new_id
-from ..listeners.messages import reply_from
-from ..providers.responses import payload_of
-from ..records import (
-    Attachment,
-    Conversation,
-    Feedback,
-    JsonObject,
-    Message,
-    MessageBatch,
-    Revision,
-    Role,
-)
+from ..records import Conversation, JsonObject, Message
 from . import transcript
-from .connection import Connection, segment
-from .decoding import decode
+from .chat_attachments import AttachmentMethods
+from .chat_messages import MessageMethods, StreamT
+from .connection import segment
+from .fields import UNSET, given_fields
 from .modes import Awaited, operation
 from .streams import AsyncStream, Stream
 from .tables import messages_frame
 
-T = TypeVar("T")
 ChatT = TypeVar("ChatT")
 
 
-class _Chat(Generic[ChatT]):
-    def __init__(self, connection: Connection, info: Conversation) -> None:
-        self._connection = connection
-        self._route = f"/conversations/{info.id}"
-        self.id = info.id
-        self.info = info
-        """The conversation's record as it was last read. `refresh()` reads it again."""
-
+class _Chat(MessageMethods[StreamT], AttachmentMethods, Generic[StreamT, ChatT]):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id} {self.info.title!r}>"
 
@@ -55,192 +37,188 @@ class _Chat(Generic[ChatT]):
 
     @operation
     def refresh(self) -> Conversation:
+        """Read the conversation's record again, and keep it in `info`.
+
+        Returns:
+            The record, with the title, tags, message count and usage.
+
+        Raises:
+            NotFoundError: The conversation has been deleted.
+        """
         self.info = self._call(Conversation, "GET")
         return self.info
 
     @operation
-    def update(self, /, **fields: Any) -> Conversation:
-        """Replace fields such as `title`, `tags`, `pinned`, `archived` or `metadata`."""
+    def update(
+        self,
+        /,
+        *,
+        title: str | None = UNSET,
+        tags: Sequence[str] = UNSET,
+        pinned: bool = UNSET,
+        archived: bool = UNSET,
+        metadata: Mapping[str, Any] = UNSET,
+        source: str = UNSET,
+        host_id: str | None = UNSET,
+        path: str | None = UNSET,
+        root: str | None = UNSET,
+        created_at: datetime | str = UNSET,
+        expires_at: datetime | str | None = UNSET,
+        **other_fields: object,
+    ) -> Conversation:
+        """Replace fields of the conversation. The fields that you leave out stay as they are.
+
+        `None` clears a field that can be `None`.
+
+        Args:
+            title: The title. With `None`, it is the start of the first user message.
+            tags: Labels to filter by in `list()` and `search()`.
+            pinned: Whether it is pinned, which spares it from `ChatStore.retention_days`.
+            archived: Whether `list()` leaves it out by default.
+            metadata: Any JSON of your own.
+            source: The program that it came from, such as "api" or "chatgpt".
+            host_id: The id that the conversation has in that program.
+            path: The path of its chat file or notebook, under `root`.
+            root: The folder that `path` is in. By default, the server's root.
+            created_at: When it began, with a time zone.
+            expires_at: When to delete it, with a time zone.
+            **other_fields: Read-only fields such as `version`, which are ignored, so that the
+                fields of a record that was read can be passed back.
+
+        Returns:
+            The changed record, which is also kept in `info`.
+
+        Raises:
+            InvalidInputError: A field is unknown, or has a wrong value.
+            NotFoundError: The conversation has been deleted.
+        """
+        fields = given_fields(locals())
         self.info = self._call(Conversation, "PATCH", "", fields)
         return self.info
 
     @operation
     def delete(self) -> None:
-        """Erase the conversation and all that it holds."""
+        """Erase the conversation, with its messages and attachments. This can't be undone.
+
+        Raises:
+            NotFoundError: The conversation has been deleted already.
+        """
         self._connection.request("DELETE", self._route)
 
     @operation
     def fork(self, through: str | Message | None = None, *, title: str | None = None) -> ChatT:
-        """A copy up to a message, by default the last."""
+        """Copy the conversation up to a message, to continue it another way.
+
+        Args:
+            through: The last message to copy, or its id. By default, all are copied.
+            title: A title for the copy.
+
+        Returns:
+            The copy: a `Chat`, or an `AsyncChat` on the async client.
+
+        Raises:
+            NotFoundError: The conversation or the message does not exist.
+        """
         request = {"id": new_id(), "through": through and segment(through), "title": title}
         info = self._call(Conversation, "POST", "/fork", request)
         return cast(ChatT, type(self)(self._connection, info))
 
     @operation
-    def add(self, /, role: Role, body: str = "", **fields: Any) -> Message:
-        """Add a message. It takes any of a message's fields, such as `metadata`."""
-        message = {"id": new_id(), "role": role, "body": body, **fields}
-        return self._call(Message, "POST", "/messages", message)
-
-    @operation
-    def extend(self, messages: Iterable[Message | Mapping[str, Any]]) -> list[Message]:
-        """Add several messages, all or none."""
-        batch = [{"id": new_id(), **m} if isinstance(m, Mapping) else m for m in messages]
-        return self._call(MessageBatch, "POST", "/messages", {"messages": batch}).messages
-
-    @operation
-    def record(self, /, response: object, **fields: Any) -> Message:
-        """Add the reply in an OpenAI, Anthropic, LiteLLM or LangChain response."""
-        if not isinstance(payload_of(response), dict):
-            raise InvalidInputError(
-                f"Expected a model's response, not {type(response).__name__}. "
-                "Use add() for text, and stream() for a stream."
-            )
-        reply = reply_from(response)
-        fields["metadata"] = reply.metadata | (fields.get("metadata") or {})
-        return self._call(Message, "POST", "/messages", asdict(reply) | fields)
-
-    @operation
-    def messages(self, *, last: int | None = None, include_deleted: bool = False) -> list[Message]:
-        """All of them or the `last` few, oldest first."""
-        return self._connection.messages(self.id, last, include_deleted=include_deleted)
-
-    @operation
-    def changes(self, since: int) -> list[Message]:
-        """What changed after the version `since`, in order of change, tombstones included."""
-        return self._connection.changes(self.id, since)
-
-    @operation
-    def message(self, message: str | Message, *, include_deleted: bool = False) -> Message:
-        return self._call(Message, "GET", _message(message), include_deleted=include_deleted)
-
-    @operation
-    def edit(self, /, message: str | Message, **fields: Any) -> Message:
-        """Replace fields of a message. Its old `body` is kept as a revision."""
-        return self._call(Message, "PATCH", _message(message), fields)
-
-    @operation
-    def delete_message(self, message: str | Message) -> None:
-        self._connection.request("DELETE", self._route + _message(message))
-
-    @operation
-    def revisions(self, message: str | Message) -> list[Revision]:
-        found = self._call(JsonObject, "GET", _message(message) + "/revisions")
-        return decode(found["revisions"], list[Revision])
-
-    @operation
-    def rate(
-        self, message: str | Message, rating: Literal[1, -1] | None, comment: str | None = None
-    ) -> None:
-        """Give a message a thumb up or down. `None` takes it back."""
-        route = f"{self._route}{_message(message)}/feedback"
-        if rating is None:
-            self._connection.request("DELETE", route)
-        else:
-            self._connection.request("PUT", route, Feedback(rating=rating, comment=comment))
-
-    @operation
     def context(
         self, *, last: int | None = None, max_tokens: int | None = None, reasoning: bool = False
     ) -> list[Any]:
-        """The messages in OpenAI's chat form, ready to send. `reasoning` adds their thinking."""
+        """Get the conversation in OpenAI's chat form, ready to send to a model.
+
+        Deleted messages, notices and errors are left out. A tool call stays with its result.
+
+        Args:
+            last: The most messages to keep, from the end. System messages are always kept.
+            max_tokens: About how many tokens to keep, from the end.
+            reasoning: Whether replies carry the model's thinking.
+
+        Returns:
+            Dictionaries to pass as the `messages` of a request.
+
+        Raises:
+            InvalidInputError: `last` or `max_tokens` is out of range.
+            NotFoundError: The conversation has been deleted.
+        """
         # A 0.1.0 server refuses `reasoning`, so it is sent only if it is wanted.
         query = {"last": last, "max_tokens": max_tokens, "reasoning": reasoning or None}
         found = self._call(JsonObject, "GET", "/context", **query)
         return list(found["messages"])
 
     @operation
-    def attach(
-        self,
-        file: str | PathLike[str] | bytes,
-        *,
-        name: str | None = None,
-        mime_type: str | None = None,
-        message: str | Message | None = None,
-    ) -> Attachment:
-        """Upload a file, by its path or as bytes."""
-        upload, name = named(file, name)
-        guess, packing = mimetypes.guess_type(name or "")
-        response = self._connection.request(
-            "POST",
-            f"{self._route}/attachments",
-            query={"id": new_id(), "name": name, "message_id": message and segment(message)},
-            upload=upload,
-            content_type=mime_type or (not packing and guess) or "application/octet-stream",
-        )
-        return self._connection.read(Attachment, response)
-
-    @operation
-    def attachments(self) -> list[Attachment]:
-        found = self._call(JsonObject, "GET", "/attachments")
-        return decode(found["attachments"], list[Attachment])
-
-    @operation
-    def attachment(self, attachment: str | Attachment) -> Attachment:
-        return self._call(Attachment, "GET", f"/attachments/{segment(attachment)}")
-
-    @operation
-    def download(self, attachment: str | Attachment) -> bytes:
-        route = f"{self._route}/attachments/{segment(attachment)}/content"
-        return self._connection.request("GET", route).content
-
-    @operation
-    def delete_attachment(self, attachment: str | Attachment) -> None:
-        self._connection.request("DELETE", f"{self._route}/attachments/{segment(attachment)}")
-
-    @operation
     def export(
         self, format: Literal["json", "markdown", "ipynb", "chat", "openai"] = "json"
     ) -> bytes:
-        """The conversation as the bytes of a file."""
+        """Get the conversation as a file.
+
+        Args:
+            format: "json" keeps everything, for `Store.import_file()`. "markdown" and "ipynb" are
+                transcripts, "chat" is a `.chat` file, and "openai" is `context()` as JSON Lines.
+
+        Returns:
+            The file's bytes.
+
+        Raises:
+            InvalidInputError: The format is unknown.
+            NotFoundError: The conversation has been deleted.
+        """
         route = f"{self._route}/export"
         return self._connection.request("GET", route, query={"format": format}).content
 
     @operation
     def restore(self) -> str:
-        """The path of its `.chat` file, which is written if there is none."""
+        """Give the conversation a `.chat` file to open in JupyterLab, unless it still has one.
+
+        Returns:
+            The file's path, under the server's root.
+
+        Raises:
+            NotFoundError: The conversation has been deleted.
+        """
         return str(self._call(JsonObject, "POST", "/restore")["path"])
 
     @operation
     def to_dataframe(self) -> Any:
-        """A row for each message, with its model, tokens and cost. It needs pandas."""
+        """Get the messages as a table.
+
+        Returns:
+            A pandas `DataFrame` indexed by `seq`, with each message's role, body, model, tokens
+            and cost. An unknown figure is `<NA>`.
+
+        Raises:
+            ImportError: pandas is not installed.
+            NotFoundError: The conversation has been deleted.
+        """
         return messages_frame(self._connection.messages(self.id))
 
     def langchain_history(self) -> Any:
-        """This conversation as a LangChain `BaseChatMessageHistory`."""
+        """Get the conversation as a message history for LangChain. This is never awaited.
+
+        Returns:
+            A `BaseChatMessageHistory` that reads and writes this conversation.
+
+        Raises:
+            ImportError: langchain-core is not installed.
+        """
         from .langchain_history import History
 
         return History(self._connection, self.id)
 
-    def _call(
-        self, kind: type[T], method: str, route: str = "", body: object = None, **query: Any
-    ) -> T:
-        return self._connection.call(kind, method, self._route + route, body, **query)
+
+class Chat(_Chat[Stream, "Chat"]):
+    """One conversation. Get it from `Store.create()`, `get()`, `list()` or `notebook()`.
+
+    As the last line of a cell, it displays as a transcript. Its record is in `info`. Besides the
+    errors that it lists, each method can raise those that `Store` describes.
+    """
+
+    _stream_class = Stream
 
 
-class Chat(_Chat["Chat"]):
-    """A conversation. In a cell, it displays as a transcript."""
+class AsyncChat(_Chat[AsyncStream, "AsyncChat"], Awaited):
+    """A `Chat` whose methods are awaited, except for `stream()` and `langchain_history()`."""
 
-    def stream(self, **fields: Any) -> Stream:
-        """`with chat.stream() as reply:` stores each `reply.write(chunk)` as it comes."""
-        return Stream(self._connection, f"{self._route}/messages", fields)
-
-
-class AsyncChat(_Chat["AsyncChat"], Awaited):
-    """A `Chat` whose calls are awaited."""
-
-    def stream(self, **fields: Any) -> AsyncStream:
-        """`async with chat.stream() as reply:` stores each `await reply.write(chunk)`."""
-        return AsyncStream(self._connection, f"{self._route}/messages", fields)
-
-
-def named(file: str | PathLike[str] | bytes, name: str | None) -> tuple[Path | bytes, str | None]:
-    """What to upload, and under which name."""
-    if isinstance(file, bytes):
-        return file, name
-    path = Path(file).expanduser()
-    return path, name or path.name
-
-
-def _message(message: str | Message) -> str:
-    return f"/messages/{segment(message)}"
+    _stream_class = AsyncStream

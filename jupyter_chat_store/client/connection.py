@@ -1,4 +1,4 @@
-"""HTTP to one server: its address, retries and errors.
+"""Makes HTTP requests to one server, retries them, and turns failures into `ChatStoreError`.
 
 Every request that the client makes carries its own ids or is idempotent, so any may be repeated.
 """
@@ -10,6 +10,7 @@ import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date, datetime
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -27,11 +28,11 @@ from .decoding import decode
 
 T = TypeVar("T")
 
-# Well under the server's limit, which an admin may have lowered.
+# Items in one request. It is well under the server's limit, which an admin may have lowered.
 PAGE = 100
 BACKOFF = 0.05
 
-_PASSING = (429, 502, 503, 504)
+_TEMPORARY_FAILURES = (429, 502, 503, 504)
 _DELETED = ("DELETE", 404)
 _ERRORS = {
     kind.status: kind
@@ -47,19 +48,32 @@ _ERRORS = {
 
 
 def is_local(url: str) -> bool:
+    """Whether a URL names a Unix socket or the loopback address."""
     parts = urlsplit(url)
     return parts.scheme == "http+unix" or parts.hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def segment(id_: object) -> str:
-    """An id, or a record's, as part of a route. Anything else could name another route."""
+    """An id, or a record's id, checked for use in a URL. Other text could name another route."""
     id_ = getattr(id_, "id", id_)
     if not isinstance(id_, str) or not is_id(id_):
         raise InvalidInputError(f"Invalid id {id_!r:.200}: expected {ID_RULE}.")
     return id_
 
 
+def upload_and_name(
+    file: str | PathLike[str] | bytes, name: str | None
+) -> tuple[Path | bytes, str | None]:
+    """What to upload for a caller's path or bytes, and its name: by default, the path's."""
+    if isinstance(file, bytes):
+        return file, name
+    path = Path(file).expanduser()
+    return path, name or path.name
+
+
 class Connection:
+    """The connection to one server, which a `Store` shares with its chats."""
+
     def __init__(
         self,
         url: str,
@@ -70,7 +84,11 @@ class Connection:
         attempts: int = 4,
         is_own: bool = False,
     ) -> None:
-        """`is_own` says that it is one of this account's servers, whatever name it has."""
+        """Check the address and the token. No request is made yet.
+
+        `is_own` says that this account runs the server on this machine, whatever host its URL
+        names. Such a server is never reached through a proxy.
+        """
         try:
             parts = urlsplit(url)
             host, path = parts.netloc.rpartition("@")[2], parts.path.rstrip("/")
@@ -98,20 +116,25 @@ class Connection:
             transport=httpx2.HTTPTransport(verify=verify, uds=socket) if is_direct else None,
         )
         self.close = weakref.finalize(self, self._http.close)
-        # The last calls of a kernel are sent as it exits.
+        # Stay open at exit, when a kernel sends the last calls that it recorded.
         self.close.atexit = False
 
     def call(self, kind: type[T], method: str, route: str, body: object = None, **query: Any) -> T:
+        """Make a request, and decode the answer as a `kind`."""
         return self.read(kind, self.request(method, route, body, query=query))
 
     def read(self, kind: type[T], response: httpx2.Response) -> T:
+        """Decode an answer as a `kind`. An answer that is not JSON did not come from a store."""
         try:
             return decode(response.json(), kind)
         except ValueError:
             raise self._no_store() from None
 
     def pages(self, kind: type[T], route: str, key: str, **query: Any) -> Iterator[T]:
-        """Every item of a route that pages by cursor, or the first `limit`."""
+        """Yield all the items of a route that pages by cursor, or the first `limit` of them.
+
+        `key` is the field of each page that holds the items.
+        """
         left, cursor = query.pop("limit", None), None
         while left != 0:
             size = min(left, PAGE) if isinstance(left, int) else left or PAGE
@@ -124,7 +147,7 @@ class Connection:
     def messages(
         self, conversation_id: str, last: int | None = None, **query: Any
     ) -> list[Message]:
-        """All of them, or the `last` few."""
+        """All of a conversation's messages, or the `last` few, oldest first."""
         found: list[Message] = []
         while len(found) != last:
             size = PAGE if last is None else min(last - len(found), PAGE)
@@ -136,6 +159,7 @@ class Connection:
         return found
 
     def changes(self, conversation_id: str, since: int) -> list[Message]:
+        """All the messages that changed after the conversation's version `since`."""
         found: list[Message] = []
         while True:
             page = self._page(conversation_id, limit=PAGE, changed_since=since)
@@ -156,7 +180,11 @@ class Connection:
         prefix: str = PREFIX,
         patient: bool = False,
     ) -> httpx2.Response:
-        """`patient` waits for the answer however long it takes."""
+        """Make a request, and try it again if it gets no answer or the server is busy.
+
+        `body` is sent as JSON, and `upload` as it is. With `patient`, there is no timeout on the
+        answer. A failure raises `ChatStoreError`.
+        """
         if self._http.is_closed:
             raise InvalidInputError("This client has been closed: call connect() again.")
         content = upload if body is None else msgspec.json.encode(json_safe(body))
@@ -181,11 +209,11 @@ class Connection:
                     "server_unreachable",
                 )
                 continue
-            # The attempt whose answer was lost may have done the deleting.
+            # A 404 to a repeated DELETE is a success: an earlier attempt may have deleted it.
             if response.is_success or (attempt and (method, response.status_code) == _DELETED):
                 return response
             error = self._error(response)
-            if response.status_code not in _PASSING:
+            if response.status_code not in _TEMPORARY_FAILURES:
                 break
         raise error
 
@@ -193,6 +221,7 @@ class Connection:
         return self.call(MessagePage, "GET", f"/conversations/{conversation_id}/messages", **query)
 
     def _error(self, response: httpx2.Response) -> ChatStoreError:
+        """The exception for an answer that reports a failure."""
         status = response.status_code
         try:
             answer = response.json()
@@ -221,6 +250,7 @@ def _opened(content: Path | bytes | None) -> AbstractContextManager[Any]:
 
 
 def _parameter(value: Any) -> Any:
+    """A value as it is written in a URL's query. A time without a zone is taken as local time."""
     if isinstance(value, datetime):
         value = value.astimezone()
     if isinstance(value, date):

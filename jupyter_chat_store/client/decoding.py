@@ -1,4 +1,4 @@
-"""From the server's JSON to records, keeping values that this release doesn't know."""
+"""Turns the server's JSON into records, even if the server is newer than this client."""
 
 from datetime import datetime
 from functools import cache
@@ -13,6 +13,7 @@ _type_info = cache(inspect.type_info)
 
 
 def decode(value: Any, kind: type[T]) -> T:
+    """Convert JSON to a `kind`, dropping unknown fields but keeping values such as a new role."""
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError:
@@ -20,6 +21,7 @@ def decode(value: Any, kind: type[T]) -> T:
 
 
 def _unchecked(value: Any, info: inspect.Type) -> Any:
+    """Build the records that `info` describes, without validating their values."""
     match info, value:
         case inspect.Metadata(type=inner) | inspect.UnionType(types=(inner, _)), _:
             return _unchecked(value, inner)

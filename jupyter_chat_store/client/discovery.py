@@ -13,24 +13,34 @@ from jupyter_core.paths import jupyter_runtime_dir
 from ..errors import ChatStoreError, UnavailableError
 from .connection import Connection, is_local
 
+# For a server that listens on every address, the loopback address at which to reach it.
 _EVERY_ADDRESS = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "[::1]"}
 
 
 def kernel_id() -> str | None:
-    """Jupyter names a kernel's connection file after its id."""
+    """This kernel's id, or None outside a kernel. Jupyter names the connection file after it."""
     with suppress(KeyError, RuntimeError):
         return Path(sys.modules["ipykernel"].get_connection_file()).stem.removeprefix("kernel-")
     return None
 
 
 def reach(url: str, token: str | None, **options: Any) -> Connection:
-    """For one of this account's servers, whose certificate never names the loopback address."""
+    """Connect to a server that this account runs.
+
+    On the loopback address its certificate is not checked, since the certificate won't name that
+    address.
+    """
     return Connection(
         url, token, is_own=True, **options | ({"verify": False} if is_local(url) else {})
     )
 
 
 def own_server(token: str | None = None, **options: Any) -> Connection:
+    """Connect to the server that started this kernel, or raise `UnavailableError`.
+
+    That server is the parent process, or else the one that JupyterHub's variables name, or else the
+    running server that knows this kernel's id.
+    """
     hub_token = os.environ.get("JUPYTERHUB_API_TOKEN")
     servers = _listed()
     for server in servers:
@@ -39,7 +49,7 @@ def own_server(token: str | None = None, **options: Any) -> Connection:
     if hub_url := os.environ.get("JUPYTERHUB_SERVICE_URL"):
         prefix = os.environ.get("JUPYTERHUB_SERVICE_PREFIX")
         return reach(_reachable(hub_url, prefix), token or hub_token, **options)
-    # On Windows, and behind a launcher, the parent's number is not the server's.
+    # On Windows, and behind a launcher, the kernel's parent process is not the server.
     if kernel := kernel_id():
         for server in servers:
             url, its_token = server["url"], token or server.get("token")
@@ -55,13 +65,14 @@ def own_server(token: str | None = None, **options: Any) -> Connection:
 
 
 def token_for(url: str) -> str | None:
-    """The token of one of this account's own servers."""
+    """The token of the server at `url`, if this account runs it."""
     return next(
         (s.get("token") for s in _listed() if s["url"].rstrip("/") == url.rstrip("/")), None
     )
 
 
 def _listed() -> list[dict[str, Any]]:
+    """This account's running servers, from the files that `jupyter server list` reads."""
     servers = []
     for file in Path(jupyter_runtime_dir()).glob("jpserver-*.json"):
         with suppress(OSError, ValueError, KeyError, AttributeError):
@@ -76,6 +87,7 @@ def _listed() -> list[dict[str, Any]]:
 
 
 def _reachable(bound: str, prefix: str | None) -> str:
+    """A URL to connect to, for a server that listens at the URL `bound` and serves `prefix`."""
     url = urlsplit(bound)
     if host := _EVERY_ADDRESS.get(url.hostname):
         url = url._replace(netloc=f"{host}:{url.port}" if url.port else host)

@@ -1,6 +1,7 @@
 """A conversation as LangChain's message history.
 
-What a message has beyond its text and role is kept in `metadata.langchain`.
+LangChain's messages have more fields than ours. Those are kept in `metadata.langchain`, so that a
+message comes back as it went in.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,25 +21,31 @@ _TYPES = {"user": "human", "assistant": "ai", "system": "system", "tool": "tool"
 
 
 class History(BaseChatMessageHistory):  # type: ignore[misc]
+    """A conversation as a `BaseChatMessageHistory`. Get it from `Chat.langchain_history()`."""
+
     def __init__(self, connection: Connection, conversation_id: str) -> None:
         self._connection, self._id = connection, conversation_id
         self._route = f"/conversations/{conversation_id}/messages"
 
     @property
     def messages(self) -> Any:
+        """All of the conversation's messages, as LangChain's message objects."""
         stored = self._connection.messages(self._id)
         return messages_from_dict([one for message in stored for one in _loaded(message)])
 
     def add_messages(self, messages: Sequence[Any]) -> None:
+        """Add LangChain's messages to the conversation. Either all are stored or none is."""
         if batch := [_stored(message_chunk_to_message(message)) for message in messages]:
             self._connection.request("POST", self._route, MessageBatch(batch))
 
     def clear(self) -> None:
+        """Erase the conversation's messages. The conversation itself stays."""
         for message in self._connection.messages(self._id):
             self._connection.request("DELETE", f"{self._route}/{message.id}")
 
 
 def _stored(original: Any) -> Message:
+    """The record to store for one of LangChain's messages."""
     kept = json_safe(message_to_dict(original))
     data = kept["data"]
     was_generated = kept["type"] == "ai" and (data["response_metadata"] or data["usage_metadata"])
@@ -52,6 +59,10 @@ def _stored(original: Any) -> Message:
 
 
 def _loaded(message: Message) -> Iterator[JsonObject]:
+    """Yield a stored message in the form that `messages_from_dict` reads.
+
+    A notice or an error yields nothing, and a reply that holds its tools' results yields several.
+    """
     kept = Payload(message.metadata.get("langchain"))
     if kept.text("type"):
         edit = {"content": message.body} if message.edited else {}
@@ -81,7 +92,10 @@ def _usage(usage: Usage) -> JsonObject | None:
 
 
 def _tool_use(message: Message, data: JsonObject) -> Iterator[JsonObject]:
-    """A captured reply holds its tools' results, which LangChain wants before it."""
+    """Yield a call and a result for each tool that has answered, and add the others to `data`.
+
+    A captured reply holds its tools' results. LangChain wants those as messages before the reply.
+    """
     for call in message.tool_calls:
         arguments = call.arguments if isinstance(call.arguments, dict) else {}
         asked = {"id": call.id, "name": call.name, "args": arguments}

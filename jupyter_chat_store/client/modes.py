@@ -1,6 +1,6 @@
-"""Lets one description of a call serve the sync and the async client, with the types of both.
+"""Lets a method be written once for both the sync and the async client.
 
-The async form runs the call on a thread, so it is tied to no event loop.
+The async form runs the method on a thread, so the client is not tied to any one event loop.
 """
 
 import asyncio
@@ -14,10 +14,16 @@ T = TypeVar("T")
 
 
 class Awaited:
-    """Marks a class whose operations are awaited."""
+    """A base class that turns its subclass's `@operation` methods into coroutine functions."""
 
 
 class operation(Generic[P, T]):
+    """Decorates a blocking method, so that it is awaited in a subclass of `Awaited`.
+
+    Both forms keep the method's signature and docstring, for type checkers and for a notebook's
+    help.
+    """
+
     def __init__(self, method: Callable[Concatenate[Any, P], T]) -> None:
         @wraps(method)
         async def awaited(instance: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,9 +1,12 @@
-"""The store, as a notebook or a script sees it."""
+"""`connect`, and the `Store` and `AsyncStore` that it returns."""
+
+# Keeps the signatures short in `help()` and in a notebook.
+from __future__ import annotations
 
 import builtins
 import ssl
-from collections.abc import Callable
-from datetime import date
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, datetime
 from os import PathLike
 from typing import Any, Generic, Literal, Self, TypeVar, overload
 
@@ -14,24 +17,40 @@ from ..ids import new_id
 from ..queries import SearchResult, Tags
 from ..records import Conversation, JsonObject, Role
 from . import discovery
-from .chat import AsyncChat, Chat, named
-from .connection import Connection, segment
+from .chat import AsyncChat, Chat
+from .connection import Connection, segment, upload_and_name
+from .fields import UNSET, given_fields
 from .modes import Awaited, operation
 from .tables import Report
 
 ChatT = TypeVar("ChatT", Chat, AsyncChat)
 
 FLUSHERS: set[Callable[[], None]] = set()
-"""Called before the notebook's conversation is read, to store calls that are still on their way."""
+"""Functions that `notebook()` calls first. The recorder adds one that waits for unsent calls."""
 
 
 class Skipped(Struct):
+    """Something in a file that was not imported.
+
+    Attributes:
+        name: The file, and the entry in it.
+        reason: Why it was left out, as a sentence.
+    """
+
     name: str | None = None
     reason: str = ""
 
 
 class ImportReport(Struct):
-    """Counts of conversations, and those that were left out."""
+    """What `Store.import_file()` did.
+
+    Attributes:
+        imported: How many conversations were new.
+        updated: How many were stored already, and gained messages.
+        unchanged: How many were stored already, and had nothing new.
+        branches: How many hidden branches the file has, whether they were imported or not.
+        skipped: What could not be imported.
+    """
 
     imported: int = 0
     updated: int = 0
@@ -56,21 +75,89 @@ class _Store(Generic[ChatT]):
 
     @operation
     def close(self) -> None:
-        """Close its connections now, rather than when it is collected."""
+        """Close the network connections now, rather than when the client is garbage collected.
+
+        Neither the client nor its conversations can be used afterwards.
+        """
         self._connection.close()
 
     @operation
-    def create(self, /, title: str | None = None, **fields: Any) -> ChatT:
-        """A new conversation or, with an `id` that exists, the stored one."""
-        return self._open("POST", "/conversations", {"id": new_id(), "title": title, **fields})
+    def create(
+        self,
+        /,
+        title: str | None = None,
+        *,
+        id: str = UNSET,
+        tags: Sequence[str] = UNSET,
+        pinned: bool = UNSET,
+        archived: bool = UNSET,
+        metadata: Mapping[str, Any] = UNSET,
+        source: str = UNSET,
+        host_id: str | None = UNSET,
+        path: str | None = UNSET,
+        root: str | None = UNSET,
+        created_at: datetime | str = UNSET,
+        expires_at: datetime | str | None = UNSET,
+        **other_fields: object,
+    ) -> ChatT:
+        """Start a conversation. If its `id` exists already, get the stored one, unchanged.
+
+        Args:
+            title: The title. By default, it is the start of the first user message.
+            id: The conversation's id: 1 to 200 of the characters `A-Za-z0-9._:@-`, starting with a
+                letter or digit. By default it gets a new one.
+            tags: Labels to filter by in `list()` and `search()`.
+            pinned: Whether it is pinned, which spares it from `ChatStore.retention_days`.
+            archived: Whether `list()` leaves it out by default.
+            metadata: Any JSON of your own.
+            source: The program that it came from, such as "api" or "chatgpt".
+            host_id: The id that the conversation has in that program.
+            path: The path of its chat file or notebook, under `root`.
+            root: The folder that `path` is in. By default, the server's root.
+            created_at: When it began, with a time zone.
+            expires_at: When to delete it, with a time zone.
+            **other_fields: Read-only fields such as `version`, which are ignored, so that the
+                fields of a record that was read can be passed back.
+
+        Returns:
+            The conversation: a `Chat`, or an `AsyncChat` on the async client.
+
+        Raises:
+            InvalidInputError: A field is unknown, or has a wrong value.
+        """
+        fields = given_fields(locals())
+        return self._open("POST", "/conversations", {"id": new_id(), **fields})
 
     @operation
     def get(self, id: str) -> ChatT:
+        """Get a conversation by its id.
+
+        Args:
+            id: The conversation's id.
+
+        Returns:
+            The conversation: a `Chat`, or an `AsyncChat` on the async client.
+
+        Raises:
+            InvalidInputError: `id` is not a valid id.
+            NotFoundError: There is no such conversation.
+        """
         return self._open("GET", f"/conversations/{segment(id)}")
 
     @operation
     def notebook(self) -> ChatT:
-        """This notebook's conversation. It first waits a little for calls still being recorded."""
+        """Get this notebook's conversation, where `%load_ext jupyter_chat_store` records calls.
+
+        The conversation is made if the notebook has none. This first waits a few seconds for any
+        calls that are still being stored.
+
+        Returns:
+            The conversation: a `Chat`, or an `AsyncChat` on the async client.
+
+        Raises:
+            NotFoundError: This code is not running in a notebook's kernel on this server.
+            ConflictError: The server is set not to record this notebook.
+        """
         kernel = discovery.kernel_id()
         if kernel is None:
             raise NotFoundError("This is not a notebook's kernel.", "notebook_not_found")
@@ -90,7 +177,24 @@ class _Store(Generic[ChatT]):
         pinned: bool | None = None,
         archived: bool = False,
     ) -> builtins.list[ChatT]:
-        """All the conversations that match, the most recently active first."""
+        """List the conversations that match all the filters that you give.
+
+        Args:
+            limit: The most to return. By default, all are returned.
+            tag: Only those with this tag.
+            source: Only those from this program, such as "jupyter-chat", "kernel" or "api".
+            host_id: Only those that have this id in the program that they came from.
+            path: Only those of this chat file or notebook, under the server's root.
+            pinned: Only pinned ones if true, and only the others if false.
+            archived: Whether to list the archived conversations instead of the others.
+
+        Returns:
+            The conversations, the most recently active first. Each is a `Chat`, or an
+            `AsyncChat` on the async client.
+
+        Raises:
+            InvalidInputError: A filter has a wrong value.
+        """
         found = self._connection.pages(
             Conversation,
             "/conversations",
@@ -107,7 +211,11 @@ class _Store(Generic[ChatT]):
 
     @operation
     def tags(self) -> dict[str, int]:
-        """Each tag in use, and how many conversations have it."""
+        """Count the conversations that have each tag, archived ones included.
+
+        Returns:
+            The number of conversations, by tag.
+        """
         found = self._connection.call(Tags, "GET", "/tags").tags
         return {count.tag: count.conversations for count in found}
 
@@ -124,7 +232,26 @@ class _Store(Generic[ChatT]):
         since: str | date | None = None,
         until: str | date | None = None,
     ) -> builtins.list[SearchResult]:
-        """All the matches, the best first."""
+        """Search the messages' bodies and tool calls, and the conversations' titles.
+
+        Args:
+            q: Words that must all appear, in any order and any case. Put a phrase in double
+                quotes.
+            limit: The most results to return. By default, all are returned.
+            conversation_id: Only in this conversation.
+            role: Only in messages with this role.
+            model: Only in replies from this model.
+            tag: Only in conversations with this tag.
+            since: Only from this time on. A date means its midnight in UTC.
+            until: Only before this time. A date means its midnight in UTC.
+
+        Returns:
+            The matches, the best first. Each has a `conversation_id`, a `message_id` and a
+            `snippet`. For a match in a title, `message_id` is `None`.
+
+        Raises:
+            InvalidInputError: `q` is too long, or a filter has a wrong value.
+        """
         found = self._connection.pages(
             SearchResult,
             "/search",
@@ -150,7 +277,23 @@ class _Store(Generic[ChatT]):
         until: str | date | None = None,
         tz: str | None = None,
     ) -> Report:
-        """Sums of tokens, cost and feedback."""
+        """Sum the tokens, cost and feedback of model calls.
+
+        Calls still count after their conversation has been deleted.
+
+        Args:
+            by: What each row stands for: "model", "provider", "day" or "conversation".
+            then_by: Split each row further, by "model" or "provider".
+            since: Only from this time on. A date means its midnight in `tz`.
+            until: Only before this time. A date means its midnight in `tz`.
+            tz: The time zone in which a day begins, such as "Europe/Oslo". By default, UTC.
+
+        Returns:
+            A `Report`, with `rows`, their `total`, and `to_dataframe()`.
+
+        Raises:
+            InvalidInputError: A grouping, a time or the time zone is not valid.
+        """
         query = {"by": by, "then_by": then_by, "since": since, "until": until, "tz": tz}
         report = self._connection.call(Report, "GET", "/usage", **query)
         report.by, report.then_by = by, then_by
@@ -160,8 +303,27 @@ class _Store(Generic[ChatT]):
     def import_file(
         self, file: str | PathLike[str] | bytes, *, name: str | None = None, branches: bool = False
     ) -> ImportReport:
-        """Import a file, by its path or as bytes. `branches` adds hidden branches as forks."""
-        upload, name = named(file, name)
+        """Import the conversations in a file. Importing it again adds only what is new.
+
+        The file may be an export from ChatGPT, Claude or this store, a `.chat` file, Jupyter AI 2's
+        history, a list of OpenAI or LangChain messages, or a zip of such files. The call waits
+        until the import ends, whatever the client's timeout.
+
+        Args:
+            file: The file's path, or its bytes.
+            name: What to call the file in the report. By default, the name in the path.
+            branches: Whether to import hidden branches too, such as regenerated replies, as
+                forks.
+
+        Returns:
+            An `ImportReport`, which counts the conversations and lists those that were skipped.
+
+        Raises:
+            InvalidInputError: No conversation could be read, or the archive is damaged.
+            TooLargeError: The file is over `ChatStoreLimits.max_import_bytes`.
+            OSError: The file can't be read.
+        """
+        upload, name = upload_and_name(file, name)
         response = self._connection.request(
             "POST",
             "/import",
@@ -174,23 +336,47 @@ class _Store(Generic[ChatT]):
 
     @operation
     def status(self) -> JsonObject:
+        """Ask the server how it is doing. This works even while the database is down.
+
+        Returns:
+            The extension's `version`, and the state of the database and of recording.
+        """
         return self._connection.call(JsonObject, "GET", "/status")
 
     @operation
     def openapi(self) -> JsonObject:
+        """Get the description of the server's REST API.
+
+        Returns:
+            An OpenAPI document.
+        """
         return self._connection.call(JsonObject, "GET", "/openapi.json")
 
     def _open(self, method: str, route: str, body: object = None) -> ChatT:
+        """Call a route that answers with a conversation's record, and wrap that as a chat."""
         info = self._connection.call(Conversation, method, route, body)
         return self._chat(self._connection, info)
 
 
 class Store(_Store[Chat]):
-    """The conversations of one server. A failed call raises `ChatStoreError`."""
+    """The conversations of one Jupyter server. Get it from `connect()`.
+
+    A request that gets no answer is tried four times, and never takes effect twice. A method that
+    fails raises a `ChatStoreError`, which has the HTTP `status` and a stable `reason`. Its
+    subclasses are in `jupyter_chat_store.errors`. Besides the errors that it lists, each method
+    raises `UnavailableError` if the server or its database can't be reached, and `ChatStoreError`
+    itself if the server refuses the token.
+
+    In a `with` block, the client is closed when the block ends.
+    """
 
 
 class AsyncStore(_Store[AsyncChat], Awaited):
-    """A `Store` whose calls are awaited."""
+    """A `Store` whose methods are awaited. Get it from `connect(asynchronous=True)`.
+
+    Each call runs on a thread, so a call that is cancelled may still take effect. In an `async
+    with` block, the client is closed when the block ends.
+    """
 
     async def __aenter__(self) -> Self:
         return self
@@ -225,7 +411,32 @@ def connect(
     timeout: float = 60,
     verify: bool | ssl.SSLContext = True,
 ) -> Store | AsyncStore:
-    """A client of this kernel's own server, or of the one whose base URL is `url`."""
+    """Get a client of a Jupyter server's chat store.
+
+    In a notebook, no argument is needed::
+
+        store = connect()
+        chat = store.create("Penguins")
+        chat.add("user", "How many species?")
+
+    Args:
+        url: The server's base URL, such as "http://localhost:8888/". By default, the server
+            that started this kernel.
+        token: The server's token. By default it is taken from the URL, or looked up among
+            your own running servers.
+        asynchronous: Whether the client's methods are awaited.
+        timeout: How many seconds to wait for each answer.
+        verify: Whether to check the server's TLS certificate, or an `ssl.SSLContext` to check
+            it with.
+
+    Returns:
+        A `Store`, or an `AsyncStore` if `asynchronous` is true. A wrong address or token is
+        only noticed by its first call.
+
+    Raises:
+        InvalidInputError: `url` or `token` is malformed.
+        UnavailableError: No `url` was given, and no server was found.
+    """
     if url is None:
         connection = discovery.own_server(token, timeout=timeout, verify=verify)
     else:

@@ -1,4 +1,4 @@
-"""A reply that is stored as it arrives."""
+"""`Stream` and `AsyncStream`, which store a reply piece by piece as it arrives."""
 
 import asyncio
 import threading
@@ -23,14 +23,28 @@ class _Stream:
         self._fields = {"id": new_id(), "role": "assistant", **fields, "status": "streaming"}
         self._route = f"{route}/{segment(self._fields['id'])}"
         self._assembly = Assembly()
+        # The index of the next piece of text, or None outside the `with` block.
         self._index: int | None = None
         self._unsent: list[str] = []
-        # A cancelled `write` goes on in its thread.
+        # An async `write` that is cancelled keeps running in its thread, beside the next call.
         self._lock = threading.Lock()
 
     @operation
     def write(self, chunk: object) -> str:
-        """Add text, or a chunk from OpenAI, Anthropic, LiteLLM or LangChain. Gives its text."""
+        """Add the next piece of the reply, and store it.
+
+        Args:
+            chunk: Text, or a chunk of a stream from OpenAI, Anthropic, LiteLLM or LangChain.
+                The tool calls and usage in chunks are stored when the block ends.
+
+        Returns:
+            The text that the chunk adds, which may be empty.
+
+        Raises:
+            InvalidInputError: The chunk is of no known kind, or this is outside the `with` block.
+            UnavailableError: The store can't be reached. The text is kept, and is sent with the
+                next text or when the block ends.
+        """
         with self._lock:
             if self._index is None:
                 raise InvalidInputError("Write inside the block: `with chat.stream() as reply:`.")
@@ -45,7 +59,10 @@ class _Stream:
         self._index = self.message.next_index or 0
 
     def _send(self) -> None:
-        """A piece whose request failed keeps its index, since it may have arrived."""
+        """Send the unsent pieces in order.
+
+        A piece whose request failed is sent again with the same index, since it may have arrived.
+        """
         while self._unsent and self._index is not None:
             delta = Delta(index=self._index, text=self._unsent[0])
             self.message = self._connection.call(Message, "POST", f"{self._route}/deltas", delta)
@@ -53,6 +70,7 @@ class _Stream:
             del self._unsent[0]
 
     def _end(self, error: BaseException | None) -> None:
+        """Store the message's last status, and the metadata and tool calls in its chunks."""
         failure = "error" if isinstance(error, Exception) else "interrupted"
         # The caller's own exception matters more than ours.
         with self._lock, suppress(*([ChatStoreError] if error else [])):
@@ -68,6 +86,12 @@ class _Stream:
 
 
 class Stream(_Stream):
+    """A reply that is being stored. Get it from `Chat.stream()`, and use it in a `with` block.
+
+    Attributes:
+        message: The message as it was last stored. After the block, it is the finished reply.
+    """
+
     def __enter__(self) -> Self:
         self._begin()
         return self
@@ -77,6 +101,12 @@ class Stream(_Stream):
 
 
 class AsyncStream(_Stream, Awaited):
+    """A `Stream` for `async with`, whose `write()` is awaited. Get it from `AsyncChat.stream()`.
+
+    Attributes:
+        message: The message as it was last stored. After the block, it is the finished reply.
+    """
+
     async def __aenter__(self) -> Self:
         await asyncio.to_thread(self._begin)
         return self

@@ -14,13 +14,28 @@ _FIGURES = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_t
 
 
 class Report(UsageReport):
-    """Usage, grouped `by` model, provider, day or conversation."""
+    """The sums that `Store.usage()` returns.
+
+    Attributes:
+        rows: A `UsageRow` for each group, with its tokens, cost and feedback. The row's `key`
+            names the group, and with `then_by` its `subkey` names the part of the group.
+        total: The sums over all the rows.
+        by: What the calls are grouped by: "model", "provider", "day" or "conversation".
+        then_by: What each group is split by, if anything.
+    """
 
     by: str = "key"
     then_by: str | None = None
 
     def to_dataframe(self) -> Any:
-        """A row for each group, indexed by it."""
+        """Get the rows as a table. This is never awaited.
+
+        Returns:
+            A pandas `DataFrame` indexed by group. An unknown figure is `<NA>`.
+
+        Raises:
+            ImportError: pandas is not installed.
+        """
         frame = _frame(map(asdict, self.rows), UsageRow.__struct_fields__)
         if self.then_by:
             return frame.set_index(["key", "subkey"]).rename_axis([self.by, self.then_by])
@@ -28,6 +43,7 @@ class Report(UsageReport):
 
 
 def messages_frame(messages: Iterable[Message]) -> Any:
+    """A DataFrame with a row for each message, indexed by `seq`."""
     columns = (*_OF_MESSAGE, *_OF_CALL, *Usage.__struct_fields__, "cell_id", "metadata")
     rows = (
         asdict(last_call(message))
@@ -44,6 +60,6 @@ def _frame(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> Any:
         import pandas
     except ImportError:
         raise ImportError("to_dataframe() needs pandas: pip install pandas") from None
-    # Nullable types, so that an unknown count is neither 0 nor the cause of a float column.
+    # Nullable types, so that an unknown count is not 0 and does not turn its column into floats.
     types = dict.fromkeys(_FIGURES, "Int64") | {"cost_usd": "Float64"}
     return pandas.DataFrame(list(rows), columns=list(columns)).astype(types)

@@ -1,4 +1,4 @@
-"""A conversation as a cell shows it. Whatever came from the store stays text."""
+"""Displays a conversation in a notebook cell. Stored text is escaped, so it is never markup."""
 
 import json
 from collections.abc import Sequence
@@ -7,16 +7,18 @@ from html import escape
 from .. import captions
 from ..records import Conversation, Message
 
+# How many messages are shown, and how many characters of each body or tool call.
 SHOWN = 100
 _LONGEST = 10_000
 
 _BLOCK = "margin:.6em 0;padding-left:.7em;border-left:3px solid"
 _TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;text-align:left"
-# JupyterLab typesets what stands between dollar signs, except in these.
+# JupyterLab typesets what stands between dollar signs, except under these CSS classes.
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 
 def bundle(conversation: Conversation, messages: Sequence[Message]) -> dict[str, str]:
+    """The transcript as plain text and as HTML, by MIME type."""
     title = conversation.title or conversation.id
     count = captions.counted(conversation.message_count, "message")
     if len(messages) < conversation.message_count:

@@ -81,6 +81,6 @@ def _mask(message: Message, secrets: list[str]) -> None:
 def _fingerprint(message: Message) -> int:
     """A hash by which a message is recognised when a later call sends it again."""
     calls = [call.id for call in message.tool_calls]
-    # Reasoning tells the Responses API's reasoning items apart. A reply is resent without it.
-    reasoning = None if message.generations else message.reasoning
+    # A reply may be resent without its reasoning, so only a bare reasoning item is known by that.
+    reasoning = None if message.body or calls or message.generations else message.reasoning
     return hash((message.role, message.body.strip(), reasoning, message.tool_call_id, *calls))

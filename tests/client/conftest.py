@@ -30,6 +30,7 @@ def server(tmp_path_factory, model):
     server = LocalServer(tmp_path_factory.mktemp("server"), model.url, config)
     server.enable_only("jupyter_chat_store")
     server.environment["IPYTHONDIR"] = str(server.folder / "ipython")
+    server.environment["ANTHROPIC_API_URL"] = model.url  # LangChain prefers this variable.
     with server:
         yield server
 

@@ -37,13 +37,26 @@ class Notebook:
             self.server.request("PATCH", f"api/sessions/{self.session['id']}", {"path": path})
 
     def send(self, code, cell="cell"):
+        content = {"code": code, "silent": False, "stop_on_error": False}
+        self._send("execute", content, {"cellId": cell})
+
+    def ask(self, kind, **content):
+        """The kernel's reply to a request of a kind such as `inspect` or `complete`."""
+        self._send(kind, content, {})
+        while True:
+            message = json.loads(self.socket.recv())
+            is_ours = message["parent_header"].get("msg_id") == self._request
+            if is_ours and message["msg_type"] == f"{kind}_reply":
+                return message["content"]
+
+    def _send(self, kind, content, metadata):
         self._request = uuid.uuid4().hex
-        header = {"msg_id": self._request, "msg_type": "execute_request", "version": "5.3"}
+        header = {"msg_id": self._request, "msg_type": f"{kind}_request", "version": "5.3"}
         request = {
             "header": header | {"session": "test", "username": ""},
             "parent_header": {},
-            "metadata": {"cellId": cell},
-            "content": {"code": code, "silent": False, "stop_on_error": False},
+            "metadata": metadata,
+            "content": content,
             "channel": "shell",
         }
         self.socket.send(json.dumps(request))
