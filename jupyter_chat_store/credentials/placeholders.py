@@ -8,13 +8,15 @@ expressions has a limit, so trying them at each place in a text takes linear tim
 import re
 from typing import Any
 
-# Random keys mix letters and digits all through. A name has at most one number: `s3_key`.
+# A variable's name. It has at most one number, as in `s3_key`, whereas a random key mixes
+# letters and digits all through.
 _WORD = r"[A-Za-z_]{1,60}+(?:\d{1,2}+[A-Za-z_]{0,60}+)?"
 _PATH = rf"{_WORD}(?:\.{_WORD}){{0,6}}"
 _QUOTE = r"""\\{0,15}["'`]"""
 _CREDENTIAL = r"(?i:key|token|secret|pass(?:wo?r?d)?|pwd?|auth|cred(?:ential)?s?|cookies?)"
 _CAPITALS = r"[A-Z]{1,30}+\d{0,2}+"
 
+# A template's field, which a program fills in.
 _FIELD = rf"(?:\d{{0,2}}|{_PATH}(?:[(\[|! ][^{{}}\n]{{0,100}}|:[a-z])?)"
 _TEMPLATE = "|".join(
     (
@@ -27,6 +29,7 @@ _TEMPLATE = "|".join(
         rf"<{_WORD}(?:[ -]{_WORD}){{0,8}}>|\[{_WORD}(?:[ -]{_WORD}){{0,8}}\]",
     )
 )
+# A variable, code that reads a variable, or a note to the reader such as `YOUR_API_KEY`.
 _NAME = "|".join(
     (
         rf"{_CAPITALS}(?:_(?:{_CAPITALS}|\d)){{1,8}}|[A-Z]{{0,20}}(?:KEY|TOKEN|PASSWORD)",
@@ -56,6 +59,7 @@ NOT_A_PASSWORD = (
 )
 """What may follow a URL's first colon and come before an `@`, without being a password."""
 
+# The name of a type, as in `{"password": "string"}`.
 _TYPE = (
     r"(?i:str|string|text|object|bytes|integer|number|boolean|array|required|optional"
     r"|(?:var)?char(?:\(\d{1,5}\))?|secretstr|optional\[str\]|str \| none)"
@@ -76,7 +80,7 @@ _SCHEMA_KEYS = _SCHEMA_SIGNS | {
 
 
 def is_placeholder(value: Any) -> bool:
-    """Whether a JSON value, found where a credential belongs, holds nothing but stand-ins."""
+    """Whether a JSON value, found where a credential belongs, holds nothing but placeholders."""
     if isinstance(value, str):
         return not value or bool(_WHOLE_VALUE.fullmatch(value))
     if isinstance(value, list):

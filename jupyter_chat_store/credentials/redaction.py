@@ -14,12 +14,14 @@ from .placeholders import NOT_A_KEY, NOT_A_PASSWORD, PLACEHOLDER, is_placeholder
 
 MASK = "[redacted]"
 
+# The names of JSON keys whose values are credentials.
 _SECRET_KEY = re.compile(
     r"(api_?key|access_?key(_?id)?|(secret|private|subscription)_?key|secret|passw(or)?d"
     r"|authorization|cookies?|credentials?|(^|access|auth|api|bearer|refresh|session|security"
     r"|_ad|^id|^hf)_?token)$"
 )
 _EXAMPLE_LOGIN = rf"(?:{PLACEHOLDER}:{PLACEHOLDER}|(?i:user(?:name)?:pass(?:word)?))"
+# The forms of credentials in any text: providers' keys, bearer tokens, and secrets in URLs.
 _SECRET_TEXT = re.compile(
     rf"\bsk-(?=[\w-]{{0,200}}\d)(?!{PLACEHOLDER})[\w-]{{16,}}"
     r"|\b(?:gsk_|hf_|xai-|ghp_)(?![xX]++\b)[A-Za-z0-9]{30,}"
@@ -34,7 +36,7 @@ _SECRET_TEXT = re.compile(
     # Backslashes before the closing quote escape it, and are no part of the key.
     r"""(?:[^\s&#"'\\]++|\\++(?!["']))+"""
 )
-# Each of those forms has one of these, which are far quicker to look for.
+# Every match of `_SECRET_TEXT` needs one of these strings, which are far quicker to look for.
 _SIGNS = (
     *("sk-", "gsk_", "hf_", "xai-", "ghp_", "AIza", "AKIA", "ASIA"),
     *("Bearer ", "://", "key=", "token="),
@@ -52,12 +54,18 @@ def redact(value: Any, secrets: Iterable[str] = ()) -> Any:
 
 
 def mask_secrets(text: str, secrets: Iterable[str] = ()) -> str:
-    """For prose, where an example may look like a credential: masks only the ones in use here."""
+    """Mask only the keys in use: `secrets`, and the values of secret environment variables.
+
+    Use this for prose, where an example may look like a credential and should be kept.
+    """
     return _mask(text, _with_own(secrets))
 
 
 def mask_passwords(text: str) -> str:
-    """For a message that may quote a setting. Unlike `redact`, it would rather mask too much."""
+    """Mask the passwords in an error message, which may quote a setting such as a database's URL.
+
+    Unlike `redact`, this spares no placeholders: masking too much does no harm there.
+    """
     return _PASSWORD.sub(MASK, _AFTER_SCHEME.sub(_mask_login, text))
 
 
@@ -68,6 +76,7 @@ def _mask_login(url: re.Match[str]) -> str:
 
 
 def _with_own(secrets: Iterable[str]) -> list[str]:
+    """`secrets` and this process's secret environment variables, without any that are too short."""
     own = [os.environ.get(name, "") for name in os.environ if name.endswith(_SECRET_VARIABLE)]
     return [secret for secret in (*secrets, *own) if len(secret) >= _SHORTEST_SECRET]
 
@@ -93,9 +102,10 @@ def _redact(value: Any, secrets: list[str]) -> Any:
 
 
 def _holds_secret(key: str, parent: dict[str, Any]) -> bool:
+    """Whether `parent[key]` is a credential, judging by the name of the key."""
     value = parent[key]
     if not value or isinstance(value, int | float):
         return False
     if key == "token" and ("logprob" in parent or "log_probability" in parent):
-        return False
+        return False  # This token is a piece of a model's reply.
     return bool(_SECRET_KEY.search(key.lower().replace("-", "_"))) and not is_placeholder(value)

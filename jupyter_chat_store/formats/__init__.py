@@ -1,4 +1,21 @@
-"""A module for each file format: bytes to records, and back."""
+"""A module for each file format, which turns a file's content into records, or records into it.
+
+Code that knows a format belongs here. Opening files and archives, and storing what was read, is the
+job of `transfer/`.
+
+To add an import format:
+
+1. Write a module here with the two functions that `Reader` describes. `claude.py` is an example,
+   and `transcript.py` has the helpers.
+2. Add the module to `READERS` below. The first reader that matches is used, so put it before
+   `openai`, which matches any list of messages with a `role`.
+3. If its files can be bare lists of messages, add a check to `is_loose_message` too.
+4. Add a sample to `tests/transfer/samples.py`, a test to `tests/transfer/test_import.py`, and a
+   row to `docs/import-export.md`.
+
+To add an export format, write a function here that renders it, and add that to `FORMATS` in
+`transfer/exporting.py`.
+"""
 
 from typing import Protocol
 
@@ -9,16 +26,29 @@ from .transcript import FindFile, Reading
 
 
 class Reader(Protocol):
-    def matches(self, entry: Payload) -> bool: ...
+    """What the module of an import format defines.
 
-    def read(self, entry: Payload, find_file: FindFile) -> Reading: ...
+    An *entry* is the JSON of one conversation. `transfer/` splits a file into entries, and passes a
+    bare list of messages as `{"messages": [...]}`.
+    """
+
+    def matches(self, entry: Payload) -> bool:
+        """Whether the entry is in this format."""
+
+    def read(self, entry: Payload, find_file: FindFile) -> Reading:
+        """Turn the entry into a `Transcript`.
+
+        The same entry must always give the same ids, or importing it again would add a copy.
+        `find_file` looks up an attached file in the same archive or folder. Raise
+        `InvalidInputError` to skip the entry: its text is shown to the user as the reason.
+        """
 
 
 READERS: list[Reader] = [native, chatgpt, claude, jupyter_ai_2, chat_file, langchain, openai]
 
 
 def reader_of(entry: Payload) -> Reader | None:
-    """By shape: ChatGPT and Claude give their files the same name."""
+    """The reader for an entry, found by its content: ChatGPT and Claude use the same file name."""
     return next((reader for reader in READERS if reader.matches(entry)), None)
 
 

@@ -1,4 +1,8 @@
-"""jupyterlab-chat's `.chat` files. Read leniently: an odd field never costs its message."""
+"""Reads and writes the `.chat` files of jupyterlab-chat, which is called the *host* here.
+
+Reading is lenient: a message with an odd field is still kept. Capture and resume use this module
+too, as well as import and export.
+"""
 
 import json
 import re
@@ -24,7 +28,7 @@ SYSTEM_SENDER = "hidden::jupyter_ai_system"
 FileState = Literal["present", "damaged", "empty", "absent"]
 
 _SECTIONS = {"messages": list, "users": dict, "attachments": dict, "metadata": dict}
-# The host passes every key of an attachment to a dataclass.
+# The keys that an attachment may have. The host passes them to a dataclass, so another would fail.
 _ATTACHMENT_KEYS = {
     "file": ("type", "value", "mimetype", "selection"),
     "notebook": ("type", "value", "mimetype", "cells"),
@@ -36,7 +40,7 @@ _COMPONENTS = "application/vnd.jupyter.chat.components"
 
 
 def load(data: bytes) -> JsonObject:
-    """The file's content, if the host could read it too."""
+    """Parse a chat file. Raises `InvalidInputError` if the host could not read it either."""
     try:
         document = json.loads(data.decode())
     except (ValueError, RecursionError) as error:
@@ -60,7 +64,7 @@ def is_blank(data: bytes) -> bool:
 
 
 def is_same_file(location: str | None, other: str | None) -> bool:
-    """Whether two paths lead to one file, through links or a case-blind disk. This blocks."""
+    """Whether two paths name one file, allowing for links and for case. This blocks."""
     try:
         return bool(location and other and Path(location).samefile(other))
     except (OSError, ValueError):
@@ -68,7 +72,7 @@ def is_same_file(location: str | None, other: str | None) -> bool:
 
 
 def salvage(data: bytes) -> list[Message]:
-    """The messages that are whole at the start of a damaged file."""
+    """Recover the messages that come before the damage in a damaged file."""
     text, entries = data.decode(errors="replace"), []
     found = re.search(r'"messages"\s*:\s*\[\s*', text)
     with suppress(ValueError, RecursionError):
@@ -80,7 +84,10 @@ def salvage(data: bytes) -> list[Message]:
 
 
 def state_of(location: str | None, host_id: str | None) -> FileState:
-    """What became of the chat with this id in the file at `location`. This blocks."""
+    """Whether the file at `location` still holds the chat whose id is `host_id`. This blocks.
+
+    The chat is "absent" if there is no such file, or if the file holds another chat.
+    """
     try:
         data = Path(location or "").read_bytes()
         if is_blank(data):
@@ -96,6 +103,7 @@ def state_of(location: str | None, host_id: str | None) -> FileState:
 
 
 def to_messages(document: JsonObject) -> list[Message]:
+    """The records for all the messages of a parsed file."""
     entries = _typed(document.get("messages"), list, [])
     # Of two entries with one id, the host shows the later.
     by_id = {str(e["id"]): e for e in entries if isinstance(e, dict) and "id" in e}
@@ -103,7 +111,7 @@ def to_messages(document: JsonObject) -> list[Message]:
 
 
 def to_message(entry: JsonObject, document: JsonObject) -> Message:
-    """The record for one of a file's `messages`. It shares their values, JSON-safe or not."""
+    """The record for one of a file's `messages`. Values are not copied, or made JSON-safe."""
     host_id, sender = str(entry["id"]), str(entry.get("sender") or "")
     user = _typed(_typed(document.get("users"), dict, {}).get(sender), dict, {})
     attachments = _typed(document.get("attachments"), dict, {})
@@ -136,14 +144,15 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
 def to_document(
     conversation: Conversation, messages: Iterable[Message], host_id: str
 ) -> JsonObject:
-    """A file's content, with the messages that a panel has anything to show for."""
+    """The content of a chat file. Messages that a chat panel can't show are left out."""
     metadata = _typed(conversation.metadata.get(CHAT_METADATA), dict, {}) | {"id": host_id}
     document: JsonObject = {"messages": [], "users": {}, "attachments": {}, "metadata": metadata}
     for message in messages:
         shows = message.body or message.mime_model or message.references
         if (shows or _acp_tool_calls(message.metadata, None)) and message.role != "tool":
             document["messages"].append(_to_entry(message, document))
-    # The host orders by time, and puts a new message ahead of any from the future.
+    # Make the times ascending and in the past. The host sorts by time, and would put a new
+    # message before any that is dated in the future.
     latest = now().timestamp()
     for entry in reversed(document["messages"]):
         latest = entry["time"] = min(entry["time"], latest - _TICK)
@@ -155,6 +164,7 @@ def dump(document: JsonObject) -> str:
 
 
 def _to_entry(message: Message, document: JsonObject) -> JsonObject:
+    """A message as the file holds it. Its author and its references are added to `document`."""
     author = message.author or Author()
     sender = SYSTEM_SENDER if message.role == "system" else author.id or author.name or message.role
     name = author.name or ("System" if message.role == "system" else sender)
@@ -192,7 +202,7 @@ def _acp_tool_calls(metadata: JsonObject, mime_model: JsonObject | None) -> list
 
     jupyter-ai-acp-client 0.3 puts them in the message's metadata, and 0.4 in its MIME model.
     """
-    if not (mime_model or "tool_calls" in metadata):  # Nearly every chunk of a stream.
+    if not (mime_model or "tool_calls" in metadata):  # A shortcut, for a stream's many chunks.
         return []
     component = Payload(mime_model).object("metadata").get(_COMPONENTS)
     return [

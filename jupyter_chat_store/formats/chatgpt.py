@@ -1,4 +1,7 @@
-"""ChatGPT's data export. A conversation is a tree, and `current_node` ends its visible branch."""
+"""Imports ChatGPT's data export.
+
+A conversation there is a tree of messages, and `current_node` is the end of its visible branch.
+"""
 
 import mimetypes
 from collections.abc import Iterable
@@ -32,7 +35,7 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
     nodes = {key: Payload(node) for key, node in entry.object("mapping").items()}
     if not any(node.object("message") for node in nodes.values()):
         raise InvalidInputError("Its `mapping` holds no messages.")
-    # Some exports have no `children`.
+    # The tree is built from `parent`, because some exports have no `children`.
     parents = {key: node.text("parent") for key, node in nodes.items()}
 
     def read_path(path: Iterable[str]) -> Transcript:
@@ -58,6 +61,7 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
 
 
 def _add(transcript: Transcript, key: str, node: Payload, find_file: FindFile) -> None:
+    """Add a node's message to the transcript, unless it is empty."""
     content, previous = Payload(node.object("content")), transcript.messages[-1:]
     role: Any = node.text("author.role")
     text, kind = _text(content), content.text("content_type")
@@ -116,6 +120,7 @@ def _text(content: Payload) -> str:
 
 
 def _attach(transcript: Transcript, message: Message, node: Payload, find_file: FindFile) -> None:
+    """Add a node's pictures and uploads as references, and attach those that the export has."""
     named: dict[str, JsonObject] = {}
     for part in node.items("content.parts"):
         if pointer := part.text("asset_pointer", "audio_asset_pointer.asset_pointer"):

@@ -1,4 +1,7 @@
-"""Claude's data export. Newer ones are trees, whose branches are mixed in one list."""
+"""Imports Claude's data export.
+
+In newer exports a conversation is a tree, and the messages of all its branches are in one list.
+"""
 
 from collections.abc import Iterable
 
@@ -64,7 +67,7 @@ def _add(transcript: Transcript, key: str, node: Payload) -> None:
     message = Message(
         id=fit_id(key),
         role="user" if node.get("sender") == "human" else "assistant",
-        # `text` repeats the blocks, with a placeholder for each tool's.
+        # Prefer the blocks: `text` repeats them, with a placeholder for each use of a tool.
         body=joined("text") if blocks else node.text("text") or "",
         reasoning=joined("thinking") or None,
         tool_calls=_tool_calls(key, blocks),
@@ -78,12 +81,13 @@ def _add(transcript: Transcript, key: str, node: Payload) -> None:
         if text := attachment.text("extracted_content"):
             name = attachment.text("file_name") or "pasted.txt"
             transcript.attach(message, name, "text/plain", text.encode(errors="replace"))
-            # A long paste becomes an attachment, and leaves its message empty.
+            # Claude turns a long paste into an attachment, and leaves the message's text empty.
             message.body = message.body or text
     transcript.messages.append(message)
 
 
 def _tool_calls(key: str, blocks: list[Payload]) -> list[ToolCall]:
+    """The tool calls in a message's blocks. A result without an id answers the first open call."""
     calls: list[ToolCall] = []
     for block in blocks:
         if block.get("type") == "tool_use":

@@ -9,13 +9,14 @@ from .transcript import FindFile, Transcript, conversation_from
 
 SOURCE = "jupyter-ai-2"
 KEY = "jupyter_ai_2"
-"""Where a record's `metadata` keeps the fields that only Jupyter AI 2 has, its `metadata` too."""
+"""The key in a record's `metadata` that holds Jupyter AI 2's own fields, `_OWN_FIELDS`."""
 
 _OWN_FIELDS = ("type", "client", "prompt", "selection", "persona", "metadata", "time")
 _UNKNOWN_CLIENT = {"id": "", "username": "", "initials": "", "name": "", "display_name": ""}
 
 
 def to_message(entry: JsonObject) -> Message:
+    """The record for one of Jupyter AI 2's messages."""
     if entry["type"] == "human":
         author = Author(id=entry["client"]["username"], name=entry["client"]["display_name"])
     else:
@@ -32,7 +33,10 @@ def to_message(entry: JsonObject) -> Message:
 
 
 def to_entry(message: Message, persona: JsonObject) -> JsonObject:
-    """`persona` stands in for the author of a reply that came from elsewhere."""
+    """A record as one of Jupyter AI 2's messages.
+
+    `persona` is shown as the author of a reply that did not come from Jupyter AI 2.
+    """
     own = message.metadata.get(KEY)
     entry: JsonObject = own if isinstance(own, dict) else {}
     entry = {"time": message.created_at.timestamp()} | entry
@@ -56,7 +60,8 @@ def matches(entry: Payload) -> bool:
 
 
 def read(entry: Payload, find_file: FindFile) -> Transcript:
-    # A message with no prompt is the greeting, and a chunk is a leftover of a lost connection.
+    # Leave out the greeting, which replies to nothing, and any chunk of a stream, which has no
+    # `body` and was left behind by a lost connection.
     said = [m.value for m in entry.items("messages") if m.get("reply_to") != "" and "body" in m]
     messages = [to_message(item) for item in said]
     for message, item in zip(messages, said, strict=True):

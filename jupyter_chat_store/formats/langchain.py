@@ -1,4 +1,7 @@
-"""LangChain's messages, from `messages_to_dict` or `dumpd`. They are read as data, never built."""
+"""Imports LangChain's messages, as `messages_to_dict` or `dumpd` writes them.
+
+They are read as plain data. No LangChain object is built from a file.
+"""
 
 from typing import Any
 
@@ -62,7 +65,8 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
         keep_parts(transcript, message, other_parts)
         raw = {part: data.get(part) for part in ("response_metadata", "usage_metadata")}
         if any(raw.values()):
-            # By its own id if it has one, so that a longer history doesn't count it again.
+            # The call's id comes from LangChain's id for the message, if there is one, so that
+            # importing a longer version of this history doesn't count the call again.
             call_id = digest(data.text("id") or message.id, raw)
             message.generations = [Generation(id=call_id, source="langchain", raw=raw)]
             message.metadata["generation_info"] = generation_info(
@@ -73,7 +77,7 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
 
 
 def _kind(item: Payload) -> str:
-    """`ai` for each of `ai`, `AIMessage` and `AIMessageChunk`."""
+    """The message's type in its short form: `ai` for `ai`, `AIMessage` and `AIMessageChunk`."""
     path = item.items("id")
     name = (
         str(path[-1].value)

@@ -1,4 +1,4 @@
-"""A conversation to read: as Markdown, or as a notebook whose code blocks are code cells."""
+"""Exports a conversation as Markdown, or as a notebook whose code blocks are code cells."""
 
 import json
 import re
@@ -51,6 +51,7 @@ def _heading(message: Message) -> str:
 
 
 def _details(message: Message) -> Iterator[str]:
+    """Yield paragraphs for a message's attachments and tool calls."""
     for attachment in message.attachments:
         yield f"Attached: {_plain(attachment.name)}"
     for call in message.tool_calls:
@@ -63,7 +64,10 @@ def _details(message: Message) -> Iterator[str]:
 
 
 def _blocks(body: str) -> Iterator[tuple[str | None, str]]:
-    """Prose, with no language, and fenced code. A fence that was left open ends with the body."""
+    """Split a body into prose and fenced code, and yield each piece as `(language, text)`.
+
+    The language of prose is None. A fence that was left open ends with the body.
+    """
     lines: list[str] = []
     opening = None
     for line in re.split(r"\r?\n", body):
@@ -85,10 +89,11 @@ def _blocks(body: str) -> Iterator[tuple[str | None, str]]:
 
 
 def _fenced(text: str, language: str) -> str:
+    """A code block, whose fence is longer than any run of backticks in the text."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language.replace('`', '')}\n{text}\n{fence}"
 
 
 def _plain(text: str) -> str:
-    """One line in which nothing is markup."""
+    """The text on one line, escaped so that none of it is read as Markdown."""
     return re.sub(r"[\\`*_\[\]<>&$~|#]", lambda found: f"\\{found[0]}", " ".join(text.split()))

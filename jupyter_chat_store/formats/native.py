@@ -1,7 +1,8 @@
-"""Our own export, which loses nothing.
+"""Reads and writes our own export, which loses nothing.
 
 A conversation is one JSON object. Its attachments' bytes are in its `files`, in base64, or else
-beside it in an archive under their hashes. An archive has the usage ledger too.
+beside it in an archive, named by their hashes. An archive also has the *ledger*: the usage of every
+model call, including those of deleted conversations.
 """
 
 import base64
@@ -49,7 +50,10 @@ def read(entry: Payload, find_file: FindFile) -> Reading:
 
 
 def _in_utc(value: T) -> T:
-    """The store takes these records as they are, and a file may have been through other hands."""
+    """Convert every time in the records to UTC, in place.
+
+    The store takes these records as they are, and another program may have rewritten the file.
+    """
     if isinstance(value, list):
         value[:] = map(_in_utc, value)
     elif isinstance(value, msgspec.Struct):
@@ -62,7 +66,7 @@ def _in_utc(value: T) -> T:
 
 
 def encode(bundle: Bundle) -> bytes:
-    """Without the attachments' bytes."""
+    """A conversation as JSON, without its attachments' bytes."""
     return msgspec.json.encode(_HEAD | msgspec.structs.asdict(bundle))
 
 
@@ -71,6 +75,7 @@ def encode_ledger(entries: Sequence[LedgerEntry]) -> bytes:
 
 
 def write(bundle: Bundle, out: IO[bytes], open_file: Callable[[Attachment], IO[bytes]]) -> None:
+    """Write a conversation as JSON, with its attachments' bytes, a piece at a time."""
     out.write(encode(bundle)[:-1] + b',"files":{')
     for number, record in enumerate({a.sha256: a for a in bundle.attachments}.values()):
         out.write(b"," * bool(number) + f'"{record.sha256}":"'.encode())

@@ -1,4 +1,4 @@
-"""What a format's reader makes of one conversation, and what readers share."""
+"""`Transcript`, which a format's reader returns, and the helpers that readers share."""
 
 import base64
 import hashlib
@@ -19,27 +19,31 @@ _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 Opener = Callable[[], IO[bytes]]
 FindFile = Callable[[str], tuple[str, Opener] | None]
-"""Gives the name and bytes of the file, in the same archive, whose name begins with an id."""
+"""Finds the file in the same import whose name begins with an id. Gives its name and opener."""
 
 
 @dataclass
 class Transcript:
+    """One conversation as it was read from a file, ready to be stored."""
+
     conversation: Conversation
     messages: list[Message] = field(default_factory=list)
     files: list[tuple[Attachment, Opener]] = field(default_factory=list)
     branches: list[Callable[[], "Transcript"]] = field(default_factory=list)
+    """A function to read each hidden branch, such as a reply that was regenerated."""
     exact: Bundle | None = None
-    """Set for our own export, which needs no interpreting."""
+    """For our own export, the records to store exactly as they are."""
     _file_counts: Counter[str] = field(default_factory=Counter)
 
     @property
     def latest_time(self) -> datetime:
-        """For a message that has no time of its own."""
+        """The last message's time, to use for a following message that has no time of its own."""
         return self.messages[-1].created_at if self.messages else self.conversation.created_at
 
     def attach(
         self, message: Message, name: str, mime_type: str | None, source: Opener | bytes
     ) -> None:
+        """Attach a file to a message. The attachment's id is the same on every import."""
         number = self._file_counts[message.id]
         self._file_counts[message.id] += 1
         record = Attachment(
@@ -55,7 +59,7 @@ class Transcript:
     def attach_inline(
         self, message: Message, name: str, data: str, mime_type: str | None = None
     ) -> bool:
-        """Attach a `data:` URL or bare base64. False if it is neither."""
+        """Attach a file that is given as a `data:` URL or as base64. Returns False if it is not."""
         head, _, payload = data.rpartition(",")
         try:
             content = base64.b64decode(payload, validate=True)
@@ -68,19 +72,25 @@ class Transcript:
 
 
 Reading = Transcript | list[LedgerEntry]
+"""What a reader returns. Only our own export has usage records beside its conversations."""
 
 
 def conversation_from(source: str, host_id: str, **fields: Any) -> Conversation:
+    """A conversation whose id comes from `host_id`, its id in the program that exported it.
+
+    A field that is None keeps its default.
+    """
     given = {name: value for name, value in fields.items() if value is not None}
     return Conversation(id=fit_id(host_id), source=source, host_id=fit_id(host_id), **given)
 
 
 def digest(*values: object) -> str:
+    """An id made from JSON values, for something that has none. Equal values give the same id."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def time_of(value: Any) -> datetime | None:
-    """From seconds, milliseconds or ISO text. A time without a zone is taken as UTC."""
+    """A time from seconds, milliseconds or ISO text, or else None. The default zone is UTC."""
     try:
         if isinstance(value, str):
             time = datetime.fromisoformat(value)
@@ -91,7 +101,7 @@ def time_of(value: Any) -> datetime | None:
 
 
 def rest_of(entry: Mapping[str, Any], *used: str) -> dict[str, Any]:
-    """What a reader didn't understand, to keep as metadata."""
+    """The fields of `entry` other than those `used`, to keep as metadata."""
     return {key: value for key, value in entry.items() if key not in used and value is not None}
 
 
@@ -101,9 +111,14 @@ def with_branches(
     written: Callable[[str], Any],
     read: Callable[[Iterable[str]], Transcript],
 ) -> Transcript:
-    """Read the path to `shown` through a tree of messages, with every other path as a branch.
+    """Read a tree of messages: the path to `shown` is the transcript, and the others are branches.
 
-    If there is no such message, the path ends at the leaf that was `written` last.
+    Args:
+        parents: The id of each message's parent, by the message's id.
+        shown: The last message of the visible path. If there is no such message, the path ends
+            at the leaf that was written last.
+        written: Gives the time at which a message was written.
+        read: Makes a transcript from the ids of a path's messages.
     """
     inner = set(parents.values())
     leaves = [node for node in parents if node not in inner]

@@ -1,6 +1,14 @@
 """The IPython extension, which records a notebook's model calls.
 
-The client's classes were released under this name, and can still be imported from here.
+Code that decides what a kernel records, and when, belongs here. A call passes through three modules
+in turn:
+
+- `recording.py` is told of the call by `listeners/`, and notes its cell.
+- `outbox.py` queues the call until it has ended and the server can be reached.
+- `delivery.py` turns the call into messages and posts them.
+
+The REST client is in `client/`. Its classes were released under this package's name, so they can
+still be imported from here.
 """
 
 from ..client import AsyncChat, AsyncStore, Chat, Store, connect

@@ -1,4 +1,7 @@
-"""Stores one call in the notebook's conversation, less the history that it resent."""
+"""Stores a model call in the notebook's conversation.
+
+A call usually resends the earlier messages as its history. Those are not stored again.
+"""
 
 import time
 from dataclasses import dataclass, field
@@ -14,24 +17,33 @@ from ..records import Cell, Conversation, Message, MessageBatch
 
 @dataclass(eq=False)
 class Exchange:
+    """A model call that is waiting to be stored, with its prompt and its cell."""
+
     call: Call
     prompt: list[Message]
     cell_id: str | None
     started: float = field(default_factory=time.monotonic)
     ended: float | None = None
     unsent: list[Message] | None = None
-    """Worked out once, so that a retry has the same ids and content."""
+    """The messages still to post. They are made once, so a retry has the same ids and content."""
 
 
 class Delivery:
+    """Posts calls to the kernel's server, and remembers which messages the server has."""
+
     def __init__(self) -> None:
         self._connection: Connection | None = None
+        # The ids of the conversations whose stored messages are in `_known`.
         self._read: set[str] = set()
-        # Kept when the conversation is deleted, so that resent history doesn't bring it back.
+        # The fingerprints of stored messages. They are kept when the conversation is deleted, so
+        # that resent history doesn't bring it back.
         self._known: set[int] = set()
 
     def send(self, exchange: Exchange) -> None:
-        """Raises `ChatStoreError`, and can then be called again."""
+        """Store a call's new prompt messages and its reply.
+
+        Raises `ChatStoreError` if that fails. Sending the same exchange again stores no copy.
+        """
         server = self._connection = self._connection or discovery.own_server(timeout=10, attempts=1)
         # Asked each time: the notebook may have been renamed, or its conversation deleted.
         kernel = {"kernel_id": discovery.kernel_id() or "none"}
@@ -47,6 +59,7 @@ class Delivery:
             del exchange.unsent[:PAGE]
 
     def _compose(self, exchange: Exchange, path: str | None) -> list[Message]:
+        """The messages to store for a call: what is new in its prompt, and then its reply."""
         reply = reply_of(exchange.call)
         for message in (*exchange.prompt, reply):
             _mask(message, exchange.call.secrets)
@@ -57,7 +70,12 @@ class Delivery:
         return [*new, reply]
 
     def _new_in(self, prompt: list[Message]) -> list[Message]:
-        """All before a known reply is history. The last message is the question, even if old."""
+        """The messages of a prompt that are not resent history.
+
+        History is each message that is stored already, and everything before the last stored reply
+        except new system messages. The last message is the question, so it is kept even if it has
+        been asked before.
+        """
         known = [_fingerprint(message) in self._known for message in prompt]
         replies = (n for n, m in enumerate(prompt) if known[n] and m.role == "assistant")
         history = max(replies, default=-1)

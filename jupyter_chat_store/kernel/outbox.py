@@ -1,4 +1,4 @@
-"""Holds a kernel's calls until they are over, and stores them from a thread of its own."""
+"""Queues a kernel's model calls until they have ended, and stores them from its own thread."""
 
 import threading
 import time
@@ -7,28 +7,32 @@ from collections.abc import Callable
 from ..errors import ChatStoreError
 from .delivery import Delivery, Exchange
 
-# LiteLLM reports a reply a moment after its caller has it, and may already have resent it.
+# Seconds that a finished call waits for earlier ones. LiteLLM reports a reply a moment after
+# returning it, and by then the next call may have sent that reply as history.
 GRACE = 2.0
-# An abandoned stream is never heard of again.
+# Seconds after which a call is stored unfinished: no library reports an abandoned stream.
 LONGEST_CALL = 1800.0
 MAX_WAITING = 10_000
 _RETRY_INTERVAL = 1.0
-# Repeating one of these would only hold up the calls behind it.
+# HTTP statuses that a retry won't change. Retrying would only hold up the calls behind.
 _HOPELESS = (400, 401, 403, 404, 409, 410, 413, 500)
 
 
 class Outbox:
+    """The queue of calls. It reports problems to `warn`, and retries while the store is down."""
+
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._delivery = Delivery()
         self._waiting: list[Exchange] = []
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
-        self._is_away = False
+        self._store_is_down = False
         self._closing = False
         self._said: set[str] = set()
 
     def add(self, exchange: Exchange) -> None:
+        """Queue a call that has just started."""
         with self._changed:
             if len(self._waiting) >= MAX_WAITING:
                 self._warn_once(
@@ -41,11 +45,15 @@ class Outbox:
                 self._thread.start()
 
     def wake(self) -> None:
+        """Have the thread look at the queue again, because a call may have ended."""
         with self._changed:
             self._changed.notify_all()
 
     def interrupt(self, since: float) -> None:
-        """LiteLLM says nothing of a call that the user interrupts."""
+        """Mark as cancelled the unfinished calls that started at or after the time `since`.
+
+        This is needed because LiteLLM reports nothing about a call that the user interrupts.
+        """
         with self._changed:
             for exchange in self._waiting:
                 if exchange.started >= since and exchange.call.ending is None:
@@ -53,16 +61,22 @@ class Outbox:
             self._changed.notify_all()
 
     def flush(self, seconds: float) -> None:
-        """Wait for the calls so far, except those that are still running after a moment."""
+        """Wait up to `seconds` for the calls that have ended to be stored.
+
+        Calls that are still running get a moment to end first. If the store is down, this returns
+        at once.
+        """
         with self._changed:
-            self._changed.wait_for(lambda: self._is_away or not self._waiting, min(GRACE, seconds))
+            self._changed.wait_for(
+                lambda: self._store_is_down or not self._waiting, min(GRACE, seconds)
+            )
             over = [exchange for exchange in self._waiting if exchange.call.ending]
             self._changed.wait_for(
-                lambda: self._is_away or not any(e in self._waiting for e in over), seconds
+                lambda: self._store_is_down or not any(e in self._waiting for e in over), seconds
             )
 
     def close(self) -> None:
-        """The kernel is exiting, and Jupyter gives it only a few seconds."""
+        """Store what is left, finished or not. Jupyter gives an exiting kernel only seconds."""
         self.flush(0.5)
         with self._changed:
             self._closing = True
@@ -75,12 +89,13 @@ class Outbox:
             with self._changed:
                 if is_done:
                     self._waiting.remove(exchange)
-                self._is_away = not is_done
+                self._store_is_down = not is_done
                 self._changed.notify_all()
             if not is_done:
                 time.sleep(_RETRY_INTERVAL)
 
     def _next(self) -> Exchange | None:
+        """Wait for a call that is ready to store. When the queue is empty, the thread ends."""
         with self._changed:
             while self._waiting:
                 if exchange := self._ready():
@@ -90,7 +105,11 @@ class Outbox:
             return None
 
     def _ready(self) -> Exchange | None:
-        """The first in order of starting, but one that runs on holds up no other for long."""
+        """The next call to store, if any is ready.
+
+        Calls are stored in the order in which they started. But a call that has ended waits no
+        longer than `GRACE` for an earlier one that is still running.
+        """
         now = time.monotonic()
         for exchange in self._waiting:
             call = exchange.call
@@ -107,7 +126,7 @@ class Outbox:
         return None
 
     def _send(self, exchange: Exchange) -> bool:
-        """False if it is worth trying again."""
+        """Try to store a call. Returns False if it failed and is worth trying again."""
         try:
             self._delivery.send(exchange)
         except ChatStoreError as error:
@@ -117,7 +136,7 @@ class Outbox:
                 cause = "No Jupyter server runs this kernel." if error.status == 503 else error
                 self._warn_once(f"A call was not recorded. {cause}")
                 return True
-            if not self._is_away:
+            if not self._store_is_down:
                 self._warn(f"Calls will be recorded when the store is back. {error}")
             return False
         except Exception as error:

@@ -1,6 +1,6 @@
-"""The IPython extension: hears each cell's model calls, and hands them to the outbox.
+"""Starts and stops the IPython extension, and hands each cell's model calls to the outbox.
 
-It does no I/O in a cell, and raises nothing there.
+This code runs inside the user's cells, so it does no I/O and raises no exception.
 """
 
 import atexit
@@ -22,7 +22,11 @@ _FLUSH_TIMEOUT = 10.0
 
 
 class CellRecorder:
-    """A task that a cell starts keeps that cell. A thread's calls go to the latest one."""
+    """The `Recorder` of one cell, which queues each call with that cell's id.
+
+    An asyncio task keeps the recorder of the cell that started it. A thread inherits no context, so
+    its calls go to the cell that ran last.
+    """
 
     def __init__(self, cell_id: str | None) -> None:
         self._cell_id = cell_id
@@ -42,10 +46,12 @@ class CellRecorder:
         _extension.outbox.wake()
 
     def tool_returned(self, call_id: str, result: Any) -> None:
-        """A result is stored with the next call, which sends it to the model."""
+        """Do nothing: a tool's result is stored with the next call, whose prompt has it."""
 
 
 class _Extension:
+    """The extension's state, and its handlers of IPython's events."""
+
     def __init__(self) -> None:
         self.shell: Any = None
         # Shown between cells: a thread's output would land in whichever cell started it.
@@ -54,6 +60,7 @@ class _Extension:
         self._cell_started = 0.0
 
     def enter(self, cell_id: str | None) -> None:
+        """Credit the model calls from now on to this cell."""
         self._cell_started = time.monotonic()
         recorder = CellRecorder(cell_id)
         current_recorder.set(recorder)
@@ -77,6 +84,7 @@ _EVENTS = ("pre_run_cell", "post_run_cell")
 
 
 def start(shell: Any) -> None:
+    """Start recording in an IPython shell. Starting twice records nothing twice."""
     stop()
     _extension.shell = shell
     for event in _EVENTS:
@@ -92,7 +100,7 @@ def start(shell: Any) -> None:
 
 
 def stop() -> None:
-    """Calls that were heard already are still stored."""
+    """Stop recording. Calls that are queued already are still stored."""
     shell, _extension.shell = _extension.shell, None
     if shell is not None:
         for event in _EVENTS:
@@ -102,4 +110,5 @@ def stop() -> None:
 
 
 def flush() -> None:
+    """Wait a few seconds at most for the calls that have ended to be stored."""
     _extension.outbox.flush(_FLUSH_TIMEOUT)

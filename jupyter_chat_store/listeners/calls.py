@@ -1,4 +1,4 @@
-"""A model call as it happens, and the context variable that says who wants to hear of it.
+"""`Call`, a model call in progress, and `Recorder`, which listeners report calls to.
 
 Listeners run on whatever thread their library chooses, so a `Recorder` must be thread-safe.
 """
@@ -25,13 +25,16 @@ class Recorder(Protocol):
     """Receives the calls made while it is `current_recorder`."""
 
     def current(self) -> "Recorder":
-        """Itself, or the recorder that has taken over from it."""
+        """This recorder, or the one that has taken over from it."""
 
-    def call_started(self, call: "Call") -> None: ...
+    def call_started(self, call: "Call") -> None:
+        """A call has begun. Its `prompt` can be read only during this method."""
 
-    def call_changed(self) -> None: ...
+    def call_changed(self) -> None:
+        """One of this recorder's calls has ended, or more is known about it."""
 
-    def tool_returned(self, call_id: str, result: Any) -> None: ...
+    def tool_returned(self, call_id: str, result: Any) -> None:
+        """The tool call with this id has given its result."""
 
 
 current_recorder: ContextVar[Recorder | None] = ContextVar("chat_store_recorder", default=None)
@@ -39,18 +42,22 @@ _default_recorder: Recorder | None = None
 
 
 def set_default_recorder(recorder: Recorder | None) -> None:
-    """Say who hears the calls of threads, which inherit no context. Only a kernel has one."""
+    """Set the recorder for threads, which don't inherit `current_recorder`. Only kernels do."""
     global _default_recorder
     _default_recorder = recorder
 
 
 def active_recorder() -> Recorder | None:
+    """The recorder to report to from this task or thread, or None if nothing is being recorded."""
     recorder = current_recorder.get() or _default_recorder
     return recorder and recorder.current()
 
 
 class Call:
-    """One request to a model, however many libraries it passed through."""
+    """One request to a model, however many libraries it passed through.
+
+    Making a `Call` tells its recorder that it has started. A listener then fills it in.
+    """
 
     def __init__(
         self,
@@ -62,7 +69,7 @@ class Call:
     ) -> None:
         self.recorder = recorder
         self.library_id: object = None
-        """What LangChain or LiteLLM calls it, which its response carries too."""
+        """The call's id in LangChain or LiteLLM. The response object has the same id."""
         self.ending: Ending | None = None
         self.text = ""
         self.reasoning: str | None = None
@@ -70,22 +77,29 @@ class Call:
         self.original: JsonObject | None = None
         """See `Step.original`."""
         self.secrets: list[str] = []
+        """The API keys that the call was made with, to be masked wherever they appear."""
         self.raw: Any = None
+        """The response, as JSON."""
         self.error: JsonObject | None = None
-        # When LangChain calls through LiteLLM, the inner library reports too, before or after.
         self.inner_raw: JsonObject | None = None
+        """LiteLLM's response, if LangChain called through LiteLLM. Either may report first."""
         self.awaits_inner = False
+        """Whether LiteLLM has yet to report the call that it made for LangChain."""
         self.usage_is_estimate = False
+        """Whether the token counts are LiteLLM's guess, which is not stored."""
         self.stream_ended = False
+        """Whether a stream's last chunk has been seen."""
         self.by_hand = False
+        """Whether the call came from `record_generation` rather than from a listener."""
         self.covers_turn = False
+        """Whether this stands for all the calls of a turn, as an ACP agent reports them."""
         self._asked = Generation(source=source, provider=provider, model=model)
         self._summary: tuple[object, Generation] | None = None
         self._started = time.monotonic()
         self.duration_ms: float | None = None
         self.first_token_ms: float | None = None
         self.prompt = prompt
-        """What was sent, in the library's form. It is there only during `call_started`."""
+        """What was sent, in the library's form. It is cleared after `call_started`."""
         if recorder:
             recorder.call_started(self)
         # A long turn would otherwise hold its whole history once for each call.
@@ -93,15 +107,16 @@ class Call:
 
     @property
     def is_open(self) -> bool:
-        """Whether there is still something to hear about this call."""
+        """Whether a listener may still report more about this call."""
         return self.ending is None or (self.ending == "answered" and self.awaits_inner)
 
     @property
     def answered(self) -> bool:
+        """Whether the whole reply arrived, even if the library has not reported the call's end."""
         return self.ending == "answered" or (self.ending is None and self.stream_ended)
 
     def repeats(self, other: "Call") -> bool:
-        """Whether this was recorded by hand although a listener heard it as `other`."""
+        """Whether this call came from `record_generation` and duplicates a listener's `other`."""
         audible = self._asked.source in ("langchain", "litellm")
         return self.by_hand and audible and not other.by_hand and self.text == other.text
 
@@ -122,11 +137,13 @@ class Call:
             self.original = {"thinking_blocks": signed} if signed else None
 
     def read_langchain_output(self, message: object) -> None:
+        """Take the text, the reasoning and the tool calls from a LangChain message."""
         self.text, self.tool_calls = langchain.content(message)
         self.reasoning = langchain.reasoning(message)
         self.original = json_safe(langchain.original(message))
 
     def finish(self, error: BaseException | None = None) -> None:
+        """End the call: as answered, as failed, or as cancelled if `error` is no `Exception`."""
         if error is None:
             self.ending, self.error = "answered", None
         elif isinstance(error, Exception):
@@ -140,7 +157,7 @@ class Call:
             self.recorder.call_changed()
 
     def generation(self) -> Generation:
-        """All that is known of the call so far. It is worked out again only if that has changed."""
+        """The record of what is known of the call so far. It is cached until that changes."""
         known = (self.raw, self.inner_raw, self.error, self.ending, self.duration_ms)
         if self._summary is None or self._summary[0] != known:
             self._summary = (known, self._summarize())
@@ -173,9 +190,11 @@ class Call:
 def record_generation(response: object) -> None:
     """Add a model call to the reply that the current persona is writing.
 
-    Calls through LangChain or LiteLLM are seen without this. `response` is what the provider's
-    client returned, as an object or a dictionary. Outside a persona's turn, or with capture
-    switched off, nothing happens.
+    Calls through LangChain or LiteLLM are seen without this. Outside a persona's turn, or with
+    capture switched off, nothing happens.
+
+    Args:
+        response: What the provider's client returned, as an object or a dictionary.
     """
     if recorder := active_recorder():
         call = Call(recorder, source_of(response), None, None)
@@ -197,6 +216,7 @@ def _describe(error: Exception) -> JsonObject:
 
 
 def _without_usage(value: Any) -> Any:
+    """A copy of a payload without its token counts and cost."""
     if not isinstance(value, dict):
         return value
     figures = ("usage", "usage_metadata", "token_usage", "response_cost")

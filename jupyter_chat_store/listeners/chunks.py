@@ -1,4 +1,4 @@
-"""Puts a stream's chunks together into the response that they stand for."""
+"""Puts a stream's chunks together into the response that the call would have had unstreamed."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from .calls import Call
 
 
 class Assembly:
-    """Takes the chunks of OpenAI (chat or Responses), Anthropic, LiteLLM or LangChain."""
+    """Collects one stream from OpenAI (chat or Responses), Anthropic, LiteLLM or LangChain."""
 
     def __init__(self) -> None:
         self._source: Source | None = None
@@ -22,7 +22,7 @@ class Assembly:
         self._tools: dict[object, dict[str, str]] = {}
 
     def add(self, chunk: Any) -> str:
-        """Gives the text that the chunk adds."""
+        """Take in the next chunk, and return the text that it adds."""
         source = source_of(chunk)
         if source == "langchain":
             self._sum = chunk if self._sum is None else self._sum + chunk
@@ -41,7 +41,7 @@ class Assembly:
         return text
 
     def call(self) -> Call | None:
-        """What is known so far, unless there has been no chunk."""
+        """The call that the chunks so far describe, or None if there has been no chunk."""
         if self._source is None:
             return None
         call = Call(None, self._source, None, None)
@@ -55,6 +55,7 @@ class Assembly:
         return call
 
     def _add_chat_chunk(self, chunk: Payload) -> str:
+        """Take in a chunk of OpenAI's chat completions. Only the first choice is read."""
         choices = self._response.get("choices", [])
         self._response |= _given(chunk.value) | {"choices": choices}
         choice = next((c for c in chunk.items("choices") if not c.get("index")), Payload({}))
@@ -66,6 +67,7 @@ class Assembly:
         return choice.text("delta.content") or ""
 
     def _add_event(self, event: Payload) -> str:
+        """Take in an event of OpenAI's Responses API or of Anthropic's Messages API."""
         index = event.get("index")
         match event.text("type"):
             case "response.output_text.delta":
@@ -87,6 +89,7 @@ class Assembly:
         return ""
 
     def _add_tool(self, index: object, id_: str | None, name: str | None, more: str | None) -> None:
+        """Take in a piece of the tool call at `index`. `more` continues its arguments."""
         tool = self._tools.setdefault(index, {"id": "", "name": "", "arguments": ""})
         tool["id"], tool["name"] = id_ or tool["id"], name or tool["name"]
         tool["arguments"] += more or ""

@@ -1,4 +1,7 @@
-"""Reports LangChain's model calls to the current recorder. LangChain logs what a handler raises."""
+"""Reports LangChain's model calls to the current recorder.
+
+The handler catches no exceptions, because LangChain logs them and goes on with the call.
+"""
 
 from contextvars import ContextVar
 from functools import cache
@@ -16,16 +19,17 @@ from .calls import Call, active_recorder
 
 
 class Handler(BaseCallbackHandler):  # type: ignore[misc]
-    # In the caller's context rather than on a thread, so that `nesting` reaches LiteLLM.
+    # Run in the caller's context, not on a thread, so LiteLLM's listener sees what `nesting` sets.
     run_inline = True
     ignore_chain = True
     ignore_retriever = True
 
     def __init__(self) -> None:
-        # Weak, because a cancelled call may never be heard of again.
+        # Weak, because LangChain may never report the end of a cancelled call.
         self._calls: WeakValueDictionary[UUID, Call] = WeakValueDictionary()
 
     def on_chat_model_start(self, serialized: Any, messages: Any, **run: Any) -> None:
+        # The prompt may hold results of tools that LangChain did not run itself.
         for message in messages[0]:
             self.on_tool_end(message)
         self._start(messages[0], messages[0][-1].content if messages[0] else None, **run)
@@ -83,6 +87,7 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
 
 @cache
 def attach() -> None:
+    """Have LangChain give the handler every call in this process."""
     handler = Handler()
     # As the variable's default, the handler is there in every task and thread.
     register_configure_hook(ContextVar("chat_store_handler", default=handler), inheritable=True)

@@ -1,7 +1,8 @@
-"""Reports LiteLLM's model calls to the current recorder. LiteLLM logs what a hook raises.
+"""Reports LiteLLM's model calls to the current recorder.
 
-`kwargs` holds the API keys in plain text, so only named fields are taken from it. LiteLLM passes
-each argument by keyword, so the parameters' names are fixed.
+The hooks catch no exceptions, because LiteLLM logs them and goes on with the call. `kwargs` holds
+the API keys in plain text, so only named fields are taken from it. LiteLLM passes each argument by
+keyword, so the parameters' names are fixed.
 """
 
 import asyncio
@@ -16,14 +17,16 @@ from ..providers.responses import payload_of
 from . import nesting
 from .calls import Call, active_recorder
 
+# The kinds of call that give a reply, as opposed to an embedding or a picture.
 _REPLYING_CALLS = ("completion", "responses", "anthropic_messages", "generate_content")
 
 
 class Logger(CustomLogger):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        # Weak, because an abandoned stream is never heard of again.
+        # Weak, because LiteLLM never reports the end of an abandoned stream.
         self._calls: WeakValueDictionary[str, Call] = WeakValueDictionary()
+        # The calls that LiteLLM makes for LangChain, whose listener has reported them already.
         self._inner_calls: WeakValueDictionary[str, Call] = WeakValueDictionary()
 
     def log_pre_api_call(self, model: str, messages: Any, kwargs: dict[str, Any]) -> None:
@@ -58,7 +61,7 @@ class Logger(CustomLogger):  # type: ignore[misc]
             _time(call, kwargs, times["end_time"])
             call.usage_is_estimate = _usage_is_estimate(kwargs, response_obj)
             if kwargs.get("stream"):
-                # Its chunks carry only the provider's id.
+                # A stream's chunks have the provider's id and not LiteLLM's, so use that one.
                 call.library_id = getattr(response_obj, "id", None)
             call.read(response_obj)
             call.finish()
@@ -82,13 +85,13 @@ class Logger(CustomLogger):  # type: ignore[misc]
     async def async_post_call_streaming_deployment_hook(
         self, request_data: dict[str, Any], response_chunk: Any, call_type: Any
     ) -> None:
-        """A caller that stops reading at the last chunk gets no success event: this is all."""
+        """Keep a stream's last chunk. If the caller stops there, no success event follows."""
         if call := self._calls.get(request_data["litellm_call_id"]):
             call.raw, call.stream_ended = payload_of(response_chunk), True
 
 
 def _time(call: Call, kwargs: dict[str, Any], end: Any) -> None:
-    """By LiteLLM's clock, since its events can arrive late."""
+    """Set the call's timings from LiteLLM's own timestamps, since its events can arrive late."""
 
     def since_start(time: Any) -> float:
         return max(0.0, round(float((time - kwargs["start_time"]).total_seconds()) * 1000, 1))
@@ -99,9 +102,11 @@ def _time(call: Call, kwargs: dict[str, Any], end: Any) -> None:
 
 
 def _usage_is_estimate(kwargs: dict[str, Any], response: Any) -> bool:
-    """When a stream carries no usage, LiteLLM counts the tokens itself and doesn't say so.
+    """Whether the response's token counts are LiteLLM's estimate rather than the provider's.
 
-    Its estimate has no prompt details, and is known by arriving at the same counts again.
+    When a stream carries no usage, LiteLLM counts the tokens itself and doesn't say so. Counts are
+    taken for its estimate if they have no prompt details, and counting again as LiteLLM does gives
+    the same numbers.
     """
     try:
         if not kwargs.get("stream") or response.usage.prompt_tokens_details:
@@ -125,5 +130,6 @@ _logger = Logger()
 
 
 def attach() -> None:
+    """Add the logger to LiteLLM's callbacks, unless it is there already."""
     if _logger not in litellm.callbacks:
         litellm.callbacks.append(_logger)

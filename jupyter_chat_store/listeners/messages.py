@@ -71,9 +71,10 @@ def _says_nothing(item: Any, message: Message) -> bool:
 
 
 def reply_of(call: Call) -> Message:
+    """The assistant's message for a call. If the call failed, its body is the error's text."""
     generation = call.generation()
     if isinstance(call.library_id, str) and is_distinctive(call.library_id):
-        # Usage counts an id once, and a call can be both overheard and recorded by hand.
+        # A listener and `chat.record()` may both store this call. With one id, it counts once.
         generation = replace(generation, id=fit_id(f"call {call.library_id}"))
     status: Status = "complete" if call.answered else "error" if call.error else "interrupted"
     info = generation_info(generation)
@@ -92,7 +93,10 @@ def reply_of(call: Call) -> Message:
 
 
 def reply_from(response: object) -> Message:
-    """The message in a client library's response. One of an unknown shape has only its payload."""
+    """The assistant's message for a client library's response.
+
+    If the response has an unknown shape, the message has no text but keeps the payload.
+    """
     call = Call(None, source_of(response), None, None)
     call.read(response)
     call.finish()

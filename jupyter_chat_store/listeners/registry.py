@@ -1,8 +1,8 @@
-"""Attaches to LangChain and LiteLLM when, and only if, something else imports them.
+"""Attaches each listener to its library when, and only if, something else imports the library.
 
 Importing LiteLLM takes seconds and fetches a price list, so it is never imported first here.
-Neither library can forget a listener, so they are attached once in a process and stay idle
-while there is no `current_recorder`.
+Neither LangChain nor LiteLLM can remove a listener, so each is attached once in a process and stays
+idle while there is no recorder.
 """
 
 import importlib
@@ -13,7 +13,10 @@ import wrapt
 
 
 class Listener:
-    """The listener for one library, in the module `listener`, which has an `attach()`."""
+    """Attaches one listener, by calling `attach()` in the module `listener`.
+
+    That happens when the module `library` is imported. If it fails, `problem` says why.
+    """
 
     def __init__(self, name: str, library: str, listener: str) -> None:
         self.name = name
@@ -28,12 +31,13 @@ class Listener:
         return self._attach is not None
 
     def watch(self, log: logging.Logger) -> None:
+        """Attach when the library is imported, or now if it has been. Failures go to `log`."""
         first, self._log = self._log is None, log
         if first:
             wrapt.register_post_import_hook(self._on_import, self._library)
 
     def refresh(self) -> None:
-        """Attach again if a persona has replaced the library's list of callbacks."""
+        """Attach again, in case a persona or a cell has replaced the library's callbacks."""
         if self._attach:
             self._attach()
 

@@ -1,4 +1,4 @@
-"""A finished model call as a `Step`: its own output, to be given back to the model later."""
+"""Turns a finished model call into a `Step`: its output, to be given back to the model later."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from .calls import Call
 
 
 def step_of(call: Call) -> Step:
+    """The call's output, with its credentials masked."""
     tool_call_ids = [tool.id for tool in call.tool_calls]
     return Step(
         text=mask_secrets(call.text, call.secrets),
@@ -20,7 +21,11 @@ def step_of(call: Call) -> Step:
 
 
 def _without_credentials(value: Any, tool_call_ids: Sequence[str], secrets: Sequence[str]) -> Any:
-    """Mask prose as a message's body is masked, and a tool call as its `tool_calls` are."""
+    """Mask the credentials in a reply that is in its library's own form.
+
+    Text loses only the keys in use, as a message's body does. A tool call loses all that looks like
+    a credential, as a message's `tool_calls` do.
+    """
     if isinstance(value, str):
         return mask_secrets(value, secrets)
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""From a provider's payload to a `Generation`, and to the `generation_info` of its message."""
+"""Fills in a `Generation` from its provider's payload, and makes a message's `generation_info`."""
 
 from typing import Any
 
@@ -20,7 +20,10 @@ _TEXT_KEYS = frozenset({"message", "delta", "text", "content", "logprobs"})
 
 
 def summarized(generation: Generation) -> Generation:
-    """`generation`, whose `raw` is JSON-safe, without credentials and with its gaps filled in."""
+    """A copy of `generation` whose empty fields are filled in from its `raw` payload.
+
+    `raw` must be JSON-safe. Its credentials are masked in the copy.
+    """
     raw = redact(generation.raw)
     found = _summarize(generation.source, Payload(raw))
     gaps = {name: value for name, value in found.items() if getattr(generation, name) is None}
@@ -31,12 +34,15 @@ def summarized(generation: Generation) -> Generation:
 
 
 def from_generation_info(info: JsonObject, **fields: Any) -> Generation:
-    """The generation behind a message that has nothing but `metadata.generation_info`."""
+    """Make a generation for a message that has none, from its `metadata.generation_info`."""
     return summarized(Generation(source="langchain", raw={"generation_info": info}, **fields))
 
 
 def generation_info(generation: Generation) -> JsonObject:
-    """The provider's own dictionary, less what must not reach a file that people commit."""
+    """The provider's metadata for a message's `metadata.generation_info`.
+
+    It has no reply, request or headers, because it is written to `.chat` files that people commit.
+    """
     raw = generation.raw
     if generation.source == "langchain" and "error" not in Payload(raw):
         raw = langchain.generation_info(Payload(raw))
@@ -45,7 +51,7 @@ def generation_info(generation: Generation) -> JsonObject:
 
 
 def response_without_content(response: Any) -> JsonObject:
-    """A response less the reply and anything that repeats the request."""
+    """A response without the reply, and without anything that repeats the request."""
     if not isinstance(response, dict):
         return {}
     shape = shape_of(Payload(response))

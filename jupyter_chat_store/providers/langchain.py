@@ -1,8 +1,9 @@
-"""LangChain's account of a call, from 0.3 and 1.x.
+"""Reads LangChain's messages and its metadata about a call, for LangChain 0.3 and 1.x.
 
 Its payload has four parts: `generation_info`, `response_metadata`, `usage_metadata` and
-`llm_output`. Each integration fills them differently, and passes on some of its provider's keys.
-A call that went through LiteLLM has that library's response as a fifth part, `litellm`.
+`llm_output`. Each integration (such as langchain-anthropic) fills them differently, and passes on
+some of its provider's keys. A call that went through LiteLLM has that library's response as a fifth
+part, `litellm`.
 """
 
 from typing import Any
@@ -12,7 +13,7 @@ from .payload import Payload, total
 from .shapes import openai_chat, shape_of
 from .summary import Content, Summary, finish_reason, known
 
-# Integrations of one provider, under the name that LiteLLM has for it.
+# LangChain's name for an integration, and LiteLLM's name for that provider, which we store.
 _PROVIDERS = {
     "amazon_bedrock": "bedrock",
     "bedrock_converse": "bedrock",
@@ -23,10 +24,12 @@ _PROVIDERS = {
 
 
 def generation_info(raw: Payload) -> dict[str, Any]:
+    """The payload's `response_metadata`, overlaid with its `generation_info`."""
     return raw.object("response_metadata") | raw.object("generation_info")
 
 
 def summarize(raw: Payload) -> Summary:
+    """Summarize a payload. LangChain's own fields win over those that it passes on."""
     info = Payload(raw.object("llm_output") | generation_info(raw))
     shape = shape_of(info)
     native = shape.summarize(info) if shape else Summary()
@@ -62,7 +65,7 @@ def content(message: Any) -> Content:
 
 
 def reasoning(message: Any) -> str | None:
-    """The thinking in one of LangChain's message objects. Each integration has its own place."""
+    """The thinking in a LangChain message. Integrations keep it in different places."""
     said = getattr(message, "content", "")
     blocks = [Payload(block) for block in said] if isinstance(said, list) else []
     in_blocks = "".join(block.text("reasoning", "thinking") or "" for block in blocks)
@@ -88,14 +91,18 @@ def original(message: Any) -> dict[str, Any] | None:
 
 
 def name_model(integration: str | None, model: str | None) -> tuple[str | None, str | None]:
-    """The provider and the model, from LangChain's names for them."""
+    """The provider and the model, from LangChain's names for its integration and its model."""
     if integration in (None, "litellm"):
         return split_model(model, surely_prefixed=integration is not None)
     return _PROVIDERS.get(integration or "", integration), model
 
 
 def _reported_tokens(usage: Payload) -> Summary:
-    """Counts under OpenAI's names, which ChatBedrock uses too, but with the cache left out."""
+    """The token counts that the provider reported, under OpenAI's names.
+
+    ChatBedrock uses those names too, but leaves cached tokens out of its input. They are added
+    here.
+    """
     tokens = openai_chat.tokens(usage)
     if "cache_write_input_tokens" in usage:
         written = tokens["cache_write_tokens"] = usage.count("cache_write_input_tokens")
@@ -105,17 +112,18 @@ def _reported_tokens(usage: Payload) -> Summary:
 
 
 def _tokens(usage: Payload, info: Payload) -> Summary:
+    """The token counts in LangChain's own `usage_metadata`."""
     sent = usage.count("input_tokens")
     cached = usage.count("input_token_details.cache_read")
     written = usage.count("input_token_details.cache_creation")
     if not written:
-        # Anthropic's writes are moved to a key for each cache lifetime.
+        # For Anthropic, LangChain moves cache writes to a key for each cache lifetime.
         details = Payload(usage.object("input_token_details"))
         parts = [details.count(key) for key in details.value if key.startswith("ephemeral_")]
         written = total(0, *parts) if parts else written
     in_cache = (cached or 0) + (written or 0)
     if sent is not None and in_cache:
-        # langchain-aws 0.2 leaves the cache out of its count. The totals give that away.
+        # langchain-aws 0.2 leaves cached tokens out of `input_tokens`. The other counts show when.
         sums_apart = usage.count("total_tokens") == total(
             sent, in_cache, usage.count("output_tokens")
         )
@@ -133,7 +141,7 @@ def _tokens(usage: Payload, info: Payload) -> Summary:
 
 
 def _once(text: str | None) -> str | None:
-    """Undo the merging of a stream's chunks, which joins each string that several carried."""
+    """Turn "stopstop" into "stop". LangChain joins a string that several chunks of a stream had."""
     if not text:
         return None
     period = (text + text).index(text, 1)

@@ -3,19 +3,24 @@
 from .payload import Payload
 from .summary import Summary
 
-# A slash alone proves nothing: `meta-llama/Llama-3.1-8B` is one model's name.
+# Providers that LiteLLM puts before a model's name. A slash alone proves nothing:
+# `meta-llama/Llama-3.1-8B` is one model's name.
 _PREFIXES = frozenset(
     {"anthropic", "azure", "azure_ai", "bedrock", "bedrock_converse", "cohere", "deepseek"}
     | {"fireworks_ai", "gemini", "groq", "hosted_vllm", "huggingface", "litellm_proxy", "mistral"}
     | {"ollama", "ollama_chat", "openai", "openrouter", "together_ai", "vertex_ai", "xai"}
 )
+# LiteLLM has a second name for some providers, for another of their APIs.
 _ROUTES = {"ollama_chat": "ollama", "bedrock_converse": "bedrock"}
 
 
 def split_model(
     name: str | None, *, surely_prefixed: bool = False
 ) -> tuple[str | None, str | None]:
-    """The provider, if the name has one in front, and the model."""
+    """Split "provider/model" in two. The provider is None if the name doesn't start with one.
+
+    Unless the name is `surely_prefixed`, only a known provider counts as a prefix.
+    """
     prefix, _, rest = (name or "").partition("/")
     if rest and (surely_prefixed or prefix in _PREFIXES):
         return _ROUTES.get(prefix, prefix), rest.removeprefix("converse/")
@@ -37,5 +42,6 @@ def summarize(response: Payload) -> Summary:
 
 
 def request_id(hidden: Payload) -> str | None:
+    """The provider's id for the request, from a response's `_hidden_params`."""
     names = ("x-request-id", "request-id", "x-amzn-requestid")
     return hidden.text("request_id", *(f"additional_headers.llm_provider-{n}" for n in names))

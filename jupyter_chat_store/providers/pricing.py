@@ -1,4 +1,8 @@
-"""What a call cost: by the admin's prices, else its library's figure, else genai-prices."""
+"""Works out what a model call cost.
+
+The admin's prices come first, then the cost that the call's library reported, and then the price
+list of the optional genai-prices package.
+"""
 
 import importlib
 from collections.abc import Mapping
@@ -22,7 +26,7 @@ class Price(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def priced(call: Generation, prices: Mapping[str, Price]) -> Generation:
-    """`call` with the best cost there is. Any cost that it has is its library's."""
+    """A copy of `call` with the best cost there is. A cost that it has counts as its library's."""
     if call.model is None or call.input_tokens is None or call.output_tokens is None:
         return call
     if price := _own_price(call, prices):
@@ -41,6 +45,7 @@ def priced(call: Generation, prices: Mapping[str, Price]) -> Generation:
 
 
 def _own_price(call: Generation, prices: Mapping[str, Price]) -> Price | None:
+    """The admin's price for the call's model. An exact name wins over a glob."""
     names = (f"{call.provider}/{call.model}", call.model or "")
     exact = (prices[name] for name in names if name in prices)
     globbed = (p for key, p in prices.items() if any(fnmatchcase(name, key) for name in names))
@@ -48,6 +53,7 @@ def _own_price(call: Generation, prices: Mapping[str, Price]) -> Price | None:
 
 
 def _listed_cost(call: Generation) -> float | None:
+    """The call's cost by genai-prices, if that is installed and knows the model."""
     library = _genai_prices()
     if library is None:
         return None
@@ -61,14 +67,14 @@ def _listed_cost(call: Generation) -> float | None:
         found = library.calc_price(
             usage, call.model, provider_id=call.provider, genai_request_timestamp=call.created_at
         )
-    except Exception:  # An unknown model, or counts that don't add up: neither costs a message.
+    except Exception:  # An unknown model, or counts that don't add up. Store the call anyway.
         return None
     return float(found.total_price)
 
 
 @cache
 def _genai_prices() -> Any:
-    """It takes most of a second to import, so not before a call needs it."""
+    """The genai-prices package, or None. It is imported late, which saves most of a second."""
     try:
         return importlib.import_module("genai_prices")
     except ImportError:

@@ -1,4 +1,4 @@
-"""A client library's response object: whose it is, and what it holds."""
+"""Reads a client library's response object: which library made it, and what it holds."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from .payload import Payload
 
 
 def source_of(response: object) -> Source:
+    """The library that an object's class comes from. It is found without importing any library."""
     libraries = {kind.__module__.partition(".")[0] for kind in type(response).__mro__}
     if "langchain_core" in libraries:
         return "langchain"

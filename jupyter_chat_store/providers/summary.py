@@ -8,6 +8,7 @@ from typing import TypedDict, cast
 
 from ..records import FinishReason, JsonObject, ToolCall
 
+# Each of our reasons, and the providers' words for it.
 _FINISH_REASONS: dict[FinishReason, str] = {
     "stop": "stop end_turn stop_sequence completed complete eos finish",
     "length": "length max_tokens max_output_tokens model_length context_exceeded"
@@ -47,7 +48,10 @@ Reasoning = tuple[str | None, list[JsonObject]]
 def finish_reason(
     spelling: str | None, *, called_tool: bool = False, refused: bool = False
 ) -> FinishReason | None:
-    """Some providers report a plain stop after a tool call or a refusal, hence the flags."""
+    """Translate a provider's word for why a reply ended.
+
+    Some providers report a plain stop after a tool call or a refusal. The flags correct that.
+    """
     if refused:
         return "content_filter"
     if spelling is None:
@@ -57,6 +61,6 @@ def finish_reason(
 
 
 def known(*summaries: Summary) -> Summary:
-    """Each field from the last summary that has a value for it."""
+    """Merge summaries, taking each field from the last summary that has a value for it."""
     merged = {k: v for summary in summaries for k, v in summary.items() if v is not None}
     return cast(Summary, merged)

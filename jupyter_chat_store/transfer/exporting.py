@@ -29,10 +29,15 @@ def _openai(conversation: Conversation, messages: list[Message]) -> str:
 
 
 class Format(NamedTuple):
+    """An export format. To add one, add it to `FORMATS` and `ExportFormat`.
+
+    The client's `Chat.export` and the front end's export dialog list the formats too.
+    """
+
     suffix: str
     mime_type: str
     render: Callable[[Conversation, list[Message]], str] | None = None
-    """From the live messages alone. Without it, the format is our own."""
+    """Makes the file from the messages that are not deleted. It is None for our own format."""
 
 
 FORMATS: dict[ExportFormat, Format] = {
@@ -47,6 +52,7 @@ FORMATS: dict[ExportFormat, Format] = {
 async def export_one(
     store: ChatStore, conversation_id: str, kind: ExportFormat, out: IO[bytes]
 ) -> Conversation:
+    """Write one conversation to `out` in the format `kind`, and return its record."""
     bundle, render = await store.archive.dump(conversation_id), FORMATS[kind].render
     open_file = _opener(store)
 
@@ -64,9 +70,9 @@ async def export_one(
 async def export_all(
     store: ChatStore, out: IO[bytes], progress: Callable[[int, int], None]
 ) -> tuple[int, list[Attachment]]:
-    """Write a zip that imports as an equal store.
+    """Write the whole store to `out` as a zip. Importing that zip gives an equal store.
 
-    Gives its number of conversations, and the attachments whose bytes were missing.
+    Returns the number of conversations, and the attachments whose bytes were missing.
     """
     ids, open_file, written = await store.archive.ids(), _opener(store), set[str]()
     lost: list[Attachment] = []
@@ -100,7 +106,10 @@ async def export_all(
 
 
 async def _write_ledger(store: ChatStore, out: IO[bytes]) -> None:
-    """At least one line, by which even an empty store's archive is known."""
+    """Write the usage of every model call, as JSON Lines.
+
+    There is always at least one line, so that even an empty store's archive can be imported.
+    """
     last = ""
     while True:
         entries = await store.archive.ledger_after(last, _LEDGER_PER_LINE)
@@ -111,7 +120,7 @@ async def _write_ledger(store: ChatStore, out: IO[bytes]) -> None:
 
 
 def _opener(store: ChatStore) -> Callable[[Attachment], IO[bytes]]:
-    """For use on another thread."""
+    """A blocking function that opens an attachment. Call it from a thread, not on the loop."""
     loop = asyncio.get_running_loop()
 
     def open_file(record: Attachment) -> IO[bytes]:

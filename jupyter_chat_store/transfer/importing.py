@@ -18,7 +18,7 @@ _MOST_REASONS = 1000
 
 
 class ImportReport(msgspec.Struct):
-    """Counts of conversations. `branches` counts the hidden ones, whether imported or not."""
+    """Counts of conversations. `branches` counts hidden branches, whether imported or not."""
 
     imported: int = 0
     updated: int = 0
@@ -37,7 +37,21 @@ async def import_path(
     with_branches: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> ImportReport:
-    """`limit` describes `max_bytes`, for an error. Raises if no conversation can be read."""
+    """Import every conversation in a file, a folder or an archive.
+
+    Args:
+        store: The store to import into.
+        path: What to import.
+        name: What to call the file in the report.
+        max_bytes: The most that an archive may unpack to.
+        limit: The words for that limit in an error message.
+        with_branches: Whether to import hidden branches too, as forks.
+        progress: Called with the number of bytes read so far, and the total.
+
+    Raises:
+        InvalidInputError: No conversation could be read, or the archive is damaged.
+        TooLargeError: The archive unpacks to more than `max_bytes`.
+    """
     importer, found_any = _Importer(store, with_branches), False
     with await asyncio.to_thread(Source, path, name, max_bytes, limit) as source:
         found = readings(source, progress)
@@ -59,6 +73,8 @@ async def import_path(
 
 
 class _Importer:
+    """Stores transcripts one at a time, and keeps the report."""
+
     def __init__(self, store: ChatStore, with_branches: bool) -> None:
         self.report = ImportReport()
         self._store, self._with_branches = store, with_branches
@@ -76,7 +92,7 @@ class _Importer:
                 raise InvalidInputError("It has no messages.")
             await self._load(transcript)
             for read_branch in transcript.branches if self._with_branches else ():
-                # The store sees that it parts from the one above, and makes it a fork.
+                # The store sees where a branch leaves the visible conversation, and forks there.
                 if (branch := await asyncio.to_thread(read_branch)).messages:
                     await self._load(branch)
         except UnavailableError:
@@ -85,6 +101,7 @@ class _Importer:
             self.skip(Skipped(label, str(error)))
 
     async def _load(self, transcript: Transcript) -> None:
+        """Store a transcript, with the bytes of those attachments that are new to the store."""
         store, files = self._store, {}
         bundle = transcript.exact or await asyncio.to_thread(_checked, transcript)
         missing = await store.archive.missing_files(bundle) if transcript.files else set()
@@ -101,6 +118,7 @@ class _Importer:
 
 
 def _checked(transcript: Transcript) -> Bundle:
+    """The transcript's records, made JSON-safe and validated."""
     bundle = Bundle(
         conversation=transcript.conversation,
         messages=transcript.messages,

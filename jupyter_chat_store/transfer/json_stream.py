@@ -1,8 +1,9 @@
-"""Splits a file of JSON into its conversations, holding one at a time.
+"""Splits a file of JSON into its conversations, with only one in memory at a time.
 
-It takes an array of them, an object with that array under `conversations`, one on each line, or
-just one. The standard library's decoder does the parsing: unlike the streaming parsers, it takes
-NaN and half a surrogate pair, and can go on after a bad line.
+The file may hold an array of conversations, an object with that array under `conversations`, a
+conversation on each line, or a single conversation. The standard library's decoder does the
+parsing: unlike the streaming parsers, it takes NaN and half a surrogate pair, and can go on after a
+bad line.
 """
 
 import io
@@ -22,6 +23,8 @@ _decode = json.JSONDecoder(strict=False).raw_decode
 
 @dataclass(frozen=True)
 class Unreadable:
+    """Takes the place of a value that could not be parsed, and says why."""
+
     reason: str
 
 
@@ -30,7 +33,10 @@ TOO_LARGE = Unreadable(f"It holds a conversation of over {LARGEST_VALUE // 2**20
 
 
 def values(stream: IO[bytes]) -> Iterator[Any]:
-    """Each value, `END_OF_LIST` after those of an array, and `Unreadable` for what isn't JSON."""
+    """Yield each value in the file, or an `Unreadable` for what isn't JSON.
+
+    The items of an outer array are yielded one by one, and are followed by `END_OF_LIST`.
+    """
     start = stream.read(_CHUNK)
     stream.seek(0)
     encoding = json.detect_encoding(start[:4])
@@ -49,7 +55,11 @@ def values(stream: IO[bytes]) -> Iterator[Any]:
 
 
 def _is_lines(start: str) -> bool:
-    """In one value over many lines, the first opens an array or the next are indented or keys."""
+    """Whether a file that begins with `start` is JSON Lines, rather than one value over many lines.
+
+    In JSON Lines, a later line begins a value in its first column. In one value over many lines,
+    either the first line opens an array, or the next lines are indented or begin with keys.
+    """
     lines = [line.rstrip() for line in start.lstrip("\ufeff").split("\n") if line.strip()]
     first, *rest = lines[:4] or [""]
     begins_values = any(line[0] in "{[" and len(line) > 1 for line in rest)
@@ -87,22 +97,26 @@ def _check_size(size: int) -> None:
 
 
 class _Text:
+    """A cursor in JSON text, which reads more as it needs to and drops what it has passed."""
+
     def __init__(self, stream: IO[str], start: str = "", lines_before: int = 0) -> None:
         self._stream = stream
         self._buffer, self._at, self._lines_dropped = start, 0, lines_before
         self._dropped = 0
 
     def line(self, position: int) -> int:
+        """The file's line number for a position in the buffer."""
         return self._lines_dropped + self._buffer.count("\n", 0, position) + 1
 
     def peek(self) -> str:
-        """The next character that isn't space, or nothing at the end."""
+        """The next character that isn't white space, or "" at the end of the file."""
         while True:
             self._at = _SPACE.match(self._buffer, self._at).end()  # type: ignore[union-attr]
             if self._at < len(self._buffer) or not self._read_more():
                 return self._buffer[self._at : self._at + 1]
 
     def value(self) -> Any:
+        """Parse the next value. If it may be cut off by the buffer's end, read more and retry."""
         self.peek()
         while True:
             try:
@@ -125,6 +139,7 @@ class _Text:
         yield END_OF_LIST
 
     def outer_value(self) -> Iterator[Any]:
+        """Yield the next value or, if it is an object with `conversations`, each of those."""
         if self.peek() != "{":
             yield self.value()
             return
@@ -142,6 +157,7 @@ class _Text:
             yield fields
 
     def _items(self, closing: str) -> Iterator[None]:
+        """Step through an array or an object. At each yield, the caller reads one item."""
         self._at += 1
         while self.peek() != closing:
             yield
@@ -155,6 +171,7 @@ class _Text:
         self._at += 1
 
     def _read_more(self) -> bool:
+        """Extend the buffer. Returns False at the end of the file."""
         held = len(self._buffer) - self._at
         _check_size(held)
         more = self._stream.read(max(_CHUNK, min(held, LARGEST_VALUE - held)))

@@ -1,4 +1,4 @@
-"""From the files of an import to checked transcripts, one at a time. All of it blocks."""
+"""Reads the files of an import into transcripts, one at a time. All the functions here block."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -27,10 +27,11 @@ class Skipped(msgspec.Struct):
 def readings(
     source: Source, progress: Callable[[int, int], None]
 ) -> Iterator[tuple[str, Reading | Skipped]]:
-    """Each with a name to report it under."""
+    """Yield each entry's name for the report, with what was read from it or why it was skipped."""
     total, done = sum(member.size for member in source.texts), 0
     for member in source.texts:
-        # An export has other JSON beside its conversations, and a folder may have any.
+        # Unknown content is reported only in a file that should hold conversations, because an
+        # export or a folder has other JSON files too.
         must_hold_some = member.is_asked_for or _is_named_as_conversations(member)
         try:
             with member.open() as stream:
@@ -50,7 +51,10 @@ def readings(
 
 
 def _entries(stream: IO[bytes]) -> Iterator[Any]:
-    """Messages that stand loose, in an array or one on each line, make one conversation."""
+    """Yield the JSON of each conversation in a file.
+
+    Bare messages, in an array or one on each line, are gathered into one conversation.
+    """
     loose: list[Any] = []
     size = position = 0
     for value in chain(values(stream), [END_OF_LIST]):
@@ -68,6 +72,7 @@ def _entries(stream: IO[bytes]) -> Iterator[Any]:
 
 
 def _read(name: str, entry: Any, source: Source) -> Reading | Skipped | None:
+    """Read an entry with its format's reader. Returns None if it is in no known format."""
     if isinstance(entry, Unreadable):
         return Skipped(name, entry.reason)
     payload = Payload(json_safe(entry))

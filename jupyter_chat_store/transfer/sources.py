@@ -1,6 +1,6 @@
-"""The files behind an import: one file, a folder, or an archive and the archives in it.
+"""Lists the files of an import: one file, a folder, or an archive and the archives in it.
 
-Nothing is unpacked under a name from an archive.
+No name in an archive is ever used as a path to write to, so an archive can't overwrite files.
 """
 
 import json
@@ -24,7 +24,7 @@ ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError, Runtim
 
 _TEXT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".chat")
 _IGNORED_FOLDERS = ("__MACOSX", ".ipynb_checkpoints", ".git", "node_modules")
-# What a person uploaded to ChatGPT, which may well be JSON or a zip itself.
+# The name of a file that was uploaded to ChatGPT. It is an attachment even if it is JSON or a zip.
 _MEDIA = re.compile(r"file[-_](?=[a-z]*[0-9A-Z])[A-Za-z0-9]{16}")
 _ORIGINAL_NAMES = "conversation_asset_file_names.json"
 _DEEPEST = 2
@@ -32,15 +32,21 @@ _DEEPEST = 2
 
 @dataclass(frozen=True)
 class Member:
+    """One file of an import, on disk or in an archive."""
+
     path: PurePosixPath
     size: int
     open: Opener
     is_asked_for: bool = False
-    """It was named itself, so it must hold conversations."""
+    """Whether the user named this very file, which must then hold conversations."""
 
 
 class Source(ExitStack):
-    """Making one blocks, and refuses a bad archive before anything is imported."""
+    """The files of one import. `texts` lists those that may hold conversations.
+
+    Making a `Source` blocks. It checks a whole archive, so a bad one is refused before anything is
+    imported.
+    """
 
     def __init__(self, path: Path, name: str, max_bytes: int, limit: str) -> None:
         super().__init__()
@@ -52,12 +58,14 @@ class Source(ExitStack):
             raise
         self._by_name = sorted(members, key=lambda member: member.path.name)
         self._names = self._original_names()
-        # A ledger goes first, so that each call is counted where it was in the store it came from.
+        # Our own export's usage ledger is read first, so that each model call is counted under the
+        # same conversation as in the store that it came from.
         self.texts = sorted(
             filter(_is_text, members), key=lambda m: (m.path.stem != "ledger", m.path)
         )
 
     def find_file(self, file_id: str) -> tuple[str, Opener] | None:
+        """The original name and an opener for the file whose name begins with `file_id`."""
         at = bisect_left(self._by_name, file_id, key=lambda member: member.path.name)
         for member in self._by_name[at : at + 1]:
             name = member.path.name
@@ -103,6 +111,7 @@ class Source(ExitStack):
             ) from None
 
     def _admit(self, info: zipfile.ZipInfo) -> PurePosixPath:
+        """Check that a file in an archive is safe to read, and return its path."""
         path = PureWindowsPath(info.filename)
         if path.anchor or ".." in path.parts:
             raise InvalidInputError(
@@ -116,13 +125,14 @@ class Source(ExitStack):
             raise InvalidInputError(
                 "The archive is not compressed with Deflate. Unpack it first.", "invalid_archive"
             )
-        # The size that it declares is all that will ever be read of a member.
+        # The declared size can be trusted, because `zipfile` never reads more than that.
         self._room -= info.file_size
         if self._room < 0:
             raise TooLargeError(f"The archive's unpacked size is over {self._limit}.")
         return PurePosixPath(path.as_posix())
 
     def _original_names(self) -> dict[str, str]:
+        """The names that uploads had, by their names in a ChatGPT export."""
         for member in self._by_name:
             if member.path.name == _ORIGINAL_NAMES and member.size < 2**26:
                 errors = (*ARCHIVE_ERRORS, OSError, ValueError, AttributeError)

@@ -1,4 +1,7 @@
-"""One turn's share of the running totals that an ACP agent reports."""
+"""The usage of one turn of an agent that speaks the Agent Client Protocol (ACP).
+
+Such an agent reports running totals. `hosts/acp.py` puts one turn's share in `turn_usage`.
+"""
 
 from ..payload import Payload, total
 from ..summary import Content, Reasoning, Summary
@@ -15,7 +18,8 @@ def summarize(response: Payload) -> Summary:
     sent, received = usage.count("input_tokens"), usage.count("output_tokens")
     cached, written = usage.count("cached_read_tokens"), usage.count("cached_write_tokens")
     thought = usage.count("thought_tokens")
-    # Agents differ on whether the cache and thinking are part of these two. The total tells.
+    # Some agents count cached and thinking tokens in their input and output, and some apart.
+    # What the total has beyond input and output shows which were counted apart.
     apart = (usage.count("total_tokens") or 0) - (sent or 0) - (received or 0)
     in_cache = (cached or 0) + (written or 0)
     with_all = in_cache + (thought or 0)

@@ -4,7 +4,7 @@ from ..payload import Payload
 from ..summary import Content, Reasoning, Summary, finish_reason
 from .openai_chat import tool_call
 
-# `context` is the whole exchange, as token ids.
+# `context` holds the whole prompt and reply, as token ids.
 CONTENT_KEYS = frozenset({"message", "response", "thinking", "context"})
 
 

@@ -38,10 +38,12 @@ def summarize(response: Payload) -> Summary:
 
 
 def providers_id(response_id: str | None) -> str | None:
+    """The response's id, or None if LiteLLM made it up."""
     return None if _INVENTED_ID.fullmatch(response_id or "") else response_id
 
 
 def tokens(usage: Payload) -> Summary:
+    """The token counts in a `usage` object, under any of the names that providers give them."""
     return Summary(
         input_tokens=usage.count("prompt_tokens"),
         output_tokens=usage.count("completion_tokens"),
@@ -70,6 +72,7 @@ def reasoning(response: Payload) -> Reasoning:
 
 
 def tool_calls(message: Payload) -> list[ToolCall]:
+    """The calls in a chat message's `tool_calls`."""
     return [
         tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
         for call in message.items("tool_calls")
@@ -77,7 +80,10 @@ def tool_calls(message: Payload) -> list[ToolCall]:
 
 
 def tool_call(call_id: str | None, name: str | None, arguments: Any) -> ToolCall:
-    """Arguments that were sent as JSON text become an object, and stay text if they don't parse."""
+    """Make a `ToolCall`, for any provider. A call without an id gets a new one.
+
+    Arguments that are the JSON text of an object are parsed. Any other text is kept as it is.
+    """
     call = ToolCall(name=name or "", arguments=arguments)
     call.id = call_id or call.id
     if isinstance(arguments, str):

@@ -47,7 +47,7 @@ def reasoning(response: Payload) -> Reasoning:
 
 
 def function_calls(item: Payload) -> list[ToolCall]:
-    """The call that an item is, if it is one."""
+    """A list of the one tool call in a `function_call` item. For any other item, an empty list."""
     if item.get("type") != "function_call":
         return []
     return [tool_call(item.text("call_id"), item.text("name"), item.get("arguments"))]
