@@ -11,7 +11,7 @@ from jupyter_chat_store import Conversation, Message, connect
 from jupyter_chat_store.client import Chat, Store
 from jupyter_chat_store.client.streams import Stream
 from jupyter_chat_store.client.tables import Report
-from jupyter_chat_store.errors import InvalidInputError
+from jupyter_chat_store.errors import ChatStoreError, InvalidInputError
 
 RESPONSE = {"choices": [{"message": {"content": "Three."}}]}
 PUBLIC = [connect] + [
@@ -65,6 +65,42 @@ def test_each_writable_field_is_an_argument(method, record, fixed):
     writable = {f.name for f in msgspec.structs.fields(record) if "readOnly" not in str(f.type)}
     arguments = set(inspect.signature(method).parameters)
     assert arguments - {"self", "response", "message", "other_fields"} == writable - fixed
+
+
+def test_each_error_that_a_method_raises_is_in_its_docstring(client, chat):
+    kept, erased, deleted = chat.add("user", "Kept"), chat.add("user"), client.create()
+    chat.delete_message(erased)
+    deleted.delete()
+    no_arguments = ("refresh", "update", "delete", "fork", "context", "export", "restore")
+    mistakes = [
+        *((getattr(deleted, name), {}) for name in (*no_arguments, "messages", "attachments")),
+        (client.get, {"id": "absent"}),
+        (client.notebook, {}),
+        (client.usage, {"tz": "Nowhere"}),
+        (client.import_file, {"file": b"{}"}),
+        (chat.context, {"last": -1}),
+        (chat.export, {"format": "pdf"}),
+        (chat.add, {"role": "user", "attachments": [{"id": "absent"}]}),
+        (chat.rate, {"message": kept, "rating": 5}),
+        (chat.download, {"attachment": "absent"}),
+        (chat.delete_attachment, {"attachment": "absent"}),
+        (chat.delete_message, {"message": "absent"}),
+        *((chat.add, {"role": "user", "id": message.id}) for message in (kept, erased)),
+    ]
+    for message in ("absent", erased):
+        mistakes += [
+            *((method, {"message": message}) for method in (chat.edit, chat.revisions)),
+            (chat.fork, {"through": message}),
+            (chat.rate, {"message": message, "rating": 1}),
+            (chat.attach, {"file": b"x", "message": message}),
+        ]
+    undocumented = []
+    for method, arguments in mistakes:
+        with pytest.raises(ChatStoreError) as caught:
+            method(**arguments)
+        if f" {caught.typename}: " not in method.__doc__:
+            undocumented.append((method.__name__, arguments, caught.typename))
+    assert undocumented == []
 
 
 def test_none_clears_a_field_and_a_field_that_is_left_out_stays(client):
