@@ -37,6 +37,7 @@ class AttachmentMethods(ChatBase):
 
         Raises:
             NotFoundError: The conversation or the message does not exist.
+            GoneError: The message has been deleted.
             TooLargeError: The file is over `ChatStoreLimits.max_attachment_bytes`.
             OSError: The file can't be read.
         """
