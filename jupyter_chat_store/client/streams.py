@@ -88,8 +88,7 @@ class _Stream:
 class Stream(_Stream):
     """A reply that is being stored. Get it from `Chat.stream()`, and use it in a `with` block.
 
-    Attributes:
-        message: The message as it was last stored. After the block, it is the finished reply.
+    After the block, `message` is the finished reply.
     """
 
     def __enter__(self) -> Self:
@@ -103,8 +102,7 @@ class Stream(_Stream):
 class AsyncStream(_Stream, Awaited):
     """A `Stream` for `async with`, whose `write()` is awaited. Get it from `AsyncChat.stream()`.
 
-    Attributes:
-        message: The message as it was last stored. After the block, it is the finished reply.
+    After the block, `message` is the finished reply.
     """
 
     async def __aenter__(self) -> Self:
