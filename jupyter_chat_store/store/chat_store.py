@@ -42,10 +42,10 @@ from .conversations import (
     totals,
     uploads,
 )
-from .conversations.conversations import Draft
+from .conversations.conversations import ConversationEdit
 from .conversations.retention import Retention
-from .engine.commits import Joinable
-from .engine.connector import Link
+from .engine.commits import BatchableWrite
+from .engine.connector import Connector
 from .engine.database import Database, closed
 from .engine.stored_json import lenient
 from .engine.transaction import Change, Rating, Transaction
@@ -86,14 +86,16 @@ class ChatStore(StoreSettings):
         super().__init__(**kwargs)
         self.root = str(Path(root).expanduser().resolve())
         self._observers: list[Callable[[Change | Rating], None]] = []
-        self._database = Database(Link(self, url), self._notify)
+        self._database = Database(Connector(self, url), self._notify)
         retention = Retention(self.retention_days, self.max_retention_days) if expires else None
         self._blob_keeper = BlobKeeper(self._database, self.log)
         self._housekeeper = Housekeeper(
             self._database, self._blob_keeper, retention, self.log, in_background=housekeeping
         )
         self._closed = False
-        self.archive = Archive(self._read, self._write, self._stage, self._database.link.damage)
+        self.archive = Archive(
+            self._read, self._write, self._stage, self._database.connector.damage
+        )
         self.live_chats = LiveChats(self.root, self._read, self._write)
 
     async def start(self) -> None:
@@ -149,11 +151,11 @@ class ChatStore(StoreSettings):
     async def update_conversation(self, conversation_id: str, changes: Fields) -> Conversation:
         """Replace the fields that `changes` names. An empty title brings back the default one."""
 
-        def update(draft: Draft) -> Conversation:
-            conversations.update(draft, patched(draft.record, changes), self.root)
-            if draft.record.title is None:
-                totals.retitle(draft)
-            return draft.record
+        def update(edit: ConversationEdit) -> Conversation:
+            conversations.update(edit, patched(edit.record, changes), self.root)
+            if edit.record.title is None:
+                totals.retitle(edit)
+            return edit.record
 
         return await self._edit(conversation_id, update)
 
@@ -322,14 +324,14 @@ class ChatStore(StoreSettings):
         return await self._database.write(work)
 
     async def _add(self, request: appending.Request) -> list[appending.Added]:
-        return await self._write(Joinable(appending.add_all, request))
+        return await self._write(BatchableWrite(appending.add_all, request))
 
-    async def _edit(self, conversation_id: str, work: Callable[[Draft], T]) -> T:
-        def edit(tx: Transaction) -> T:
-            with conversations.editing(tx, conversation_id) as draft:
-                return work(draft)
+    async def _edit(self, conversation_id: str, work: Callable[[ConversationEdit], T]) -> T:
+        def apply(tx: Transaction) -> T:
+            with conversations.editing(tx, conversation_id) as edit:
+                return work(edit)
 
-        return await self._write(edit)
+        return await self._write(apply)
 
     def _notify(self, changes: list[Change | Rating]) -> None:
         for change in changes:

@@ -18,7 +18,7 @@ from ..conversations import conversations, deleted_ids
 from ..engine import schema
 from ..engine.backends import SQLite, backend_for
 from ..engine.commits import commit
-from ..engine.connector import Link
+from ..engine.connector import Connector
 from ..engine.transaction import CONVERSATION, Transaction, mine, within
 from ..import_export import dump_and_load
 from ..live_chats import chat_files
@@ -36,7 +36,7 @@ _OUTLIVE_CONVERSATIONS = (schema.ledger, schema.erased)
 
 
 @dataclass
-class Moved:
+class CopyResult:
     copied: int = 0
     unchanged: int = 0
     conflicts: list[str] = field(default_factory=list)
@@ -49,13 +49,13 @@ def copy(
     progress: Callable[[int, int], None],
     *,
     force: bool,
-) -> Moved:
+) -> CopyResult:
     backend = backend_for(origin)
     if isinstance(backend, SQLite) and not backend.path.is_file():
         raise InvalidInputError(f"There is no database at {backend.path}.")
-    moved = Moved()
-    with closing(Link(origin)) as source, closing(Link(settings)) as target:
-        old, new = (link.use(lambda opened: opened.scope) for link in (source, target))
+    result = CopyResult()
+    with closing(Connector(origin)) as source, closing(Connector(settings)) as target:
+        old, new = (connector.use(lambda opened: opened.context) for connector in (source, target))
         if (old.store_id, old.owner) == (new.store_id, new.owner):
             raise InvalidInputError("The source is the store in use. Set `ChatStore.db_url` first.")
         wanted, held = _read(source, attachments.hashes), old.blobs.sizes()
@@ -73,20 +73,20 @@ def copy(
             tables = _read(source, partial(_rows_of, conversation_id))
             there = _read(target, partial(_rows_of, conversation_id))
             was_erased = partial(deleted_ids.exists_for, conversation_id=conversation_id)
-            if there and _gist(there) != _gist(tables):
-                moved.conflicts.append(conversation_id)
+            if there and _comparable(there) != _comparable(tables):
+                result.conflicts.append(conversation_id)
             elif bool(there) or _read(target, was_erased):
-                moved.unchanged += 1
+                result.unchanged += 1
             elif tables:
                 hashes = {row["sha256"] for row in tables[schema.attachments]} & held.keys()
                 with ExitStack() as stack:
                     files = [stack.enter_context(new.blobs.fetching(old.blobs, h)) for h in hashes]
                     _write(target, partial(_insert, tables, files))
-                moved.copied += 1
+                result.copied += 1
             progress(number, len(ids))
         for table in _OUTLIVE_CONVERSATIONS:
             _write(target, partial(_add_missing, table, _read(source, partial(_all_of, table))))
-    return moved
+    return result
 
 
 def _rows_of(conversation_id: str, tx: Transaction) -> dict[Table, Rows]:
@@ -98,7 +98,7 @@ def _rows_of(conversation_id: str, tx: Transaction) -> dict[Table, Rows]:
     return found | {part: _rows(tx, part, within(part), conversation_id) for part in _PARTS}
 
 
-def _gist(tables: dict[Table, Rows]) -> list[Any]:
+def _comparable(tables: dict[Table, Rows]) -> list[Any]:
     """All but how far search has come."""
     records = [row["record"] for row in tables.get(schema.conversations, ())]
     return [records, *(tables.get(part) for part in _PARTS)]
@@ -133,7 +133,7 @@ def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> 
     if place and rivals:
         chat_files.unlink(tx, place, sparing=rivals[0].id)
     for upload in files:
-        tx.scope.blobs.keep(upload)
+        tx.context.blobs.keep(upload)
 
 
 def _add_missing(table: Table, rows: Rows, tx: Transaction) -> None:
@@ -144,9 +144,9 @@ def _add_missing(table: Table, rows: Rows, tx: Transaction) -> None:
             tx.insert(table, **row)
 
 
-def _read(link: Link, work: Callable[[Transaction], T]) -> T:
-    return link.use(lambda opened: opened.read(work))
+def _read(connector: Connector, work: Callable[[Transaction], T]) -> T:
+    return connector.use(lambda opened: opened.read(work))
 
 
-def _write(link: Link, work: Callable[[Transaction], None]) -> None:
-    link.use(lambda opened: commit(opened, [work]))
+def _write(connector: Connector, work: Callable[[Transaction], None]) -> None:
+    connector.use(lambda opened: commit(opened, [work]))

@@ -19,7 +19,7 @@ from ..conversations import abandoned_streams
 from ..conversations.abandoned_streams import Writers
 from ..conversations.retention import Retention
 from ..engine import migrate
-from ..engine.connector import Opened
+from ..engine.connector import OpenDatabase
 from ..engine.database import Database
 from ..engine.schema import owners
 from ..engine.transaction import Transaction, mine
@@ -83,8 +83,8 @@ class Housekeeper:
             self._is_stopped = True
             self._cancel_task()
         self._end_first_pass()
-        if self._database.link.backend:
-            await self._do(partial(self._interrupt, [self._database.link.writer_id]))
+        if self._database.connector.backend:
+            await self._do(partial(self._interrupt, [self._database.connector.writer_id]))
         if self._writers or self._database.has_erased:
             self._next_rebuild = 0.0
             await self._do(*self._erasing)
@@ -141,11 +141,11 @@ class Housekeeper:
     async def _rest(self) -> None:
         """Until the next pass. Thousands of idle servers must not weigh on a shared database."""
         database, began = self._database, time.monotonic()
-        uses, backend = database.uses, database.link.backend
+        uses, backend = database.uses, database.connector.backend
         longest = (backend and not self._is_behind and backend.idle_interval) or 0
         await asyncio.sleep(INTERVAL)
         while database.uses == uses and time.monotonic() - began < longest:
-            database.link.close()
+            database.connector.close()
             await asyncio.sleep(INTERVAL)
 
     async def _do(self, *chores: Callable[[], Awaitable[None]]) -> None:
@@ -162,12 +162,12 @@ class Housekeeper:
     async def _interrupt_dead(self) -> None:
         await self._interrupt(await self._database.use(self._tidy))
 
-    def _tidy(self, opened: Opened) -> list[str]:
+    def _tidy(self, opened: OpenDatabase) -> list[str]:
         """Look after the files beside the database, and give the writers that have died."""
-        backend, scope = opened
+        backend, context = opened
         backend.tidy()
         if self._writers is None:
-            self._writers = Writers(backend.writers_folder(scope.store_id), scope.writer)
+            self._writers = Writers(backend.writers_folder(context.store_id), context.writer)
         # Without these files, a dead writer's streams only wait until they are silent.
         with suppress(OSError):
             self._writers.join()

@@ -15,7 +15,7 @@ from ..attachments.ownership import REMEDY, Ownership
 from ..blobs import Folder, blobs_for, prefix_of
 from ..engine import migrate
 from ..engine.backends import Backend, SQLite, backend_for
-from ..engine.connector import Link, Opened
+from ..engine.connector import Connector, OpenDatabase
 from ..engine.findings import Finding
 from ..engine.prepared import Utf8
 from ..engine.schema import attachments as attachments_table
@@ -26,14 +26,16 @@ from . import damaged_rows
 
 def upgrade(settings: StoreSettings) -> str | None:
     """Gives the revision that the schema is then at."""
-    with closing(Link(settings, upgrades=True)) as link:
-        return link.use(lambda opened: opened.read(lambda tx: migrate.revision_of(tx.connection)))
+    with closing(Connector(settings, upgrades=True)) as connector:
+        return connector.use(
+            lambda opened: opened.read(lambda tx: migrate.revision_of(tx.connection))
+        )
 
 
 def claim_attachments(settings: StoreSettings, *, all_owners: bool) -> None:
     """Make this database the one that removes files from the attachments' folder."""
 
-    def claim(opened: Opened) -> None:
+    def claim(opened: OpenDatabase) -> None:
         backend = opened.backend
         store_id, files = backend.read(_files)
         for owner in files if all_owners else [backend.owner]:
@@ -41,8 +43,8 @@ def claim_attachments(settings: StoreSettings, *, all_owners: bool) -> None:
             if owner == backend.owner or blobs.sizes():
                 Ownership(backend, backend.read, store_id, owner, blobs).claim()
 
-    with closing(Link(settings)) as link:
-        link.use(claim)
+    with closing(Connector(settings)) as connector:
+        connector.use(claim)
 
 
 def examine(settings: StoreSettings) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from ...errors import ConflictError, InvalidInputError, NotFoundError
 from ..attachments.ownership import Ownership
 from ..blobs import blobs_for, prefix_of
 from ..engine.backends import SQLite, backend_for
-from ..engine.connector import Link, Opened
+from ..engine.connector import Connector, OpenDatabase
 from ..settings import StoreSettings
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ class User(NamedTuple):
 
 
 def add(settings: StoreSettings, name: str, *, reset: bool) -> User:
-    def add_(logins: "Logins", opened: Opened) -> User:
-        return User(name, logins.add(name, reset), prefix_of(opened.scope.store_id, name))
+    def add_(logins: "Logins", opened: OpenDatabase) -> User:
+        return User(name, logins.add(name, reset), prefix_of(opened.context.store_id, name))
 
     return _as_admin(settings, name, add_)
 
@@ -35,8 +35,8 @@ def add(settings: StoreSettings, name: str, *, reset: bool) -> User:
 def remove(settings: StoreSettings, name: str, *, erase: bool) -> int:
     """Gives how many files it erased. Safe to repeat, if it fails half way."""
 
-    def remove_(logins: "Logins", opened: Opened) -> int:
-        backend, store_id = opened.backend, opened.scope.store_id
+    def remove_(logins: "Logins", opened: OpenDatabase) -> int:
+        backend, store_id = opened.backend, opened.context.store_id
         is_known, blobs = logins.remove(name), blobs_for(settings, store_id, name)
         if hashes := blobs.sizes() if erase else {}:
             ownership = Ownership(backend, backend.read, store_id, name, blobs)
@@ -57,14 +57,14 @@ def remove(settings: StoreSettings, name: str, *, erase: bool) -> int:
     return _as_admin(settings, name, remove_)
 
 
-def _as_admin(settings: StoreSettings, name: str, work: Callable[["Logins", Opened], T]) -> T:
+def _as_admin(settings: StoreSettings, name: str, work: Callable[["Logins", OpenDatabase], T]) -> T:
     if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
         raise InvalidInputError(f"A user's name is 1 to {_LONGEST_NAME} printable characters.")
     if isinstance(backend_for(settings), SQLite):
         raise InvalidInputError("Users need PostgreSQL. Give its URL in `ChatStore.db_url`.")
     from ..engine.backends.postgres import PostgreSQL
 
-    with closing(Link(settings)) as link:
-        return link.use(
+    with closing(Connector(settings)) as connector:
+        return connector.use(
             lambda opened: work(cast(PostgreSQL, opened.backend).manage_logins(), opened)
         )

@@ -27,7 +27,7 @@ _MIME_TYPE = re.compile(r"[a-z0-9][a-z0-9!#$&^_.+-]{0,126}/[a-z0-9][a-z0-9!#$&^_
 def with_url(tx: Transaction, record: Attachment) -> Attachment:
     ids = (quote(id_, safe="") for id_ in (record.conversation_id or "", record.id))
     return replace(
-        record, url="{}/conversations/{}/attachments/{}/content".format(tx.scope.url, *ids)
+        record, url="{}/conversations/{}/attachments/{}/content".format(tx.context.url, *ids)
     )
 
 
@@ -73,7 +73,7 @@ def put(
     """Add the record, or replace the one with its id. `original` is the JSON that it copies."""
     mime_type = record.mime_type.partition(";")[0].strip().lower()
     record = replace(
-        tx.scope.masker.mask(record),
+        tx.context.masker.mask(record),
         conversation_id=conversation_id,
         mime_type=mime_type if _MIME_TYPE.fullmatch(mime_type) else "application/octet-stream",
         url=None,
@@ -145,7 +145,7 @@ def remove(tx: Transaction, conversation_id: str, *which: ColumnElement[bool]) -
     tx.run(attachments.delete().where(within(attachments), *which), conversation_id)
 
 
-def noted(tx: Transaction) -> Sequence[str]:
+def garbage_hashes(tx: Transaction) -> Sequence[str]:
     return tx.run(select(garbage.c.sha256).where(mine(garbage))).scalars().all()
 
 
@@ -164,7 +164,7 @@ def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
     for sha256 in hashes:
         if is_hash(sha256) and not tx.run(used, _hash=sha256).first():
             try:
-                tx.scope.blobs.remove(sha256)
+                tx.context.blobs.remove(sha256)
             except UnavailableError:
                 return False
         tx.run(done, _hash=sha256)
@@ -184,4 +184,4 @@ def _not_found(attachment_id: str) -> NotFoundError:
 
 
 def _report(tx: Transaction, conversation_id: str, attachment_id: str) -> DamagedError:
-    return tx.scope.damage.report(conversation_id, f"attachment {attachment_id!r}")
+    return tx.context.damage.report(conversation_id, f"attachment {attachment_id!r}")

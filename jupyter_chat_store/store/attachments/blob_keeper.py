@@ -40,7 +40,7 @@ class BlobKeeper:
         await asyncio.to_thread(blobs.stage, upload)
 
     async def remove_deleted(self) -> None:
-        await self.remove(await self._database.read(attachments.noted))
+        await self.remove(await self._database.read(attachments.garbage_hashes))
 
     async def remove_strays(self) -> None:
         """A crash between keeping an upload's bytes and committing its record leaves a stray."""
@@ -88,8 +88,8 @@ class BlobKeeper:
 
     def _ownership(self) -> Ownership:
         """This blocks, and so does each of the result's methods."""
-        backend, scope = self._database.use_blocking(lambda opened: opened)
-        return Ownership(backend, self._read, scope.store_id, scope.owner, scope.blobs)
+        backend, context = self._database.use_blocking(lambda opened: opened)
+        return Ownership(backend, self._read, context.store_id, context.owner, context.blobs)
 
     def _read(self, work: Callable[[Connection], T]) -> T:
         return self._database.use_blocking(lambda opened: opened.backend.read(work))

@@ -71,10 +71,10 @@ def abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> list[t
 
 def interrupt_abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> None:
     for conversation_id, message_id in abandoned(tx, dead, or_silent):
-        with conversations.editing(tx, conversation_id) as draft:
+        with conversations.editing(tx, conversation_id) as edit:
             old = rows.find(tx, conversation_id, message_id)
             if old and old.damage:
                 this = messages.update().where(within(messages), messages.c.id == message_id)
                 tx.run(this.values(writer=None), conversation_id)
             elif old:
-                rows.save(draft, old.but(status="interrupted"), old)
+                rows.save(edit, old.with_fields(status="interrupted"), old)

@@ -19,7 +19,7 @@ from ...validation import parse
 from ..attachments import attachments
 from ..engine.transaction import Transaction
 from . import conversations, messages, rows
-from .conversations import Draft
+from .conversations import ConversationEdit
 from .rows import Row
 
 Added = tuple[Message, bool]
@@ -41,7 +41,7 @@ class Request(NamedTuple):
 
 def add_all(tx: Transaction, requests: Sequence[Request]) -> list[list[Added]]:
     ids = dict.fromkeys(request.conversation_id for request in requests)
-    drafts = {id_: conversations.load(tx, id_) for id_ in ids}
+    edits = {id_: conversations.load(tx, id_) for id_ in ids}
     batches = [_checked(request) for request in requests]
     named: dict[str, list[str]] = {id_: [] for id_ in ids}
     for conversation_id, batch in batches:
@@ -49,16 +49,16 @@ def add_all(tx: Transaction, requests: Sequence[Request]) -> list[list[Added]]:
     taken = {id_: rows.taken(tx, id_, named[id_]) for id_ in ids}
     answers = []
     for conversation_id, batch in batches:
-        draft, added = drafts[conversation_id], []
+        edit, added = edits[conversation_id], []
         for message, is_named in batch:
             if message.id in taken[conversation_id]:
-                added.append((_repeated(draft, message), False))
+                added.append((_repeated(edit, message), False))
             else:
-                added.append((_append(draft, message, is_named), True))
+                added.append((_append(edit, message, is_named), True))
                 taken[conversation_id].add(message.id)
         answers.append(added)
-    for draft in drafts.values():
-        conversations.save(draft)
+    for edit in edits.values():
+        conversations.save(edit)
     return answers
 
 
@@ -73,19 +73,17 @@ def _checked(request: Request) -> tuple[str, list[tuple[Message, bool]]]:
     return conversation_id, list(zip(parsed, are_named, strict=True))
 
 
-def _append(draft: Draft, message: Message, is_named: bool) -> Message:
-    request_hash = _request_hash(draft.tx, message) if is_named else None
-    messages.complete(draft.tx, message)
+def _append(edit: ConversationEdit, message: Message, is_named: bool) -> Message:
+    request_hash = _request_hash(edit.tx, message) if is_named else None
+    messages.complete(edit.tx, message)
     if message.attachments:
-        message.attachments = attachments.assign(
-            draft.tx, draft.id, message.id, message.attachments
-        )
-    return rows.save(draft, Row(message, request_hash=request_hash))
+        message.attachments = attachments.assign(edit.tx, edit.id, message.id, message.attachments)
+    return rows.save(edit, Row(message, request_hash=request_hash))
 
 
-def _repeated(draft: Draft, message: Message) -> Message:
-    stored = messages.live(draft.tx, draft.id, message.id)
-    if not _is_repeat(draft.tx, message, stored):
+def _repeated(edit: ConversationEdit, message: Message) -> Message:
+    stored = messages.live(edit.tx, edit.id, message.id)
+    if not _is_repeat(edit.tx, message, stored):
         raise ConflictError(
             f"The `id` {message.id!r} belongs to a message with other content.", "id_taken"
         )
@@ -121,7 +119,7 @@ def _as_first_stored(tx: Transaction, stored: Message, request: Message) -> Mess
 def _request_hash(tx: Transaction, message: Message) -> str:
     """Hash a message as masked. A hash of the unmasked text would confirm a guess at that text."""
     calls = [replace(call, raw=redact(call.raw)) for call in message.generations]
-    return _content_hash(tx.scope.masker.mask(replace(message, generations=calls)))
+    return _content_hash(tx.context.masker.mask(replace(message, generations=calls)))
 
 
 def _content_hash(message: Message) -> str:

@@ -35,11 +35,13 @@ _RECORD = Utf8(conversations.c.record)
 _NOTES = ("last_seq", "title_seq", "retained_from", "imported", "unindexed")
 _READ = Prepared(select(_RECORD, *(conversations.c[name] for name in _NOTES)).where(_THIS))
 _UPDATE = Prepared(conversations.update().where(_THIS))
-# The fields behind `_filing_columns`, which seldom change.
-_filing_of = attrgetter("source", "host_id", "root", "path", "pinned", "archived", "expires_at")
+# The fields behind `_indexed_columns`, which seldom change.
+_indexed_fields_of = attrgetter(
+    "source", "host_id", "root", "path", "pinned", "archived", "expires_at"
+)
 
 
-class Draft(msgspec.Struct):
+class ConversationEdit(msgspec.Struct):
     """A conversation in a write. Whatever changes it calls `next_version`, and it is saved."""
 
     tx: Transaction
@@ -63,37 +65,37 @@ class Draft(msgspec.Struct):
 
 
 @contextmanager
-def editing(tx: Transaction, conversation_id: str) -> Iterator[Draft]:
-    draft = load(tx, conversation_id)
-    yield draft
-    save(draft)
+def editing(tx: Transaction, conversation_id: str) -> Iterator[ConversationEdit]:
+    edit = load(tx, conversation_id)
+    yield edit
+    save(edit)
 
 
-def load(tx: Transaction, conversation_id: str) -> Draft:
+def load(tx: Transaction, conversation_id: str) -> ConversationEdit:
     """The backend's write lock is what keeps `seq` and `version` free of gaps and repeats."""
     stored, last_seq, title_seq, retained_from, imported, unindexed = _row(tx, conversation_id)
     record, damage = _read(tx, conversation_id, stored)
-    as_loaded = stored, _filing_of(record), _active_at(record), unindexed
+    as_loaded = stored, _indexed_fields_of(record), _active_at(record), unindexed
     notes = last_seq, title_seq, instant(retained_from), imported
-    return Draft(tx, conversation_id, record, *notes, as_loaded, damage)
+    return ConversationEdit(tx, conversation_id, record, *notes, as_loaded, damage)
 
 
-def save(draft: Draft) -> None:
-    if not draft.is_changed:
+def save(edit: ConversationEdit) -> None:
+    if not edit.is_changed:
         return
-    tx, (stored, filing, active_at, unindexed) = draft.tx, draft.as_loaded
-    record = draft.record = tx.scope.masker.mask(draft.record)
+    tx, (stored, indexed_fields, active_at, unindexed) = edit.tx, edit.as_loaded
+    record = edit.record = tx.context.masker.mask(edit.record)
     # To name a column is to rewrite its indexes, even with the value that it had.
-    indexed = {} if _filing_of(record) == filing else _filing_columns(record)
+    indexed = {} if _indexed_fields_of(record) == indexed_fields else _indexed_columns(record)
     if _active_at(record) != active_at:
         indexed["active_at"] = _active_at(record)
     if not unindexed:
         indexed["unindexed"] = True
-    columns = {"last_seq": draft.last_seq, "retained_from": draft.retained_from, **indexed}
-    if not draft.damage:
-        columns |= {"record": CODEC.encode(record, over=stored), "title_seq": draft.title_seq}
-    tx.write(_UPDATE, draft.id, **columns)
-    tx.changes.append(Change(draft.id, record.version, "updated"))
+    columns = {"last_seq": edit.last_seq, "retained_from": edit.retained_from, **indexed}
+    if not edit.damage:
+        columns |= {"record": CODEC.encode(record, over=stored), "title_seq": edit.title_seq}
+    tx.write(_UPDATE, edit.id, **columns)
+    tx.changes.append(Change(edit.id, record.version, "updated"))
 
 
 def find(tx: Transaction, conversation_id: str) -> Conversation | None:
@@ -107,10 +109,10 @@ def get(tx: Transaction, conversation_id: str) -> Conversation:
 
 def get_undamaged(tx: Transaction, conversation_id: str) -> Conversation:
     """Like `get`, but raises instead of returning a stand-in. For records that a caller sees."""
-    draft = load(tx, conversation_id)
-    if draft.damage:
-        raise draft.damage
-    return draft.record
+    edit = load(tx, conversation_id)
+    if edit.damage:
+        raise edit.damage
+    return edit.record
 
 
 def where(tx: Transaction, *rules: ColumnElement[bool]) -> list[Conversation]:
@@ -125,7 +127,7 @@ def require(tx: Transaction, conversation_id: str) -> None:
 
 def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Conversation:
     """One that is `imported` is retained from now, however old its messages are."""
-    new = tx.scope.masker.mask(new)
+    new = tx.context.masker.mask(new)
     new.version, new.updated_at, new.title = 1, tx.now, new.title or None
     tx.insert(
         conversations,
@@ -137,7 +139,7 @@ def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Con
         indexed_version=0,
         unindexed=True,
         active_at=_active_at(new),
-        **_filing_columns(new),
+        **_indexed_columns(new),
     )
     _index_tags(tx, new)
     tx.changes.append(Change(new.id, new.version, "created"))
@@ -153,24 +155,24 @@ def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation,
     return insert(tx, _rooted(new, root)), True
 
 
-def update(draft: Draft, new: Conversation, root: str) -> None:
-    if draft.damage:
-        raise draft.damage
-    old, new = draft.record, draft.tx.scope.masker.mask(_rooted(new, root))
+def update(edit: ConversationEdit, new: Conversation, root: str) -> None:
+    if edit.damage:
+        raise edit.damage
+    old, new = edit.record, edit.tx.context.masker.mask(_rooted(new, root))
     new.title = new.title or None
     if new.title != old.title:
-        draft.title_seq = None
-    draft.record = new
-    draft.next_version()
+        edit.title_seq = None
+    edit.record = new
+    edit.next_version()
     if new.tags != old.tags:
-        draft.tx.run(tags.delete().where(within(tags)), draft.id)
-        _index_tags(draft.tx, new)
+        edit.tx.run(tags.delete().where(within(tags)), edit.id)
+        _index_tags(edit.tx, new)
 
 
 def delete(tx: Transaction, conversation_id: str) -> None:
     old = get(tx, conversation_id)
     if old.host_id is not None:
-        deleted_ids.leave(tx, old.id, old.host_id, location_of(old))
+        deleted_ids.remember(tx, old.id, old.host_id, location_of(old))
     attachments.remove(tx, old.id)
     tx.run(conversations.delete().where(_THIS), old.id)
     fts5.note_erasure(tx)
@@ -205,7 +207,7 @@ def _read(
 ) -> tuple[Conversation, DamagedError | None]:
     if record := CODEC.decode(stored, id=conversation_id):
         return record, None
-    return _stand_in(tx, conversation_id), tx.scope.damage.report(conversation_id)
+    return _stand_in(tx, conversation_id), tx.context.damage.report(conversation_id)
 
 
 def _stand_in(tx: Transaction, conversation_id: str) -> Conversation:
@@ -242,7 +244,7 @@ def _active_at(record: Conversation) -> datetime:
     return record.last_message_at or record.created_at
 
 
-def _filing_columns(record: Conversation) -> dict[str, Any]:
+def _indexed_columns(record: Conversation) -> dict[str, Any]:
     return {
         "source": record.source,
         "host_id": record.host_id,

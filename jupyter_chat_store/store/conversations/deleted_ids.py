@@ -11,7 +11,7 @@ from ..engine.transaction import Transaction, mine, within
 _HOSTS = select(erased.c.host_id).where(mine(erased), erased.c.message_id == bindparam("_id"))
 
 
-def leave(tx: Transaction, conversation_id: str, host_id: str, location: str | None) -> None:
+def remember(tx: Transaction, conversation_id: str, host_id: str, location: str | None) -> None:
     m = messages.c
     marked = exists().where(within(erased), erased.c.message_id == m.id)
     known = literal(host_id, erased.c.host_id.type), literal(location_hash(location))

@@ -13,7 +13,7 @@ from ..engine.prepared import Utf8
 from ..engine.schema import revisions
 from ..engine.transaction import Transaction, within
 from . import conversations, rows
-from .conversations import CHAT_METADATA, Draft
+from .conversations import CHAT_METADATA, ConversationEdit
 from .rows import Row
 
 
@@ -55,41 +55,41 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
             conversation_id=source_id, message_id=shared[-1].message.id if shared else None
         ),
     )
-    with conversations.editing(tx, conversations.insert(tx, new, imported=True).id) as draft:
-        copy_messages(draft, source, shared)
+    with conversations.editing(tx, conversations.insert(tx, new, imported=True).id) as edit:
+        copy_messages(edit, source, shared)
         for loose in attachments.all_in(tx, source_id):
             if loose.message_id is None:
-                attachments.copy(tx, draft.id, loose)
-    return draft.record, True
+                attachments.copy(tx, edit.id, loose)
+    return edit.record, True
 
 
-def copy_messages(draft: Draft, source: Conversation, shared: Iterable[Row]) -> None:
+def copy_messages(edit: ConversationEdit, source: Conversation, shared: Iterable[Row]) -> None:
     """Copy messages with their generations, attachments and revisions.
 
     Feedback stays behind and the ledger is left alone, or both would count twice.
     """
-    tx, r = draft.tx, revisions.c
+    tx, r = edit.tx, revisions.c
     # Revisions are ordered by version, so the copy goes on from the source's.
-    draft.record.version = max(draft.record.version, source.version)
+    edit.record.version = max(edit.record.version, source.version)
     earlier = select(r.seq, r.version, Utf8(r.record)).where(within(revisions))
     by_seq = defaultdict(list)
     found: Any = tx.run(earlier, source.id)
     for seq, version, stored in found:
         if revision := rows.REVISION_CODEC.decode(stored):
-            revision.body = tx.scope.masker.mask(revision.body)
+            revision.body = tx.context.masker.mask(revision.body)
             record = rows.REVISION_CODEC.encode(revision, over=stored)
             by_seq[seq].append({"version": version, "record": record})
     for row in shared:
         if row.damage:
             continue
-        copy = row.but(feedback=None)
-        if tx.scope.masker and tx.scope.masker.mask(row.message) != row.message:
+        copy = row.with_fields(feedback=None)
+        if tx.context.masker and tx.context.masker.mask(row.message) != row.message:
             copy = copy.without_hashes()  # A pattern was added after the message was stored.
         copy.message.attachments = [
-            attachments.copy(tx, draft.id, a) for a in row.message.attachments
+            attachments.copy(tx, edit.id, a) for a in row.message.attachments
         ]
         if copy.message.status == "streaming":  # Only the source is still being written.
             copy.message.status = "interrupted"
-        seq = rows.save(draft, copy, account=None).seq
+        seq = rows.save(edit, copy, account=None).seq
         for columns in by_seq[row.message.seq]:
-            tx.insert(revisions, conversation_id=draft.id, seq=seq, **columns)
+            tx.insert(revisions, conversation_id=edit.id, seq=seq, **columns)

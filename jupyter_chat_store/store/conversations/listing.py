@@ -52,13 +52,13 @@ def _rows(
         found = tx.quick(_page(*given), limit=count, offset=offset, **given).fetchall()
         offset, count = offset + count, 0
         for stored, active_at, id_ in found:
-            is_suspect = checks_all or id_ in tx.scope.damage.conversations
+            is_suspect = checks_all or id_ in tx.context.damage.conversations
             if not is_suspect and CODEC.is_current(stored):
                 yield stored, active_at, id_
             elif record := CODEC.decode(stored, id=id_):
                 yield CODEC.as_json(record, over=stored), active_at, id_
             else:
-                tx.scope.damage.report(id_)
+                tx.context.damage.report(id_)
                 count += 1
 
 

@@ -14,7 +14,7 @@ from ..engine.schema import revisions
 from ..engine.transaction import Rating, Transaction, within
 from ..usage import ledger
 from . import conversations, rows
-from .conversations import Draft
+from .conversations import ConversationEdit
 from .rows import Row
 
 
@@ -34,7 +34,7 @@ def derive_generation(tx: Transaction, message: Message, **fields: object) -> No
     info = message.metadata.get("generation_info")
     if info and isinstance(info, dict) and not message.generations:
         call = from_generation_info(info, created_at=message.created_at, **fields)
-        message.generations = [priced(call, tx.scope.prices)]
+        message.generations = [priced(call, tx.context.prices)]
 
 
 def get(tx: Transaction, conversation_id: str, message_id: str, include_deleted: bool) -> Message:
@@ -52,28 +52,28 @@ def live(tx: Transaction, conversation_id: str, message_id: str) -> Row:
     return row
 
 
-def update(draft: Draft, message_id: str, changes: object) -> Message:
-    old = live(draft.tx, draft.id, message_id)
+def update(edit: ConversationEdit, message_id: str, changes: object) -> Message:
+    old = live(edit.tx, edit.id, message_id)
     new = patched(old.message, changes)
     if new.generations is not old.message.generations:
         new.generations = [
-            c if c in old.message.generations else _completed(draft.tx, c) for c in new.generations
+            c if c in old.message.generations else _completed(edit.tx, c) for c in new.generations
         ]
     elif new.metadata.get("generation_info") != old.message.metadata.get("generation_info"):
-        derive_generation(draft.tx, new)
+        derive_generation(edit.tx, new)
     if new.attachments is not old.message.attachments:
         had = old.message.attachments
-        new.attachments = attachments.assign(draft.tx, draft.id, new.id, new.attachments, had)
-    mask = draft.tx.scope.masker.mask
+        new.attachments = attachments.assign(edit.tx, edit.id, new.id, new.attachments, had)
+    mask = edit.tx.context.masker.mask
     if mask(new.body) != mask(old.message.body) and old.message.status != "streaming":
-        rows.keep_revision(draft, old.message)
+        rows.keep_revision(edit, old.message)
         new.edited = True
     row = Row(new, old.deltas, old.request_hash, old.host_hash, old.stored)
-    return rows.save(draft, row, old, account=ledger.amend)
+    return rows.save(edit, row, old, account=ledger.amend)
 
 
-def extend(draft: Draft, message_id: str, delta: Delta) -> Message:
-    old = live(draft.tx, draft.id, message_id)
+def extend(edit: ConversationEdit, message_id: str, delta: Delta) -> Message:
+    old = live(edit.tx, edit.id, message_id)
     if delta.index < old.deltas:
         return old.message
     if old.message.status not in ("streaming", "interrupted"):
@@ -85,27 +85,27 @@ def extend(draft: Draft, message_id: str, delta: Delta) -> Message:
         raise ConflictError(
             f"The `index` {delta.index} leaves a gap: the next one is {old.deltas}.", "delta_gap"
         )
-    body = draft.tx.scope.masker.extend((draft.id, message_id), old.message.body, delta.text)
-    new = old.but(body=body, status="streaming")
+    body = edit.tx.context.masker.extend((edit.id, message_id), old.message.body, delta.text)
+    new = old.with_fields(body=body, status="streaming")
     new.deltas += 1
-    return rows.save(draft, new, old)
+    return rows.save(edit, new, old)
 
 
-def delete(draft: Draft, message_id: str) -> None:
-    old = _require(draft.tx, draft.id, message_id)
+def delete(edit: ConversationEdit, message_id: str) -> None:
+    old = _require(edit.tx, edit.id, message_id)
     if old.damage or not old.message.deleted:
-        rows.erase(draft, old)
+        rows.erase(edit, old)
 
 
-def rate(draft: Draft, message_id: str, feedback: Feedback | None) -> Feedback | None:
-    old = live(draft.tx, draft.id, message_id)
-    if draft.tx.scope.masker.mask(feedback) == old.message.feedback:
+def rate(edit: ConversationEdit, message_id: str, feedback: Feedback | None) -> Feedback | None:
+    old = live(edit.tx, edit.id, message_id)
+    if edit.tx.context.masker.mask(feedback) == old.message.feedback:
         return old.message.feedback
     call, rating = last_call(old.message), feedback.rating if feedback else None
-    draft.tx.changes.append(
-        Rating(draft.id, message_id, rating, call.provider, call.model, call.response_id)
+    edit.tx.changes.append(
+        Rating(edit.id, message_id, rating, call.provider, call.model, call.response_id)
     )
-    return rows.save(draft, old.but(feedback=feedback), old).feedback
+    return rows.save(edit, old.with_fields(feedback=feedback), old).feedback
 
 
 def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list[Revision]:
@@ -119,7 +119,7 @@ def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list
 def _completed(tx: Transaction, call: Generation) -> Generation:
     """With its summary and its cost, which is fixed from here on. The caller's own cost wins."""
     filled = summarized(call)
-    return priced(filled, tx.scope.prices) if call.cost_usd is None else filled
+    return priced(filled, tx.context.prices) if call.cost_usd is None else filled
 
 
 def _require_undamaged(tx: Transaction, conversation_id: str, message_id: str) -> Row:

@@ -27,7 +27,7 @@ def as_json(
     tx: Transaction, conversation_id: str, query: MessageQuery, checks_all: bool = False
 ) -> bytes:
     """With `checks_all`, or once damage has been met here, even current rows are decoded."""
-    checks_all |= conversation_id in tx.scope.damage.conversations
+    checks_all |= conversation_id in tx.context.damage.conversations
     bounds = {name: bound for name in _BOUNDS if (bound := getattr(query, name)) is not None}
     if "changed_since" in bounds and len(bounds) > 1:
         raise InvalidInputError("`changed_since` can't be combined with `before` or `after`.")

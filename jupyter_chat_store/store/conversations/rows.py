@@ -26,7 +26,7 @@ from ..engine.transaction import Transaction, encode, mine, within
 from ..search import fts5
 from ..usage import ledger
 from . import host_hashes, totals
-from .conversations import Draft
+from .conversations import ConversationEdit
 
 IDS_PER_QUERY = 500
 _FEW_IDS = 8
@@ -57,7 +57,7 @@ class Row:
     damage: DamagedError | None = None
     """Set if `message` is only a stand-in for a damaged record."""
 
-    def but(self, **fields: Any) -> "Row":
+    def with_fields(self, **fields: Any) -> "Row":
         return replace(self, message=msgspec.structs.replace(self.message, **fields))
 
     def without_hashes(self) -> "Row":
@@ -80,7 +80,7 @@ def decode_revision(
     """The stored revision, or None if it is damaged, which is then logged."""
     revision = REVISION_CODEC.decode(stored)
     if revision is None:
-        tx.scope.damage.report(conversation_id, f"revision of the message {message_id!r}")
+        tx.context.damage.report(conversation_id, f"revision of the message {message_id!r}")
     return revision
 
 
@@ -112,11 +112,11 @@ def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
 
 
 def save(
-    draft: Draft,
+    edit: ConversationEdit,
     row: Row,
     old: Row | None = None,
     *,
-    keeps_stamps: bool = False,
+    keeps_version: bool = False,
     account: ledger.Accounting | None = ledger.enter,
 ) -> Message:
     """Append `row` to the conversation, or put it in the place of `old`.
@@ -125,20 +125,20 @@ def save(
     """
     if damage := row.damage or (old and old.damage):
         raise damage
-    tx = draft.tx
-    message = tx.scope.masker.mask(row.message)
-    if tx.scope.masker and old:
+    tx = edit.tx
+    message = tx.context.masker.mask(row.message)
+    if tx.context.masker and old:
         # What is masked now may have been stored before, when too little of it had come to match.
         tx.erased = True
-        if message != row.message and tx.scope.masker.mask(old.message) != old.message:
+        if message != row.message and tx.context.masker.mask(old.message) != old.message:
             row = row.without_hashes()  # A pattern was added after the message was stored.
     message.attachments = [msgspec.structs.replace(a, url=None) for a in message.attachments]
     if old is None:
-        draft.last_seq = message.seq = draft.last_seq + 1
+        edit.last_seq = message.seq = edit.last_seq + 1
     streaming = message.status == "streaming"
-    message.conversation_id = draft.id
-    if not keeps_stamps:
-        message.version, message.updated_at = draft.next_version(), tx.now
+    message.conversation_id = edit.id
+    if not keeps_version:
+        message.version, message.updated_at = edit.next_version(), tx.now
     message.next_index = row.deltas if streaming else None
     message.usage = Usage.of(message.generations) if message.generations else _NO_USAGE
     model = model_of(message)
@@ -148,7 +148,7 @@ def save(
         "deleted": message.deleted,
         "has_files": bool(message.attachments),
         "updated_at": tx.now,
-        "writer": tx.scope.writer if streaming else None,
+        "writer": tx.context.writer if streaming else None,
         "deltas": row.deltas,
         "request_hash": row.request_hash,
         "host_hash": row.host_hash,
@@ -157,16 +157,16 @@ def save(
         "record": CODEC.encode(message, over=row.stored),
     }
     if old is None:
-        tx.insert(messages, conversation_id=draft.id, seq=message.seq, id=message.id, **columns)
+        tx.insert(messages, conversation_id=edit.id, seq=message.seq, id=message.id, **columns)
     else:
         if columns["writer"] == old.writer:
             del columns["writer"]  # To name it is to rewrite its index.
-        tx.write(_UPDATE, draft.id, _seq=message.seq, **columns)
+        tx.write(_UPDATE, edit.id, _seq=message.seq, **columns)
     before = old.message if old else None
-    totals.update(draft, message, before)
+    totals.update(edit, message, before)
     earlier = before.generations if before else []
     if account and not message.deleted and message.generations != earlier:
-        account(tx, draft.id, message.id, message.generations, earlier)
+        account(tx, edit.id, message.id, message.generations, earlier)
     if message.feedback or (before and before.feedback):
         _update_feedback(tx, message)
     return with_urls(tx, message)
@@ -178,22 +178,22 @@ def with_urls(tx: Transaction, message: Message) -> Message:
     return message
 
 
-def note_host_hashes(draft: Draft, by_id: dict[str, str]) -> None:
+def note_host_hashes(edit: ConversationEdit, by_id: dict[str, str]) -> None:
     statement = messages.update().where(within(messages), _m.id == bindparam("_id"))
     for message_id, host_hash in by_id.items():
-        draft.tx.run(statement, draft.id, _id=message_id, host_hash=host_hash)
+        edit.tx.run(statement, edit.id, _id=message_id, host_hash=host_hash)
 
 
-def keep_revision(draft: Draft, old: Message) -> None:
+def keep_revision(edit: ConversationEdit, old: Message) -> None:
     revision = Revision(
-        body=draft.tx.scope.masker.mask(old.body),
+        body=edit.tx.context.masker.mask(old.body),
         version=old.version,
         created_at=old.updated_at,
-        replaced_at=draft.tx.now,
+        replaced_at=edit.tx.now,
     )
-    draft.tx.insert(
+    edit.tx.insert(
         revisions,
-        conversation_id=draft.id,
+        conversation_id=edit.id,
         seq=old.seq,
         version=old.version,
         record=REVISION_CODEC.encode(revision),
@@ -206,20 +206,20 @@ def tombstone(message: Message, host_hash: str | None = None) -> Row:
     return Row(Message(**kept, deleted=True), host_hash=host_hash)
 
 
-def drop_revisions(draft: Draft, message: Message) -> None:
-    draft.tx.run(
-        revisions.delete().where(within(revisions), revisions.c.seq == message.seq), draft.id
+def drop_revisions(edit: ConversationEdit, message: Message) -> None:
+    edit.tx.run(
+        revisions.delete().where(within(revisions), revisions.c.seq == message.seq), edit.id
     )
 
 
-def erase(draft: Draft, old: Row, host_hash: str | None = None) -> None:
-    tx, message, entries = draft.tx, old.message, search_entries
-    drop_revisions(draft, message)
-    tx.run(entries.delete().where(within(entries), entries.c.seq == message.seq), draft.id)
-    attachments.remove(tx, draft.id, attachments_table.c.message_id == message.id)
-    erased = save(draft, tombstone(message, host_hash), replace(old, damage=None))
+def erase(edit: ConversationEdit, old: Row, host_hash: str | None = None) -> None:
+    tx, message, entries = edit.tx, old.message, search_entries
+    drop_revisions(edit, message)
+    tx.run(entries.delete().where(within(entries), entries.c.seq == message.seq), edit.id)
+    attachments.remove(tx, edit.id, attachments_table.c.message_id == message.id)
+    erased = save(edit, tombstone(message, host_hash), replace(old, damage=None))
     if old.damage:  # What it had added to the totals and to the ratings is unknown.
-        totals.recount(draft)
+        totals.recount(edit)
         _update_feedback(tx, erased)
     fts5.note_erasure(tx)
 
@@ -244,7 +244,9 @@ def _stand_in(tx: Transaction, conversation_id: str, seq: int) -> Row:
         created_at=instant(updated_at),
         deleted=True,
     )
-    return Row(stand_in, damage=tx.scope.damage.report(conversation_id, f"message {message_id!r}"))
+    return Row(
+        stand_in, damage=tx.context.damage.report(conversation_id, f"message {message_id!r}")
+    )
 
 
 def _update_feedback(tx: Transaction, message: Message) -> None:

@@ -10,7 +10,7 @@ from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import messages
 from ..engine.stored_json import Codec, lenient
 from ..engine.transaction import within
-from .conversations import Draft
+from .conversations import ConversationEdit
 
 TITLE_LENGTH = 80
 _INLINE_DATA = re.compile(r"data:[\w.+/;=-]{0,200},[\w+/=%-]{64,}", re.ASCII)
@@ -21,53 +21,53 @@ _MODELS = select(Utf8(_m.model)).where(within(messages), _m.model.is_not(None))
 _LAST_MODEL = Prepared(_MODELS.order_by(_m.seq.desc()).limit(1))
 
 
-def update(draft: Draft, new: Message, old: Message | None) -> None:
+def update(edit: ConversationEdit, new: Message, old: Message | None) -> None:
     """Call once `new` has been saved in the place of `old`."""
-    record = draft.record
+    record = edit.record
     record.message_count += (not new.deleted) - (old is not None and not old.deleted)
     record.last_message_at = max(record.last_message_at or new.created_at, new.created_at)
     if old is None:
         # A time in the future must not put off an admin's limit.
-        sent = min(new.created_at, draft.tx.now)
-        is_first = new.seq == 1 and not draft.imported
-        draft.retained_from = sent if is_first else max(draft.retained_from, sent)
+        sent = min(new.created_at, edit.tx.now)
+        is_first = new.seq == 1 and not edit.imported
+        edit.retained_from = sent if is_first else max(edit.retained_from, sent)
         record.last_model = model_of(new) or record.last_model
     elif model_of(old) != model_of(new):
-        record.last_model = _last_model(draft)
+        record.last_model = _last_model(edit)
     if old and old.generations and old.usage != new.usage:
         # Subtracting couldn't tell a sum of 0 from one that has become unknown.
-        record.usage = _usage(draft)
+        record.usage = _usage(edit)
     elif new.generations and not (old and old.generations):
         record.usage += new.usage
-    if draft.title_seq == new.seq:
-        retitle(draft)
+    if edit.title_seq == new.seq:
+        retitle(edit)
     elif record.title is None and new.role == "user":
-        _take_title(draft, new)
+        _take_title(edit, new)
 
 
-def recount(draft: Draft) -> None:
+def recount(edit: ConversationEdit) -> None:
     """Work the totals out afresh from the messages' columns."""
     count = select(func.count()).where(within(messages), ~_m.deleted)
-    draft.record.message_count = draft.tx.run(count, draft.id).scalar_one()
-    draft.record.usage, draft.record.last_model = _usage(draft), _last_model(draft)
+    edit.record.message_count = edit.tx.run(count, edit.id).scalar_one()
+    edit.record.usage, edit.record.last_model = _usage(edit), _last_model(edit)
 
 
-def retitle(draft: Draft) -> None:
+def retitle(edit: ConversationEdit) -> None:
     """Make the title from the first user message that has any text."""
     prompts = select(Utf8(_m.record)).where(within(messages), _m.role == "user", ~_m.deleted)
-    draft.record.title = draft.title_seq = None
-    with draft.tx.run(prompts.order_by(_m.seq), draft.id) as found:
+    edit.record.title = edit.title_seq = None
+    with edit.tx.run(prompts.order_by(_m.seq), edit.id) as found:
         for record in found.scalars():
-            if (message := _MESSAGE.decode(record)) and _take_title(draft, message):
+            if (message := _MESSAGE.decode(record)) and _take_title(edit, message):
                 return
 
 
-def _take_title(draft: Draft, message: Message) -> bool:
+def _take_title(edit: ConversationEdit, message: Message) -> bool:
     start = without_inline_data(message.body.lstrip()[: TITLE_LENGTH * 10])
     if words := " ".join(start.split()):
         cut = len(words) > TITLE_LENGTH
-        draft.record.title = words[: TITLE_LENGTH - 1].rstrip() + "…" if cut else words
-        draft.title_seq = message.seq
+        edit.record.title = words[: TITLE_LENGTH - 1].rstrip() + "…" if cut else words
+        edit.title_seq = message.seq
     return bool(words)
 
 
@@ -75,14 +75,14 @@ def without_inline_data(text: str) -> str:
     return _INLINE_DATA.sub("data:…", text)
 
 
-def _usage(draft: Draft) -> Usage:
+def _usage(edit: ConversationEdit) -> Usage:
     each = select(Utf8(_m.usage)).where(within(messages), _m.usage.is_not(None))
-    found = draft.tx.run(each, draft.id).scalars()
+    found = edit.tx.run(each, edit.id).scalars()
     return sum(filter(None, map(_USAGE.decode, found)), Usage())
 
 
-def _last_model(draft: Draft) -> str | None:
-    found = draft.tx.quick(_LAST_MODEL, draft.id).fetchall()
+def _last_model(edit: ConversationEdit) -> str | None:
+    found = edit.tx.quick(_LAST_MODEL, edit.id).fetchall()
     with suppress(*lenient.ERRORS):
         return lenient.decode(found[0][0], str) if found else None
     return None

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import Connection
 
 from . import migrate
-from .connector import Opened
+from .connector import OpenDatabase
 from .transaction import Transaction
 
 R = TypeVar("R")
@@ -19,7 +19,7 @@ Work = Callable[[Transaction], Any]
 
 
 @dataclass(slots=True)
-class Joinable(Generic[R, T]):
+class BatchableWrite(Generic[R, T]):
     """Work that is done in one call with its neighbours that have the same `do_all`.
 
     If that call fails, each is done again by itself, so it may change nothing but the database.
@@ -32,15 +32,15 @@ class Joinable(Generic[R, T]):
         return self.do_all(tx, [self.request])[0]
 
 
-def commit(opened: Opened, works: Sequence[Work]) -> tuple[list[Any], list[Transaction]]:
+def commit(opened: OpenDatabase, works: Sequence[Work]) -> tuple[list[Any], list[Transaction]]:
     """What each work gave or raised, and the transactions of those that took effect."""
-    runs = [list(run) for _, run in groupby(works, _kind)]
+    runs = [list(run) for _, run in groupby(works, _batch_key)]
     if len(runs) == 1:
         # This needs no savepoint, for which SQLite copies each page that changes to a file.
         try:
             with _writing(opened, len(works)) as connection:
-                tx = Transaction(connection, opened.scope)
-                return tx.do(partial(_together, works)), [tx]
+                tx = Transaction(connection, opened.context)
+                return tx.do(partial(_run_group, works)), [tx]
         except Exception as error:
             if len(works) == 1 or opened.backend.cause_of_outage(error):
                 raise
@@ -48,10 +48,10 @@ def commit(opened: Opened, works: Sequence[Work]) -> tuple[list[Any], list[Trans
     done: list[Transaction] = []
 
     def attempt(run: Sequence[Work]) -> list[Any]:
-        tx = Transaction(connection, opened.scope)
+        tx = Transaction(connection, opened.context)
         tx.driver.execute("SAVEPOINT work")
         try:
-            answers = tx.do(partial(_together, run))
+            answers = tx.do(partial(_run_group, run))
             done.append(tx)
         except Exception as error:
             if opened.backend.cause_of_outage(error):
@@ -65,17 +65,17 @@ def commit(opened: Opened, works: Sequence[Work]) -> tuple[list[Any], list[Trans
         return [answer for run in runs for answer in attempt(run)], done
 
 
-def _kind(work: Work) -> object:
+def _batch_key(work: Work) -> object:
     """Equal only for works that can be joined."""
-    return work.do_all if isinstance(work, Joinable) else object()
+    return work.do_all if isinstance(work, BatchableWrite) else object()
 
 
-def _together(run: Sequence[Any], tx: Transaction) -> list[Any]:
+def _run_group(run: Sequence[Any], tx: Transaction) -> list[Any]:
     return [run[0](tx)] if len(run) == 1 else run[0].do_all(tx, [work.request for work in run])
 
 
 @contextmanager
-def _writing(opened: Opened, writes: int) -> Iterator[Connection]:
+def _writing(opened: OpenDatabase, writes: int) -> Iterator[Connection]:
     with opened.backend.writing(writes) as connection:
         migrate.check_release(connection)
         yield connection

@@ -19,7 +19,7 @@ from . import migrate
 from .backends import Backend, backend_for
 from .damage import DamageLog
 from .schema import store_info
-from .transaction import Scope, Transaction
+from .transaction import StoreContext, Transaction
 
 T = TypeVar("T")
 
@@ -28,16 +28,16 @@ _REOPEN_PAUSE = 0.25
 _DRAIN_WAIT = 1.0
 
 
-class Opened(NamedTuple):
+class OpenDatabase(NamedTuple):
     backend: Backend
-    scope: Scope
+    context: StoreContext
 
     def read(self, work: Callable[[Transaction], T]) -> T:
         with self.backend.reading() as connection:
-            return work(Transaction(connection, self.scope))
+            return work(Transaction(connection, self.context))
 
 
-class Link:
+class Connector:
     """Every method blocks, and may be called on any thread."""
 
     def __init__(self, settings: StoreSettings, url: str = "", *, upgrades: bool = False) -> None:
@@ -49,12 +49,12 @@ class Link:
         self.damage = DamageLog(settings.log)
         self._settings, self._url, self._upgrades = settings, url, upgrades
         self._prices, self._masker = settings.parsed_prices(), Masker(settings.parsed_patterns())
-        self._opened: Opened | None = None
+        self._opened: OpenDatabase | None = None
         self._in_use: list[None] = []
         self._opening = threading.Lock()
         self._open_failure: tuple[float, UnavailableError] | None = None
 
-    def use(self, work: Callable[[Opened], T]) -> T:
+    def use(self, work: Callable[[OpenDatabase], T]) -> T:
         opened = self._opened
         if opened is None or opened.backend.was_replaced():
             opened = self._open()
@@ -80,7 +80,7 @@ class Link:
         if self.backend:
             self.backend.disconnect()
 
-    def _open(self) -> Opened:
+    def _open(self) -> OpenDatabase:
         with self._opening:
             # Read once: a thread that meets an outage clears it, without this lock.
             if (opened := self._opened) and not opened.backend.was_replaced():
@@ -92,7 +92,7 @@ class Link:
             backend = None
             try:
                 backend = backend_for(self._settings)
-                self._opened = opened = Opened(backend, self._prepare(backend))
+                self._opened = opened = OpenDatabase(backend, self._prepare(backend))
                 self.backend = backend
                 return opened
             except UnavailableError as error:
@@ -118,13 +118,13 @@ class Link:
             time.sleep(0.002)
         self.close()
 
-    def _prepare(self, backend: Backend) -> Scope:
+    def _prepare(self, backend: Backend) -> StoreContext:
         backend.prepare(may_create=self.backend is None)
         migrate.upgrade(backend, self._upgrades)
         with backend.reading() as connection:
             backend.identify(connection)
             store_id = connection.execute(select(store_info.c.id)).scalar_one()
-        return Scope(
+        return StoreContext(
             store_id=store_id,
             owner=backend.owner,
             writer=self.writer_id,

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from ...errors import UnavailableError
 from ..blobs import Blobs
 from .commits import commit
-from .connector import Link, Opened
+from .connector import Connector, OpenDatabase
 from .transaction import Change, Rating, Transaction
 
 T = TypeVar("T")
@@ -31,9 +31,11 @@ class _Write(NamedTuple):
 
 
 class Database:
-    def __init__(self, link: Link, on_commit: Callable[[list[Change | Rating]], None]) -> None:
+    def __init__(
+        self, connector: Connector, on_commit: Callable[[list[Change | Rating]], None]
+    ) -> None:
         """`on_commit` is called on `main_loop` while that runs, and else on a writer's loop."""
-        self.link = link
+        self.connector = connector
         self.main_loop: asyncio.AbstractEventLoop | None = None
         self.has_erased = False
         """Whether any write has deleted text."""
@@ -71,14 +73,16 @@ class Database:
             loop.call_soon(self._wake_writer)
         return future
 
-    def use(self, work: Callable[[Opened], T], *, on_writer: bool = False) -> asyncio.Future[T]:
+    def use(
+        self, work: Callable[[OpenDatabase], T], *, on_writer: bool = False
+    ) -> asyncio.Future[T]:
         """Do `work` with the open database, outside any transaction."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
         def run() -> None:
             if not future.cancelled():
                 try:
-                    answer: Any = self.link.use(work)
+                    answer: Any = self.connector.use(work)
                 except Exception as error:
                     answer = error
                 self._answer([future], [answer], [])
@@ -86,13 +90,13 @@ class Database:
         _submit(self._writer if on_writer else self._readers, run)
         return future
 
-    def use_blocking(self, work: Callable[[Opened], T]) -> T:
+    def use_blocking(self, work: Callable[[OpenDatabase], T]) -> T:
         """Like `use`, for a thread that has no event loop."""
-        return _submit(self._readers, lambda: self.link.use(work)).result()
+        return _submit(self._readers, lambda: self.connector.use(work)).result()
 
     def blobs(self) -> asyncio.Future[Blobs]:
         """Their place depends on the store's id and the owner, so the database must be open."""
-        return self.use(lambda opened: opened.scope.blobs)
+        return self.use(lambda opened: opened.context.blobs)
 
     async def scrub(self) -> None:
         """Remove deleted text from the database's log, if there may be any."""
@@ -105,12 +109,12 @@ class Database:
         self._readers.shutdown()
         self._writer.shutdown()
         self._commit_queued()
-        if self.needs_scrub and self.link.backend:
+        if self.needs_scrub and self.connector.backend:
             with suppress(UnavailableError):
-                self.link.use(self._scrub)
-        self.link.close()
+                self.connector.use(self._scrub)
+        self.connector.close()
 
-    def _scrub(self, opened: Opened) -> None:
+    def _scrub(self, opened: OpenDatabase) -> None:
         self.needs_scrub = not opened.backend.scrub()
 
     def _wake_writer(self) -> None:
@@ -127,13 +131,15 @@ class Database:
     def _commit(self, writes: list[_Write]) -> None:
         done: list[Transaction] = []
         try:
-            answers, done = self.link.use(lambda opened: commit(opened, [w.work for w in writes]))
+            answers, done = self.connector.use(
+                lambda opened: commit(opened, [w.work for w in writes])
+            )
         except Exception as error:
             if isinstance(error, UnavailableError) and error.reason != "attachments_unavailable":
                 self.write_error = error
             answers = [error] * len(writes)
         else:
-            self.write_error = self.link.logged = None
+            self.write_error = self.connector.logged = None
             if any(tx.erased for tx in done):
                 self.needs_scrub = self.has_erased = True
         changes = [change for tx in done for change in tx.changes]

@@ -47,7 +47,7 @@ class Rating(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class StoreContext:
     """What is the same for all of one store's work."""
 
     store_id: str
@@ -65,7 +65,7 @@ class Scope:
 @dataclass
 class Transaction:
     connection: Connection
-    scope: Scope
+    context: StoreContext
     changes: list[Change | Rating] = field(default_factory=list)
     erased: bool = False
     """Whether text was deleted, and so must leave the database's log too."""
@@ -92,18 +92,18 @@ class Transaction:
         self._send()
         if conversation is not None:
             values["_conversation"] = conversation
-        return self.connection.execute(statement, {"_owner": self.scope.owner, **values})
+        return self.connection.execute(statement, {"_owner": self.context.owner, **values})
 
     def quick(self, statement: Prepared, conversation: str | None = None, /, **values: Any) -> Any:
         """Like `run`, but gives the driver's own cursor. Fetch all its rows, or it stays open."""
         if self._unsent:
             self._send()
-        values["_owner"], values["_conversation"] = self.scope.owner, conversation
+        values["_owner"], values["_conversation"] = self.context.owner, conversation
         return self.driver.execute(*statement.bind(self.connection.dialect, values))
 
     def write(self, statement: Prepared, conversation: str | None = None, /, **values: Any) -> None:
         """Like `quick`, for no rows. It is held back until the next query or the end of `do`."""
-        values["_owner"], values["_conversation"] = self.scope.owner, conversation
+        values["_owner"], values["_conversation"] = self.context.owner, conversation
         self._unsent.append(statement.bind(self.connection.dialect, values))
         if len(self._unsent) >= _MOST_UNSENT:
             self._send()

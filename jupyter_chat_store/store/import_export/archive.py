@@ -12,7 +12,7 @@ from ..engine.transaction import Runner
 from ..usage import ledger, reports
 from ..usage.ledger import LedgerEntry
 from . import dump_and_load
-from .dump_and_load import Arrival, Bundle
+from .dump_and_load import Bundle, LoadResult
 
 
 class Archive:
@@ -52,7 +52,7 @@ class Archive:
     async def missing_files(self, bundle: Bundle) -> set[str]:
         return await self._read(lambda tx: dump_and_load.missing_files(tx, bundle))
 
-    async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> Arrival:
+    async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> LoadResult:
         for upload in files.values():
             await self._stage(upload)
         return await self._write(lambda tx: dump_and_load.load(tx, bundle, files))

@@ -15,7 +15,7 @@ from ...records import MAX_COUNT, Attachment, Conversation, Count, Message, Revi
 from ..attachments import attachments
 from ..blobs import Upload
 from ..conversations import conversations, deleted_ids, messages, rows, uploads
-from ..conversations.conversations import Draft
+from ..conversations.conversations import ConversationEdit
 from ..conversations.rows import Row
 from ..engine.prepared import Utf8
 from ..engine.schema import conversations as table
@@ -24,7 +24,7 @@ from ..engine.transaction import Transaction, mine, within
 from . import matching
 
 _Hash = Annotated[str, Meta(pattern=r"^[0-9a-z*]*$")]
-Arrival = Literal["imported", "updated", "unchanged"]
+LoadResult = Literal["imported", "updated", "unchanged"]
 
 _GIVEN = (
     *("title", "tags", "pinned", "archived", "metadata", "source", "host_id", "path", "root"),
@@ -56,8 +56,8 @@ def all_ids(tx: Transaction) -> Sequence[str]:
 
 def dump(tx: Transaction, conversation_id: str) -> Bundle:
     """The whole conversation, less any damaged rows. The messages are numbered without gaps."""
-    draft = conversations.load(tx, conversation_id)
-    everything = rows.up_to(tx, conversation_id, draft.last_seq)
+    edit = conversations.load(tx, conversation_id)
+    everything = rows.up_to(tx, conversation_id, edit.last_seq)
     found = {row.message.seq: row for row in everything if not row.damage}
     notes = {
         row.message.id: Notes([], row.deltas, row.request_hash, row.host_hash)
@@ -71,14 +71,14 @@ def dump(tx: Transaction, conversation_id: str) -> Bundle:
             notes[row.message.id].revisions += [revision] if revision else []
     new_seq = {seq: number for number, seq in enumerate(found, 1)}
     return Bundle(
-        conversation=draft.record,
+        conversation=edit.record,
         messages=[replace(row.message, seq=new_seq[seq]) for seq, row in found.items()],
         attachments=[
             record if record.message_id in notes else replace(record, message_id=None)
             for record in attachments.all_in(tx, conversation_id)
         ],
         notes=notes,
-        title_seq=new_seq.get(draft.title_seq or 0),
+        title_seq=new_seq.get(edit.title_seq or 0),
     )
 
 
@@ -93,7 +93,7 @@ def missing_files(tx: Transaction, bundle: Bundle) -> set[str]:
     }
 
 
-def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> Arrival:
+def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> LoadResult:
     """Add what the store lacks of the bundle. `files` has its attachments' bytes, by their ids."""
     record, is_stored = _place(tx, bundle)
     deleted_ids.clear(tx, conversation_id := record.id)
@@ -101,13 +101,13 @@ def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> Arriva
         new = Conversation(**{name: getattr(record, name) for name in _GIVEN})
         new.id = new_id() if conversations.find(tx, record.id) else record.id
         conversation_id = conversations.insert(tx, new, imported=True).id
-    with conversations.editing(tx, conversation_id) as draft:
-        version = draft.record.version
+    with conversations.editing(tx, conversation_id) as edit:
+        version = edit.record.version
         if not is_stored and bundle.notes is not None:
-            _copy(draft, bundle, bundle.notes, files)
+            _copy(edit, bundle, bundle.notes, files)
         else:
-            _merge(draft, bundle, files)
-    changed: Arrival = "unchanged" if draft.record.version == version else "updated"
+            _merge(edit, bundle, files)
+    changed: LoadResult = "unchanged" if edit.record.version == version else "updated"
     return changed if is_stored else "imported"
 
 
@@ -117,25 +117,25 @@ def _place(tx: Transaction, bundle: Bundle) -> tuple[Conversation, bool]:
     return matching.place(tx, bundle.conversation, bundle.messages)
 
 
-def _merge(draft: Draft, bundle: Bundle, files: Mapping[str, Upload]) -> None:
-    tx = draft.tx
+def _merge(edit: ConversationEdit, bundle: Bundle, files: Mapping[str, Upload]) -> None:
+    tx = edit.tx
     for message in bundle.messages:
-        if rows.find(tx, draft.id, message.id) is None:
+        if rows.find(tx, edit.id, message.id) is None:
             message = replace(message, attachments=[])
             if bundle.notes is None:
                 messages.complete(tx, message, id=messages.shared_call_id(message))
-            rows.save(draft, rows.tombstone(message) if message.deleted else Row(message))
+            rows.save(edit, rows.tombstone(message) if message.deleted else Row(message))
     for record in bundle.attachments:
-        owner = rows.find(tx, draft.id, record.message_id or "")
+        owner = rows.find(tx, edit.id, record.message_id or "")
         is_wanted = record.message_id is None or (owner and not owner.message.deleted)
         if record.id in files and is_wanted:
-            uploads.add(draft, record, files[record.id])
+            uploads.add(edit, record, files[record.id])
 
 
 def _copy(
-    draft: Draft, bundle: Bundle, notes: dict[str, Notes], files: Mapping[str, Upload]
+    edit: ConversationEdit, bundle: Bundle, notes: dict[str, Notes], files: Mapping[str, Upload]
 ) -> None:
-    tx, given = draft.tx, bundle.conversation
+    tx, given = edit.tx, bundle.conversation
     versions = [message.version for message in bundle.messages]
     in_order = [message.seq for message in bundle.messages] == list(range(1, len(versions) + 1))
     is_unique = len({m.id for m in bundle.messages}) == len(set(versions)) == len(versions)
@@ -149,26 +149,26 @@ def _copy(
             raise InvalidInputError(
                 f"The bytes of its attachment {record.id} are missing or wrong."
             )
-        records[record.id] = attachments.put(tx, draft.id, record)
+        records[record.id] = attachments.put(tx, edit.id, record)
     for message in bundle.messages:
         note = notes.get(message.id, Notes())
         message = replace(
             message, attachments=[records[a.id] for a in message.attachments if a.id in records]
         )
         row = Row(message, note.deltas, note.request_hash, note.host_hash)
-        if MASK in as_text(tx.scope.masker.mask([message, *(r.body for r in note.revisions)])):
+        if MASK in as_text(tx.context.masker.mask([message, *(r.body for r in note.revisions)])):
             row = row.without_hashes()  # Release 0.1.0 exported hashes of unmasked text.
-        rows.save(draft, row, keeps_stamps=True)
+        rows.save(edit, row, keeps_version=True)
         by_version = {r.version: r for r in note.revisions if 0 <= r.version <= given.version}
         for revision in by_version.values():
-            masked = replace(revision, body=tx.scope.masker.mask(revision.body))
+            masked = replace(revision, body=tx.context.masker.mask(revision.body))
             record_json = rows.REVISION_CODEC.encode(masked)
             columns = {"seq": message.seq, "version": revision.version, "record": record_json}
-            tx.insert(revisions, conversation_id=draft.id, **columns)
+            tx.insert(revisions, conversation_id=edit.id, **columns)
     for attachment_id in records:
-        tx.scope.blobs.keep(files[attachment_id])
-    draft.title_seq, draft.is_changed = bundle.title_seq, True
+        tx.context.blobs.keep(files[attachment_id])
+    edit.title_seq, edit.is_changed = bundle.title_seq, True
     stamps = {
         name: getattr(given, name) for name in ("title", "version", "updated_at", "last_message_at")
     }
-    draft.record = replace(draft.record, **stamps)
+    edit.record = replace(edit.record, **stamps)

@@ -27,35 +27,39 @@ def place_exact(tx: Transaction, new: Conversation) -> tuple[Conversation, bool]
     return stored or new, stored is not None
 
 
-def place(tx: Transaction, new: Conversation, said: Sequence[Message]) -> tuple[Conversation, bool]:
+def place(
+    tx: Transaction, new: Conversation, incoming: Sequence[Message]
+) -> tuple[Conversation, bool]:
     """Where a conversation from another program belongs, and whether it is stored already."""
-    relatives = _with_host_id(tx, new) or _with_first_message(tx, new, said)
+    relatives = _with_host_id(tx, new) or _with_first_message(tx, new, incoming)
     passed = set()
     while relatives:
-        partings = [(relative, _parting(tx, relative, said)) for relative in relatives]
-        for relative, parting in partings:
-            if parting is None:
+        divergences = [(relative, _divergence(tx, relative, incoming)) for relative in relatives]
+        for relative, divergence in divergences:
+            if divergence is None:
                 return relative, True
-        source, at = max(partings, key=lambda pair: pair[1] or 0)
+        source, at = max(divergences, key=lambda pair: pair[1] or 0)
         assert at is not None
-        host_id = fit_id(f"{source.id}:{said[at].id}")
-        origin = ForkedFrom(conversation_id=source.id, message_id=said[at - 1].id if at else None)
+        host_id = fit_id(f"{source.id}:{incoming[at].id}")
+        origin = ForkedFrom(
+            conversation_id=source.id, message_id=incoming[at - 1].id if at else None
+        )
         new = replace(new, id=host_id, host_id=host_id, forked_from=origin)
         passed.add(source.id)
         relatives = [found for found in _with_host_id(tx, new) if found.id not in passed]
     return new, False
 
 
-def _parting(tx: Transaction, stored: Conversation, said: Sequence[Message]) -> int | None:
-    """The place in `said` of its first new message, if the stored one went on another way."""
+def _divergence(tx: Transaction, stored: Conversation, incoming: Sequence[Message]) -> int | None:
+    """The place in `incoming` of its first new message, if the stored one went on another way."""
     m = messages.c
     had = tx.run(select(m.id).where(within(messages)).order_by(m.seq), stored.id).scalars().all()
-    had_ids, said_ids = set(had), {message.id for message in said}
-    at = next((n for n, message in enumerate(said) if message.id not in had_ids), None)
+    had_ids, incoming_ids = set(had), {message.id for message in incoming}
+    at = next((n for n, message in enumerate(incoming) if message.id not in had_ids), None)
     if at is None:
         return None
     for message_id in reversed(had):
-        if message_id in said_ids:
+        if message_id in incoming_ids:
             break
         row = rows.find(tx, stored.id, message_id)
         # An empty reply is only in the store, and no sign that the two have parted.
@@ -69,11 +73,13 @@ def _with_host_id(tx: Transaction, new: Conversation) -> list[Conversation]:
 
 
 def _with_first_message(
-    tx: Transaction, new: Conversation, said: Sequence[Message]
+    tx: Transaction, new: Conversation, incoming: Sequence[Message]
 ) -> list[Conversation]:
-    if new.source not in _KNOWN_BY_MESSAGES or not is_distinctive(said[0].id):
+    if new.source not in _KNOWN_BY_MESSAGES or not is_distinctive(incoming[0].id):
         return []
-    having = select(messages.c.conversation_id).where(mine(messages), messages.c.id == said[0].id)
+    having = select(messages.c.conversation_id).where(
+        mine(messages), messages.c.id == incoming[0].id
+    )
     return [found for found in _where(tx, new, table.c.id.in_(having)) if found.forked_from is None]
 
 

@@ -18,7 +18,13 @@ from sqlalchemy import select
 from ...ids import fit_id, is_distinctive, new_id
 from ...records import MAX_COUNT, Conversation, ForkedFrom, JsonObject
 from ..conversations import conversations, deleted_ids, forks, rows
-from ..conversations.conversations import CHAT_METADATA, Draft, editing, location, location_of
+from ..conversations.conversations import (
+    CHAT_METADATA,
+    ConversationEdit,
+    editing,
+    location,
+    location_of,
+)
 from ..conversations.host_hashes import DELETED_IN_HOST
 from ..conversations.rows import Row
 from ..engine.schema import conversations as table
@@ -141,23 +147,23 @@ def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row
         return bool(last and message.seq < last.seq and not (row.host_hash and _shows(row)))
 
     origin = ForkedFrom(conversation_id=original_id, message_id=last.id if last else None)
-    with editing(tx, begin(tx, file, tx.now, origin)) as draft:
+    with editing(tx, begin(tx, file, tx.now, origin)) as edit:
         original = conversations.get(tx, original_id)
-        forks.copy_messages(draft, original, map(adapt, filter(is_shared, earlier)))
-    return draft.id
+        forks.copy_messages(edit, original, map(adapt, filter(is_shared, earlier)))
+    return edit.id
 
 
-def link(draft: Draft, file: ChatFile) -> None:
+def link(edit: ConversationEdit, file: ChatFile) -> None:
     """Record that the conversation is now in this file."""
-    if file.path is not None and draft.record.host_id != file.host_id:
-        draft.record.host_id = file.host_id
-        draft.next_version()
-    metadata = draft.tx.scope.masker.mask(file.metadata)
-    if metadata and draft.record.metadata.get(CHAT_METADATA) != metadata:
-        draft.record.metadata[CHAT_METADATA] = metadata
-        draft.next_version()
+    if file.path is not None and edit.record.host_id != file.host_id:
+        edit.record.host_id = file.host_id
+        edit.next_version()
+    metadata = edit.tx.context.masker.mask(file.metadata)
+    if metadata and edit.record.metadata.get(CHAT_METADATA) != metadata:
+        edit.record.metadata[CHAT_METADATA] = metadata
+        edit.next_version()
     if file.path is not None:
-        _place(draft, file.root, file.path)
+        _place(edit, file.root, file.path)
 
 
 def at(tx: Transaction, place: str) -> list[Conversation]:
@@ -170,9 +176,9 @@ def at(tx: Transaction, place: str) -> list[Conversation]:
 def unlink(tx: Transaction, place: str, sparing: str | None = None) -> None:
     for record in at(tx, place):
         if record.id != sparing:
-            with editing(tx, record.id) as draft:
-                draft.record.root = draft.record.path = None
-                draft.next_version()
+            with editing(tx, record.id) as edit:
+                edit.record.root = edit.record.path = None
+                edit.next_version()
 
 
 def move(
@@ -182,19 +188,19 @@ def move(
     old = location(root, old_path)
     for record in at(tx, old):
         path = Path(new_path, Path(location_of(record) or old).relative_to(old)).as_posix()
-        with editing(tx, record.id) as draft:
+        with editing(tx, record.id) as edit:
             if excludes(path):
-                draft.record.root = draft.record.path = None
-                draft.next_version()
+                edit.record.root = edit.record.path = None
+                edit.next_version()
             else:
-                _place(draft, root, path)
+                _place(edit, root, path)
 
 
-def note_former_path(draft: Draft, root: str, path: str) -> None:
+def note_former_path(edit: ConversationEdit, root: str, path: str) -> None:
     """Remember that tabs may still ask for the conversation's chat at `path`."""
     hashed = deleted_ids.location_hash(location(root, path))
-    draft.tx.run(former.delete().where(mine(former), former.c.location_hash == hashed))
-    draft.tx.insert(former, conversation_id=draft.id, location_hash=hashed)
+    edit.tx.run(former.delete().where(mine(former), former.c.location_hash == hashed))
+    edit.tx.insert(former, conversation_id=edit.id, location_hash=hashed)
 
 
 def formerly_at(tx: Transaction, place: str) -> list[Conversation]:
@@ -204,8 +210,8 @@ def formerly_at(tx: Transaction, place: str) -> list[Conversation]:
     return conversations.where(tx, table.c.id.in_(ids))
 
 
-def _place(draft: Draft, root: str, path: str) -> None:
-    if (draft.record.root, draft.record.path) != (root, path):
-        unlink(draft.tx, location(root, path), sparing=draft.id)
-        draft.record.root, draft.record.path = root, path
-        draft.next_version()
+def _place(edit: ConversationEdit, root: str, path: str) -> None:
+    if (edit.record.root, edit.record.path) != (root, path):
+        unlink(edit.tx, location(root, path), sparing=edit.id)
+        edit.record.root, edit.record.path = root, path
+        edit.next_version()

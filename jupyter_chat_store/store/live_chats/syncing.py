@@ -13,7 +13,7 @@ from ...ids import is_distinctive
 from ...providers.pricing import priced
 from ...records import Message
 from ..conversations import conversations, deleted_ids, host_hashes, rows
-from ..conversations.conversations import Draft
+from ..conversations.conversations import ConversationEdit
 from ..conversations.host_hashes import DELETED_IN_HOST, INHERITED
 from ..conversations.messages import derive_generation, shared_call_id
 from ..conversations.rows import Row
@@ -45,17 +45,17 @@ def apply(
         conversation_id = chat_files.begin(tx, file, first.message.created_at)
     elif lineage.is_copy:
         conversation_id = chat_files.fork(tx, file, conversation_id, _inherited)
-    with conversations.editing(tx, conversation_id) as draft:
-        chat_files.link(draft, file)
+    with conversations.editing(tx, conversation_id) as edit:
+        chat_files.link(edit, file)
         for change in changes:
             if isinstance(change, Renamed):
-                chat_files.note_former_path(draft, file.root, change.old_path)
+                chat_files.note_former_path(edit, file.root, change.old_path)
             elif isinstance(change, Outcome):
-                _conclude(draft, change)
-            elif old := rows.find(tx, draft.id, change.message.id):
-                _update(draft, old, change)
+                _conclude(edit, change)
+            elif old := rows.find(tx, edit.id, change.message.id):
+                _update(edit, old, change)
             elif _is_new(tx, file, change):
-                _add(draft, change)
+                _add(edit, change)
     return Lineage(conversation_id)
 
 
@@ -63,15 +63,15 @@ def written(
     tx: Transaction, conversation_id: str, file: ChatFile, messages: Sequence[Message]
 ) -> None:
     """Note that `file` was made from the conversation, and shows `messages`."""
-    with conversations.editing(tx, conversation_id) as draft:
-        chat_files.link(draft, file)
-        rows.note_host_hashes(draft, {m.id: _host_hash(tx, Seen(m)) for m in messages})
+    with conversations.editing(tx, conversation_id) as edit:
+        chat_files.link(edit, file)
+        rows.note_host_hashes(edit, {m.id: _host_hash(tx, Seen(m)) for m in messages})
 
 
 def _inherited(row: Row) -> Row:
     """What was done in the original's panel after the file was copied is not the copy's."""
     if row.host_hash == DELETED_IN_HOST:
-        return replace(row.but(deleted=False), host_hash=INHERITED)
+        return replace(row.with_fields(deleted=False), host_hash=INHERITED)
     return replace(row, host_hash=row.host_hash and row.host_hash.rstrip(INHERITED) + INHERITED)
 
 
@@ -81,35 +81,37 @@ def _is_new(tx: Transaction, file: ChatFile, seen: Seen) -> bool:
     return not (hosts and (is_distinctive(seen.message.id) or file.host_id in hosts))
 
 
-def _add(draft: Draft, seen: Seen) -> None:
+def _add(edit: ConversationEdit, seen: Seen) -> None:
     if seen.message.deleted:
-        rows.save(draft, rows.tombstone(seen.message, DELETED_IN_HOST))
+        rows.save(edit, rows.tombstone(seen.message, DELETED_IN_HOST))
         return
-    row = Row(without_credentials(seen), host_hash=_host_hash(draft.tx, seen))
-    _derive(draft.tx, row.message)
-    rows.save(draft, row)
+    row = Row(without_credentials(seen), host_hash=_host_hash(edit.tx, seen))
+    _derive(edit.tx, row.message)
+    rows.save(edit, row)
 
 
-def _update(draft: Draft, old: Row, seen: Seen) -> None:
+def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
     stored = old.message
     if stored.deleted and not (old.damage and seen.message.deleted):
         return
     if seen.message.deleted:
-        rows.erase(draft, old, DELETED_IN_HOST)
+        rows.erase(edit, old, DELETED_IN_HOST)
         return
-    host_hash = _host_hash(draft.tx, seen)
+    host_hash = _host_hash(edit.tx, seen)
     if host_hash == old.host_hash:
         return
-    live = draft.tx.scope.masker.mask(without_credentials(seen))
+    live = edit.tx.context.masker.mask(without_credentials(seen))
     has_grown = stored.body != live.body and stored.body.startswith(live.body)
     if seen.saved_hash and has_grown and not live.edited:
         return  # While this change waited on disk, another server stored the rest of the text.
     hashes = [host_hashes.of(seen.message), host_hash]
     changed = host_hashes.changed_fields(old.host_hash, hashes, live, stored)
     if not changed and old.host_hash:
-        rows.note_host_hashes(draft, {stored.id: host_hash})
+        rows.note_host_hashes(edit, {stored.id: host_hash})
         return
-    row = replace(old.but(**{name: getattr(live, name) for name in changed}), host_hash=host_hash)
+    row = replace(
+        old.with_fields(**{name: getattr(live, name) for name in changed}), host_hash=host_hash
+    )
     new = row.message
     new.edited |= stored.edited
     if "generation_info" in stored.metadata:
@@ -118,9 +120,9 @@ def _update(draft: Draft, old: Row, seen: Seen) -> None:
         if new.metadata.get("generation_info", info) == info:
             new.metadata = new.metadata | {"generation_info": info}
     else:
-        _derive(draft.tx, new)
+        _derive(edit.tx, new)
     if (old.host_hash or "").endswith(INHERITED) and "body" in changed:
-        rows.drop_revisions(draft, stored)
+        rows.drop_revisions(edit, stored)
         new.edited, new.author = live.edited, live.author
         if not (stored.edited and not live.edited):
             # The original's reply went on after the copy was made. Its steps say too much.
@@ -128,31 +130,31 @@ def _update(draft: Draft, old: Row, seen: Seen) -> None:
     elif live.status == "streaming":
         new.status = "streaming"
     elif new.body != stored.body and (live.edited or not new.body.startswith(stored.body)):
-        rows.keep_revision(draft, stored)
+        rows.keep_revision(edit, stored)
         new.edited = True
-    rows.save(draft, row, old)
+    rows.save(edit, row, old)
 
 
-def _conclude(draft: Draft, outcome: Outcome) -> None:
-    old = rows.find(draft.tx, draft.id, outcome.message_id)
-    calls = [priced(call, draft.tx.scope.prices) for call in outcome.generations or ()]
+def _conclude(edit: ConversationEdit, outcome: Outcome) -> None:
+    old = rows.find(edit.tx, edit.id, outcome.message_id)
+    calls = [priced(call, edit.tx.context.prices) for call in outcome.generations or ()]
     if old is None and outcome.unseen:
         row = Row(outcome.unseen)
     elif old and not old.message.deleted:
         row = old
     else:
         # The reply was deleted before it ended. Its tokens were spent all the same.
-        ledger.enter(draft.tx, draft.id, outcome.message_id, calls)
+        ledger.enter(edit.tx, edit.id, outcome.message_id, calls)
         return
     if outcome.generations is not None:
         outcome = msgspec.structs.replace(outcome, generations=calls)
     new = outcome.applied_to(row.message)
     if old is None or new != old.message:
-        rows.save(draft, replace(row, message=new), old)
+        rows.save(edit, replace(row, message=new), old)
 
 
 def _host_hash(tx: Transaction, seen: Seen) -> str:
-    return seen.saved_hash or host_hashes.of(tx.scope.masker.mask(seen.message))
+    return seen.saved_hash or host_hashes.of(tx.context.masker.mask(seen.message))
 
 
 def _derive(tx: Transaction, message: Message) -> None:

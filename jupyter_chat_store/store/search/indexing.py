@@ -64,11 +64,11 @@ def catch_up(tx: Transaction) -> bool:
     room: float = BATCH
     entries: list[Entry] = []
     for conversation_id, indexed, title_seq in tx.quick(_BEHIND, limit=BATCH).fetchall():
-        upto, room = _fitting(tx, conversation_id, indexed, room)
-        entries += _renewed(tx, conversation_id, indexed, upto)
+        upto, room = _fit_into_batch(tx, conversation_id, indexed, room)
+        entries += _replace_entries(tx, conversation_id, indexed, upto)
         columns: dict[str, int | None] = {"indexed_version": upto}
         if room > 0:
-            entries += _retitled(tx, conversation_id, is_own=title_seq is None)
+            entries += _replace_title_entry(tx, conversation_id, is_own=title_seq is None)
             columns["unindexed"] = None
         tx.write(_NOTE, conversation_id, **columns)
         if (room := room - 1) <= 0:
@@ -79,7 +79,9 @@ def catch_up(tx: Transaction) -> bool:
     return room > 0
 
 
-def _fitting(tx: Transaction, conversation_id: str, since: int, room: float) -> tuple[int, float]:
+def _fit_into_batch(
+    tx: Transaction, conversation_id: str, since: int, room: float
+) -> tuple[int, float]:
     """The version up to which changes fit, and the room left. A large one takes that of many."""
     upto = since
     # SQLite reads a record to measure it, so none is asked for that won't be indexed.
@@ -89,7 +91,7 @@ def _fitting(tx: Transaction, conversation_id: str, since: int, room: float) -> 
     return upto, room
 
 
-def _renewed(tx: Transaction, conversation_id: str, since: int, upto: int) -> list[Entry]:
+def _replace_entries(tx: Transaction, conversation_id: str, since: int, upto: int) -> list[Entry]:
     """New entries for the messages that changed between two versions, whose old ones go."""
     changed = tx.quick(_RECORDS, conversation_id, since=since, upto=upto).fetchall()
     if changed and since:
@@ -117,7 +119,7 @@ def _entry(message: Message, is_large: bool) -> Entry | None:
     }
 
 
-def _retitled(tx: Transaction, conversation_id: str, is_own: bool) -> list[Entry]:
+def _replace_title_entry(tx: Transaction, conversation_id: str, is_own: bool) -> list[Entry]:
     """A title that was made from a message would only find that message twice."""
     record = conversations.get(tx, conversation_id)
     title = record.title if is_own else None

@@ -146,7 +146,7 @@ def _text(
         return text_of(message) if message else None
     with suppress(*lenient.ERRORS):
         return lenient.decode(kept, str)
-    tx.scope.damage.report(conversation_id, f"search entry {seq}")
+    tx.context.damage.report(conversation_id, f"search entry {seq}")
     return None
 
 

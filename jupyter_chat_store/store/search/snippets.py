@@ -41,7 +41,7 @@ def snippet(text: str, terms: Sequence[Term]) -> tuple[str, list[tuple[int, int]
 def _hits(text: str, terms: Sequence[Term]) -> Iterator[Hit]:
     longest = max(len(term.words) for term in terms)
     recent: deque[tuple[str, int, int]] = deque(maxlen=longest)
-    for found in _holding(text, terms) if longest == 1 and text.isascii() else spans(text):
+    for found in _words_containing(text, terms) if longest == 1 and text.isascii() else spans(text):
         recent.append((fold(found[0]), *found.span()))
         yield from _ending_here(recent, terms)
         parts: list[tuple[str, int, int]] = []
@@ -57,7 +57,7 @@ def _hits(text: str, terms: Sequence[Term]) -> Iterator[Hit]:
                 )
 
 
-def _holding(text: str, terms: Sequence[Term]) -> Iterator[re.Match[str]]:
+def _words_containing(text: str, terms: Sequence[Term]) -> Iterator[re.Match[str]]:
     """The words of an ASCII text that hold any term. To look at every word is far slower."""
     lower, end = text.lower(), 0
     wanted = re.compile("|".join(re.escape(term.words[0]) for term in terms))

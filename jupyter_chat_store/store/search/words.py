@@ -30,7 +30,7 @@ _OUTSIDE_WORD = re.compile(f"{_ASCII_SEPARATOR.pattern}|[{_UNSPACED}]")
 _TO_SPACES = bytes(c if chr(c).isalnum() else ord(" ") for c in range(256))
 _ACCENT = re.compile(f"[{_ACCENTS}]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i"})
-_HUMP = re.compile(
+_PART_BOUNDARY = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
 )
 _QUERY_PART = re.compile(r'["“”„]([^"“”„]*)(["“”„]?)|([^\s"“”„]+)')
@@ -71,7 +71,7 @@ def parts_of(word: str) -> list[str]:
     """`DataFrame` as `Data` and `Frame`, or nothing for a plain word."""
     if len(word) > _LONGEST_WORD or (word.isalpha() and word[1:].islower()):
         return []
-    parts = _HUMP.split(word)
+    parts = _PART_BOUNDARY.split(word)
     return parts if len(parts) > 1 else []
 
 

@@ -132,7 +132,7 @@ class Backend(ABC):
     def transaction(self, begin: str, *, reuse: bool = True) -> Iterator[Connection]:
         """Commits when the block ends, and rolls back if it raises."""
         idle = self._idle
-        connection = self._begun(_pop(idle) if reuse else None, begin)
+        connection = self._connect_and_begin(_pop(idle) if reuse else None, begin)
         driver, is_sound = driver_of(connection), False
         try:
             try:
@@ -150,14 +150,14 @@ class Backend(ABC):
             else:
                 _discard(connection)
 
-    def _begun(self, kept: Connection | None, begin: str) -> Connection:
+    def _connect_and_begin(self, kept: Connection | None, begin: str) -> Connection:
         connection = kept or self._engine.connect()
         try:
             self._begin(driver_of(connection), begin)
         except Exception as error:
             _discard(connection)
             if kept and self._was_stale(error):
-                return self._begun(None, begin)
+                return self._connect_and_begin(None, begin)
             raise
         return connection
 
