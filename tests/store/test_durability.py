@@ -52,7 +52,7 @@ async def bodies(store):
 
 
 async def test_concurrent_writes_share_commits_and_a_bad_one_fails_alone(store, monkeypatch):
-    commits, writing = [], type(backend := store._database.link.backend).writing
+    commits, writing = [], type(backend := store._database.connector.backend).writing
     monkeypatch.setattr(backend, "writing", lambda size: commits.append(size) or writing(backend))
     batches = [[{"role": "user", "body": str(n)}] for n in range(100)]
     batches[50] = [{"id": "x", "role": "user", "body": "a"}, {"id": "x", "role": "user"}]

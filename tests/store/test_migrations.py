@@ -12,7 +12,6 @@ from jupyter_chat_store.store.admin import maintenance
 from jupyter_chat_store.store.conversations import host_hashes
 from jupyter_chat_store.store.engine import migrate, schema
 from jupyter_chat_store.store.engine.backends import sqlite
-from jupyter_chat_store.store.search import fts5
 from tests.store.samples import with_next_migration
 from tests.support import sql
 
@@ -36,7 +35,7 @@ def test_the_migrations_make_the_schema_that_the_code_uses(store, db_url):
     with engine.connect() as connection:
         options = {
             "version_table": schema.VERSION_TABLE,
-            "include_name": lambda name, *_: not (name or "").startswith(fts5.NAME),
+            "include_name": lambda name, *_: not (name or "").startswith(schema.WORD_INDEX),
         }
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []

@@ -16,10 +16,11 @@ from ..attachments import attachments
 from ..blobs import Upload
 from ..conversations import conversations, deleted_ids
 from ..engine import schema
-from ..engine.backends import SQLite, backend_for
+from ..engine.backends import backend_for
 from ..engine.commits import commit
 from ..engine.connector import Connector
-from ..engine.transaction import CONVERSATION, Transaction, mine, within
+from ..engine.sql_runner import CONVERSATION, insert_into, mine, within
+from ..engine.transaction import Transaction
 from ..import_export import dump_and_load
 from ..live_chats import chat_files
 from ..settings import StoreSettings
@@ -51,8 +52,8 @@ def copy(
     force: bool,
 ) -> CopyResult:
     backend = backend_for(origin)
-    if isinstance(backend, SQLite) and not backend.path.is_file():
-        raise InvalidInputError(f"There is no database at {backend.path}.")
+    if backend.is_missing():
+        raise InvalidInputError(f"There is no database at {backend.name}.")
     result = CopyResult()
     with closing(Connector(origin)) as source, closing(Connector(settings)) as target:
         old, new = (connector.use(lambda opened: opened.context) for connector in (source, target))
@@ -105,7 +106,7 @@ def _comparable(tables: dict[Table, Rows]) -> list[Any]:
 
 
 def _owners(tx: Transaction) -> list[str]:
-    return sorted(tx.run(select(schema.conversations.c.owner).distinct()).scalars())
+    return sorted(tx.execute(select(schema.conversations.c.owner).distinct()).scalars())
 
 
 def _all_of(table: Table, tx: Transaction) -> Rows:
@@ -115,7 +116,7 @@ def _all_of(table: Table, tx: Transaction) -> Rows:
 def _rows(tx: Transaction, table: Table, rule: Any, conversation_id: str | None = None) -> Rows:
     columns = (column for column in table.c if column.name != "owner")
     statement = select(*columns).where(rule).order_by(*table.primary_key)
-    return [dict(row) for row in tx.run(statement, conversation_id).mappings()]
+    return [dict(row) for row in tx.execute(statement, conversation_id).mappings()]
 
 
 def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> None:
@@ -129,7 +130,7 @@ def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> 
     rivals = chat_files.at(tx, place) if place else []
     for table, rows in tables.items():
         for row in rows:
-            tx.insert(table, **row)
+            tx.execute_later(insert_into(table), **row)
     if place and rivals:
         chat_files.unlink(tx, place, sparing=rivals[0].id)
     for upload in files:
@@ -138,10 +139,10 @@ def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> 
 
 def _add_missing(table: Table, rows: Rows, tx: Transaction) -> None:
     key = [column for column in table.primary_key if column.name != "owner"]
-    had = set(map(tuple, tx.run(select(*key).where(mine(table)))))
+    had = set(map(tuple, tx.execute(select(*key).where(mine(table)))))
     for row in rows:
         if tuple(row[column.name] for column in key) not in had:
-            tx.insert(table, **row)
+            tx.execute_later(insert_into(table), **row)
 
 
 def _read(connector: Connector, work: Callable[[Transaction], T]) -> T:

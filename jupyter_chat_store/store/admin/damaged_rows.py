@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Connection, Table, select, tuple_
+from sqlalchemy import Table, select, tuple_
 
 from ...captions import counted
 from ..attachments import attachments
@@ -11,6 +11,7 @@ from ..conversations import conversations, rows
 from ..engine import schema
 from ..engine.findings import Finding
 from ..engine.prepared import Utf8
+from ..engine.sql_runner import SqlRunner
 
 _MOST_NAMED = 20
 _ROWS_PER_QUERY = 200
@@ -20,8 +21,8 @@ _REMEDY = (
 )
 
 
-def examine(connection: Connection) -> Iterator[Finding]:
-    damaged = list(_damaged(connection))
+def examine(sql: SqlRunner) -> Iterator[Finding]:
+    damaged = list(_damaged(sql))
     if not damaged:
         yield Finding("records", "All can be read.")
         return
@@ -29,17 +30,17 @@ def examine(connection: Connection) -> Iterator[Finding]:
     yield Finding("records", f"{counted(len(damaged), 'damaged record')}: {named}.", _REMEDY)
 
 
-def _damaged(connection: Connection) -> Iterator[str]:
-    for row in _all_of(connection, schema.conversations):
+def _damaged(sql: SqlRunner) -> Iterator[str]:
+    for row in _all_of(sql, schema.conversations):
         if not conversations.CODEC.decode(row.stored, id=row.id):
             yield f"{row.owner}'s conversation {row.id!r}"
-    for row in _all_of(connection, schema.messages, schema.messages.c.id):
+    for row in _all_of(sql, schema.messages, schema.messages.c.id):
         if not rows.CODEC.decode(row.stored, conversation_id=row.conversation_id, seq=row.seq):
             yield _within(row, f"message {row.id!r}")
-    for row in _all_of(connection, schema.revisions):
+    for row in _all_of(sql, schema.revisions):
         if not rows.REVISION_CODEC.decode(row.stored):
             yield _within(row, f"a revision of message number {row.seq}")
-    for row in _all_of(connection, schema.attachments):
+    for row in _all_of(sql, schema.attachments):
         if not attachments.CODEC.decode(row.stored, id=row.id):
             yield _within(row, f"attachment {row.id!r}")
 
@@ -48,13 +49,13 @@ def _within(row: Any, part: str) -> str:
     return f"{part} in {row.owner}'s conversation {row.conversation_id!r}"
 
 
-def _all_of(connection: Connection, table: Table, *columns: Any) -> Iterator[Any]:
+def _all_of(sql: SqlRunner, table: Table, *columns: Any) -> Iterator[Any]:
     """Every row's key, `columns` and `stored` record, a few at a time to spare memory."""
     key = list(table.primary_key)
     stored = Utf8(table.c.record).label("stored")
     first = select(*key, *columns, stored).order_by(*key).limit(_ROWS_PER_QUERY)
-    found = connection.execute(first).all()
+    found = sql.execute(first).all()
     while found:
         yield from found
         last = found[-1][: len(key)]
-        found = connection.execute(first.where(tuple_(*key) > last)).all()
+        found = sql.execute(first.where(tuple_(*key) > last)).all()

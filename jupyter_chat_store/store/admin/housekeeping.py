@@ -18,12 +18,13 @@ from ..attachments.blob_keeper import BlobKeeper
 from ..conversations import abandoned_streams
 from ..conversations.abandoned_streams import Writers
 from ..conversations.retention import Retention
-from ..engine import migrate
+from ..engine import erasures
 from ..engine.connector import OpenDatabase
 from ..engine.database import Database
 from ..engine.schema import owners
-from ..engine.transaction import Transaction, mine
-from ..search import fts5, indexing
+from ..engine.sql_runner import insert_into, mine
+from ..engine.transaction import Transaction
+from ..search import indexing
 
 INTERVAL = 15.0
 STRAY_INTERVAL = 6 * 3600.0
@@ -105,7 +106,7 @@ class Housekeeper:
             self._first_pass.set_result(None)
 
     async def check(self) -> None:
-        await self._database.read(lambda tx: migrate.check_release(tx.connection))
+        await self._database.check_release()
         if error := self._database.write_error:
             try:
                 await asyncio.wait_for(self._database.write(_probe), _PROBE_WAIT)
@@ -203,17 +204,17 @@ class Housekeeper:
         database = self._database
         if time.monotonic() < self._next_rebuild:
             return
-        if not (erasures := await database.read(fts5.erasures)):
+        if not (pending := await database.read(erasures.pending)):
             return
         is_first = True
-        while not await database.write(partial(fts5.merge_step, is_first=is_first)):
+        while not await database.write(partial(erasures.purge_step, is_first=is_first)):
             is_first = False
         began = time.monotonic()
         is_rebuilt = await database.use(lambda opened: opened.backend.rebuild(), on_writer=True)
         pause = min((time.monotonic() - began) * _REBUILD_PAUSE_FACTOR, _LONGEST_REBUILD_PAUSE)
         self._next_rebuild = time.monotonic() + pause
         if is_rebuilt:
-            await database.write(partial(fts5.forget_erasures, count=erasures))
+            await database.write(partial(erasures.mark_done, count=pending))
         elif not self._lacks_room:
             self._log.warning(
                 "Traces of deleted text may stay in the chat database until its disk has free "
@@ -230,5 +231,5 @@ class Housekeeper:
 def _probe(tx: Transaction) -> None:
     """A real write: one that changed nothing would succeed on a full disk."""
     count = owners.update().where(mine(owners)).values(probes=owners.c.probes + 1)
-    if not tx.run(count).rowcount:
-        tx.insert(owners, probes=1)
+    if not tx.execute(count).rowcount:
+        tx.execute_prepared(insert_into(owners), probes=1)

@@ -1,25 +1,26 @@
 """What an admin does to the store as a whole: upgrade, examine and back it up. All of it blocks."""
 
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import func, select
 
 from ...credentials.redaction import mask_passwords
-from ...errors import ConflictError, InvalidInputError, UnavailableError
+from ...errors import UnavailableError
 from ..attachments import attachments
 from ..attachments.ownership import REMEDY, Ownership
 from ..blobs import Folder, blobs_for, prefix_of
 from ..engine import migrate
-from ..engine.backends import Backend, SQLite, backend_for
+from ..engine.backends import Backend, backend_for
 from ..engine.connector import Connector, OpenDatabase
 from ..engine.findings import Finding
 from ..engine.prepared import Utf8
 from ..engine.schema import attachments as attachments_table
 from ..engine.schema import conversations, messages, store_info
+from ..engine.sql_runner import SqlRunner
 from ..settings import StoreSettings
 from . import damaged_rows
 
@@ -27,9 +28,7 @@ from . import damaged_rows
 def upgrade(settings: StoreSettings) -> str | None:
     """Gives the revision that the schema is then at."""
     with closing(Connector(settings, upgrades=True)) as connector:
-        return connector.use(
-            lambda opened: opened.read(lambda tx: migrate.revision_of(tx.connection))
-        )
+        return connector.use(lambda opened: opened.revision())
 
 
 def claim_attachments(settings: StoreSettings, *, all_owners: bool) -> None:
@@ -54,50 +53,38 @@ def examine(settings: StoreSettings) -> Iterator[Finding]:
     except UnavailableError as error:
         yield Finding("database", str(error), "Correct it in Jupyter's config.")
         return
-    if isinstance(backend, SQLite) and not backend.path.exists():
+    if backend.awaits_creation():
         yield Finding("database", f"{backend.name} does not exist yet. Its first use makes it.")
         return
     yield Finding("database", backend.name)
     try:
-        with backend.reading() as connection:
-            yield from _examine_open(backend, connection, settings)
+        with backend.snapshot() as sql:
+            yield from _examine_open(backend, sql, settings)
     except UnavailableError as error:
         yield Finding("database", str(error), "Nothing was written. Do as it says.")
     except Exception as error:
         if (cause := backend.cause_of_outage(error)) is None:
             raise
-        remedy = "Check `ChatStore.db_url`. If it is right, " + (
-            "stop Jupyter and put a backup in its place."
-            if isinstance(backend, SQLite)
-            else "tell the database's admin."
-        )
+        remedy = f"Check `ChatStore.db_url`. If it is right, {backend.advice_if_unreadable}"
         yield Finding("database", f"It can't be read: {cause}.", remedy)
     finally:
         backend.disconnect()
 
 
-def _examine_open(
-    backend: Backend, connection: Connection, settings: StoreSettings
-) -> Iterator[Finding]:
-    revision = migrate.revision_of(connection)
-    if migrate.is_behind(revision):
-        yield Finding("schema", f"It is at {revision}.", "Run `jupyter chat-store db upgrade`.")
+def _examine_open(backend: Backend, sql: SqlRunner, settings: StoreSettings) -> Iterator[Finding]:
+    is_up_to_date = yield from migrate.examine(backend, sql)
+    if not is_up_to_date:
         return
-    migrate.check_release(connection)
-    backend.identify(connection)
-    yield Finding("schema", f"revision {revision}")
-    yield Finding("owner", backend.owner)
-    yield from backend.examine(connection)
     counts = [
-        connection.scalar(select(func.count()).select_from(t)) for t in (conversations, messages)
+        sql.execute(select(func.count()).select_from(t)).scalar() for t in (conversations, messages)
     ]
     yield Finding("contents", "{:,} conversations and {:,} messages".format(*counts))
-    yield from damaged_rows.examine(connection)
-    store_id, files = _files(connection)
+    yield from damaged_rows.examine(sql)
+    store_id, files = _files(sql)
     own = blobs_for(settings, store_id, backend.owner)
     if own.sizes():
         yield from _examine_ownership(
-            Ownership(backend, lambda work: work(connection), store_id, backend.owner, own)
+            Ownership(backend, lambda work: work(sql), store_id, backend.owner, own)
         )
     lost, elsewhere = [], []
     for owner, wanted in files.items():
@@ -132,22 +119,8 @@ def _examine_ownership(ownership: Ownership) -> Iterator[Finding]:
 def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int], None]) -> int:
     """Copy the database and every owner's attachments. Gives how many of those were missing."""
     source = backend_for(settings)
-    if not isinstance(source, SQLite):
-        raise InvalidInputError(
-            "`backup` is for SQLite. Back PostgreSQL up with pg_dump, or one owner with `export`."
-        )
-    if not source.path.is_file():
-        raise UnavailableError(f"There is no database at {source.path}.")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ConflictError(f"{folder} is not an empty folder.")
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    try:
-        source.copy_to(folder / "chat.sqlite")
-    except sqlite3.Error as error:
-        raise UnavailableError(f"The database at {source.path} can't be copied: {error}.") from None
-    copy = SQLite(folder / "chat.sqlite", settings)
-    with copy.reading() as connection:
-        store_id, files = _files(connection)
+    copy = source.back_up(folder)
+    store_id, files = copy.read(_files)
     copy.disconnect()
     done, missing, total = 0, 0, sum(map(len, files.values()))
     for owner, hashes in files.items():
@@ -167,11 +140,12 @@ def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int]
     return missing
 
 
-def _files(connection: Connection) -> tuple[str, dict[str, dict[str, int]]]:
+def _files(sql: SqlRunner) -> tuple[str, dict[str, dict[str, int]]]:
     """The store's id, and the size of each owner's attachments by their hashes."""
     files: defaultdict[str, dict[str, int]] = defaultdict(dict)
     a = attachments_table.c
-    for owner, sha256, stored in connection.execute(select(a.owner, a.sha256, Utf8(a.record))):
+    found: Any = sql.execute(select(a.owner, a.sha256, Utf8(a.record)))
+    for owner, sha256, stored in found:
         record = attachments.CODEC.decode(stored)
         files[owner][sha256] = record.size if record else -1  # No file fits a damaged record.
-    return connection.execute(select(store_info.c.id)).scalar_one(), files
+    return sql.execute(select(store_info.c.id)).scalar_one(), files

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ...errors import ConflictError, InvalidInputError, NotFoundError
 from ..attachments.ownership import Ownership
 from ..blobs import blobs_for, prefix_of
-from ..engine.backends import SQLite, backend_for
+from ..engine.backends import backend_for
 from ..engine.connector import Connector, OpenDatabase
 from ..settings import StoreSettings
 
@@ -60,11 +60,7 @@ def remove(settings: StoreSettings, name: str, *, erase: bool) -> int:
 def _as_admin(settings: StoreSettings, name: str, work: Callable[["Logins", OpenDatabase], T]) -> T:
     if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
         raise InvalidInputError(f"A user's name is 1 to {_LONGEST_NAME} printable characters.")
-    if isinstance(backend_for(settings), SQLite):
+    if not backend_for(settings).has_logins:
         raise InvalidInputError("Users need PostgreSQL. Give its URL in `ChatStore.db_url`.")
-    from ..engine.backends.postgres import PostgreSQL
-
     with closing(Connector(settings)) as connector:
-        return connector.use(
-            lambda opened: work(cast(PostgreSQL, opened.backend).manage_logins(), opened)
-        )
+        return connector.use(lambda opened: work(opened.backend.manage_logins(), opened))

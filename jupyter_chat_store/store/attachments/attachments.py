@@ -14,8 +14,9 @@ from ...records import Attachment
 from ..blobs.base import is_hash
 from ..engine.prepared import Utf8
 from ..engine.schema import attachments, garbage
+from ..engine.sql_runner import insert_into, mine, within
 from ..engine.stored_json import Codec
-from ..engine.transaction import Transaction, mine, within
+from ..engine.transaction import Transaction
 
 CODEC = Codec(Attachment)
 
@@ -51,13 +52,15 @@ def message_of(tx: Transaction, conversation_id: str, attachment_id: str) -> str
     """The id of the attachment's message, if it has one, even if its record is damaged."""
     if _stored(tx, conversation_id, attachment_id) is None:
         raise _not_found(attachment_id)
-    return tx.run(select(_a.message_id).where(_THIS), conversation_id, _id=attachment_id).scalar()
+    return tx.execute(
+        select(_a.message_id).where(_THIS), conversation_id, _id=attachment_id
+    ).scalar()
 
 
 def all_in(tx: Transaction, conversation_id: str) -> list[Attachment]:
     """The conversation's attachments, without any whose records are damaged."""
     statement = select(_a.id, Utf8(_a.record)).where(within(attachments)).order_by(_a.number)
-    rows: Any = tx.run(statement, conversation_id)
+    rows: Any = tx.execute(statement, conversation_id)
     found = []
     for attachment_id, stored in rows:
         if record := CODEC.decode(stored, id=attachment_id):
@@ -81,9 +84,9 @@ def put(
     columns = {"message_id": record.message_id, "sha256": record.sha256}
     stored = _stored(tx, conversation_id, record.id)
     if stored is None:
-        last = tx.run(select(func.max(_a.number)).where(within(attachments)), conversation_id)
-        tx.insert(
-            attachments,
+        last = tx.execute(select(func.max(_a.number)).where(within(attachments)), conversation_id)
+        tx.execute_prepared(
+            insert_into(attachments),
             conversation_id=conversation_id,
             id=record.id,
             number=(last.scalar() or 0) + 1,
@@ -93,7 +96,7 @@ def put(
     else:
         if CODEC.decode(stored, id=record.id):  # A damaged record is left as it is.
             columns["record"] = CODEC.encode(record, over=stored)
-        tx.run(attachments.update().where(_THIS), conversation_id, _id=record.id, **columns)
+        tx.execute(attachments.update().where(_THIS), conversation_id, _id=record.id, **columns)
     return with_url(tx, record)
 
 
@@ -141,17 +144,17 @@ def remove(tx: Transaction, conversation_id: str, *which: ColumnElement[bool]) -
     """Delete records, and note their bytes for `collect`."""
     noted = exists().where(mine(garbage), garbage.c.sha256 == _a.sha256)
     hashes = select(_a.owner, _a.sha256).where(within(attachments), *which, ~noted).distinct()
-    tx.run(garbage.insert().from_select(list(garbage.c), hashes), conversation_id)
-    tx.run(attachments.delete().where(within(attachments), *which), conversation_id)
+    tx.execute(garbage.insert().from_select(list(garbage.c), hashes), conversation_id)
+    tx.execute(attachments.delete().where(within(attachments), *which), conversation_id)
 
 
 def garbage_hashes(tx: Transaction) -> Sequence[str]:
-    return tx.run(select(garbage.c.sha256).where(mine(garbage))).scalars().all()
+    return tx.execute(select(garbage.c.sha256).where(mine(garbage))).scalars().all()
 
 
 def hashes(tx: Transaction) -> set[str]:
     """The hashes of all the bytes that the owner's records refer to."""
-    return set(tx.run(select(_a.sha256).where(mine(attachments))).scalars())
+    return set(tx.execute(select(_a.sha256).where(mine(attachments))).scalars())
 
 
 def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
@@ -162,19 +165,21 @@ def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
     used = select(_a.id).where(mine(attachments), _a.sha256 == bindparam("_hash")).limit(1)
     done = garbage.delete().where(mine(garbage), garbage.c.sha256 == bindparam("_hash"))
     for sha256 in hashes:
-        if is_hash(sha256) and not tx.run(used, _hash=sha256).first():
+        if is_hash(sha256) and not tx.execute(used, _hash=sha256).first():
             try:
                 tx.context.blobs.remove(sha256)
             except UnavailableError:
                 return False
-        tx.run(done, _hash=sha256)
+        tx.execute(done, _hash=sha256)
     return True
 
 
 def _stored(tx: Transaction, conversation_id: str, attachment_id: str) -> bytes | None:
     if not is_id(attachment_id):
         return None
-    return tx.run(select(Utf8(_a.record)).where(_THIS), conversation_id, _id=attachment_id).scalar()
+    return tx.execute(
+        select(Utf8(_a.record)).where(_THIS), conversation_id, _id=attachment_id
+    ).scalar()
 
 
 def _not_found(attachment_id: str) -> NotFoundError:

@@ -8,11 +8,10 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from sqlalchemy import Connection
-
 from ...errors import UnavailableError
 from ..blobs import Blobs, Upload
 from ..engine.database import Database
+from ..engine.sql_runner import SqlRunner
 from . import attachments
 from .ownership import REMEDY, Ownership
 
@@ -91,5 +90,5 @@ class BlobKeeper:
         backend, context = self._database.use_blocking(lambda opened: opened)
         return Ownership(backend, self._read, context.store_id, context.owner, context.blobs)
 
-    def _read(self, work: Callable[[Connection], T]) -> T:
+    def _read(self, work: Callable[[SqlRunner], T]) -> T:
         return self._database.use_blocking(lambda opened: opened.backend.read(work))

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, select, union
+from sqlalchemy import select, union
 
 from ...captions import counted
 from ..blobs import Blobs, Folder
-from ..engine.backends import Backend, SQLite
+from ..engine.backends import Backend
 from ..engine.backends.base import Address
 from ..engine.schema import attachments, garbage
+from ..engine.sql_runner import SqlRunner
 from ..settings import local_folder
 
 T = TypeVar("T")
@@ -29,11 +30,10 @@ REMEDY = (
 _OWNER_MARK = "database.json"
 # Present if the folder may hold files that only another database has records of.
 _SHARED_MARK = "shared"
-_USUAL_NAME = "chat.sqlite"
 
 
 class Reader(Protocol):
-    def __call__(self, work: Callable[[Connection], T], /) -> T: ...
+    def __call__(self, work: Callable[[SqlRunner], T], /) -> T: ...
 
 
 class _Mark(msgspec.Struct):
@@ -114,7 +114,7 @@ class Ownership:
         held = self._blobs.sizes().keys()
         tables = (attachments, garbage)
         known = union(*(select(t.c.sha256).where(t.c.owner == self._owner) for t in tables))
-        return held - self._read(lambda connection: set(connection.scalars(known)))
+        return held - self._read(lambda sql: set(sql.execute(known).scalars()))
 
     def _take(self) -> None:
         if self._read_mark() is None and self.unknown_files():
@@ -128,14 +128,12 @@ class Ownership:
 
     def _usual_places(self, *, is_marked: bool) -> list[str]:
         """Where an SQLite database usually is: beside its folder, or else at the default path."""
-        if not isinstance(self._backend, SQLite):
-            return []
         folders: list[Path] = []
         if isinstance(self._blobs, Folder):
             folders.append(self._blobs.path.parent.parent.parent)  # Past <store id>/<owner>.
         if not is_marked:
             folders.append(local_folder())
-        return [str((folder / _USUAL_NAME).resolve()) for folder in folders]
+        return self._backend.usual_places(folders)
 
     def _may_have_store(self, place: str) -> bool:
-        return self._read(lambda c: self._backend.may_have_store(c, place, self._store_id))
+        return self._read(lambda sql: self._backend.may_have_store(sql, place, self._store_id))

@@ -14,7 +14,8 @@ from sqlalchemy import ColumnElement, select
 
 from ..blobs.base import make_folder
 from ..engine.schema import messages
-from ..engine.transaction import Transaction, mine, within
+from ..engine.sql_runner import mine, within
+from ..engine.transaction import Transaction
 from . import conversations, rows
 
 SILENCE = timedelta(minutes=10)
@@ -66,7 +67,7 @@ def abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> list[t
     statement = select(m.conversation_id, m.id).where(
         mine(messages), m.writer.is_not(None), is_abandoned
     )
-    return [(row.conversation_id, row.id) for row in tx.run(statement)]
+    return [(row.conversation_id, row.id) for row in tx.execute(statement)]
 
 
 def interrupt_abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> None:
@@ -75,6 +76,6 @@ def interrupt_abandoned(tx: Transaction, dead: Collection[str], or_silent: bool)
             old = rows.find(tx, conversation_id, message_id)
             if old and old.damage:
                 this = messages.update().where(within(messages), messages.c.id == message_id)
-                tx.run(this.values(writer=None), conversation_id)
+                tx.execute(this.values(writer=None), conversation_id)
             elif old:
                 rows.save(edit, old.with_fields(status="interrupted"), old)

@@ -18,11 +18,12 @@ from ...errors import DamagedError, NotFoundError
 from ...ids import is_id
 from ...records import Conversation
 from ..attachments import attachments
+from ..engine import erasures
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import conversations, instant, messages, tags
+from ..engine.sql_runner import CONVERSATION, insert_into, mine, within
 from ..engine.stored_json import Codec
-from ..engine.transaction import CONVERSATION, Change, Transaction, mine, within
-from ..search import fts5
+from ..engine.transaction import Change, Transaction
 from . import deleted_ids
 
 CHAT_METADATA = "chat_metadata"
@@ -94,12 +95,12 @@ def save(edit: ConversationEdit) -> None:
     columns = {"last_seq": edit.last_seq, "retained_from": edit.retained_from, **indexed}
     if not edit.damage:
         columns |= {"record": CODEC.encode(record, over=stored), "title_seq": edit.title_seq}
-    tx.write(_UPDATE, edit.id, **columns)
+    tx.execute_later(_UPDATE, edit.id, **columns)
     tx.changes.append(Change(edit.id, record.version, "updated"))
 
 
 def find(tx: Transaction, conversation_id: str) -> Conversation | None:
-    found = tx.quick(_READ, conversation_id).fetchall()
+    found = tx.execute_prepared(_READ, conversation_id).fetchall()
     return _read(tx, conversation_id, found[0][0])[0] if found else None
 
 
@@ -117,7 +118,7 @@ def get_undamaged(tx: Transaction, conversation_id: str) -> Conversation:
 
 def where(tx: Transaction, *rules: ColumnElement[bool]) -> list[Conversation]:
     statement = select(conversations.c.id, _RECORD).where(mine(conversations), *rules)
-    found: Any = tx.run(statement).all()
+    found: Any = tx.execute(statement).all()
     return [_read(tx, id_, stored)[0] for id_, stored in found]
 
 
@@ -129,8 +130,8 @@ def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Con
     """One that is `imported` is retained from now, however old its messages are."""
     new = tx.context.masker.mask(new)
     new.version, new.updated_at, new.title = 1, tx.now, new.title or None
-    tx.insert(
-        conversations,
+    tx.execute_prepared(
+        insert_into(conversations),
         id=new.id,
         record=CODEC.encode(new),
         last_seq=0,
@@ -165,7 +166,7 @@ def update(edit: ConversationEdit, new: Conversation, root: str) -> None:
     edit.record = new
     edit.next_version()
     if new.tags != old.tags:
-        edit.tx.run(tags.delete().where(within(tags)), edit.id)
+        edit.tx.execute(tags.delete().where(within(tags)), edit.id)
         _index_tags(edit.tx, new)
 
 
@@ -174,8 +175,8 @@ def delete(tx: Transaction, conversation_id: str) -> None:
     if old.host_id is not None:
         deleted_ids.remember(tx, old.id, old.host_id, location_of(old))
     attachments.remove(tx, old.id)
-    tx.run(conversations.delete().where(_THIS), old.id)
-    fts5.note_erasure(tx)
+    tx.execute(conversations.delete().where(_THIS), old.id)
+    erasures.note(tx)
     tx.changes.append(Change(old.id, old.version + 1, "deleted"))
 
 
@@ -196,7 +197,7 @@ def checked(conversation_id: str) -> str:
 
 
 def _row(tx: Transaction, conversation_id: str) -> Any:
-    found = tx.quick(_READ, checked(conversation_id)).fetchall()
+    found = tx.execute_prepared(_READ, checked(conversation_id)).fetchall()
     if not found:
         raise _not_found(conversation_id)
     return found[0]
@@ -212,8 +213,10 @@ def _read(
 
 def _stand_in(tx: Transaction, conversation_id: str) -> Conversation:
     columns = (column for column in conversations.c if column.name != "record")
-    row = tx.run(select(*columns).where(_THIS), conversation_id).one()
-    newest = tx.run(select(func.max(messages.c.version)).where(within(messages)), conversation_id)
+    row = tx.execute(select(*columns).where(_THIS), conversation_id).one()
+    newest = tx.execute(
+        select(func.max(messages.c.version)).where(within(messages)), conversation_id
+    )
     root, path = os.path.split(row.location) if row.location else (None, None)
     return Conversation(
         id=conversation_id,
@@ -257,4 +260,4 @@ def _indexed_columns(record: Conversation) -> dict[str, Any]:
 
 def _index_tags(tx: Transaction, record: Conversation) -> None:
     for tag in {tag.replace("\0", "\ufffd") for tag in record.tags}:
-        tx.insert(tags, conversation_id=record.id, tag=tag)
+        tx.execute_later(insert_into(tags), conversation_id=record.id, tag=tag)

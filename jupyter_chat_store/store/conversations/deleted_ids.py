@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from sqlalchemy import bindparam, exists, literal, select
 
 from ..engine.schema import erased, messages
-from ..engine.transaction import Transaction, mine, within
+from ..engine.sql_runner import mine, within
+from ..engine.transaction import Transaction
 
 _HOSTS = select(erased.c.host_id).where(mine(erased), erased.c.message_id == bindparam("_id"))
 
@@ -16,30 +17,30 @@ def remember(tx: Transaction, conversation_id: str, host_id: str, location: str 
     marked = exists().where(within(erased), erased.c.message_id == m.id)
     known = literal(host_id, erased.c.host_id.type), literal(location_hash(location))
     ids = select(m.owner, m.conversation_id, m.id, *known).where(within(messages), ~marked)
-    tx.run(erased.insert().from_select(list(erased.c), ids), conversation_id)
+    tx.execute(erased.insert().from_select(list(erased.c), ids), conversation_id)
 
 
 def clear(tx: Transaction, conversation_id: str) -> str | None:
     """Gives the host id that the deleted conversation had, if there was one."""
-    host_id = tx.run(
+    host_id = tx.execute(
         select(erased.c.host_id).where(within(erased)).limit(1), conversation_id
     ).scalar()
-    tx.run(erased.delete().where(within(erased)), conversation_id)
+    tx.execute(erased.delete().where(within(erased)), conversation_id)
     return host_id
 
 
 def exists_for(tx: Transaction, conversation_id: str) -> bool:
-    return bool(tx.run(select(exists().where(within(erased))), conversation_id).scalar())
+    return bool(tx.execute(select(exists().where(within(erased))), conversation_id).scalar())
 
 
 def hosts_of(tx: Transaction, message_id: str) -> Sequence[str]:
     """The host ids of the deleted conversations that had this message."""
-    return tx.run(_HOSTS, _id=message_id).scalars().all()
+    return tx.execute(_HOSTS, _id=message_id).scalars().all()
 
 
 def was_deleted_at(tx: Transaction, location: str | None, message_ids: Sequence[str]) -> bool:
     here = erased.c.location_hash == location_hash(location), erased.c.message_id.in_(message_ids)
-    return tx.run(select(erased.c.message_id).where(mine(erased), *here)).first() is not None
+    return tx.execute(select(erased.c.message_id).where(mine(erased), *here)).first() is not None
 
 
 def location_hash(location: str | None) -> str:

@@ -11,7 +11,8 @@ from ...records import MAX_COUNT, Conversation, Fork, ForkedFrom
 from ..attachments import attachments
 from ..engine.prepared import Utf8
 from ..engine.schema import revisions
-from ..engine.transaction import Transaction, within
+from ..engine.sql_runner import insert_into, within
+from ..engine.transaction import Transaction
 from . import conversations, rows
 from .conversations import CHAT_METADATA, ConversationEdit
 from .rows import Row
@@ -73,7 +74,7 @@ def copy_messages(edit: ConversationEdit, source: Conversation, shared: Iterable
     edit.record.version = max(edit.record.version, source.version)
     earlier = select(r.seq, r.version, Utf8(r.record)).where(within(revisions))
     by_seq = defaultdict(list)
-    found: Any = tx.run(earlier, source.id)
+    found: Any = tx.execute(earlier, source.id)
     for seq, version, stored in found:
         if revision := rows.REVISION_CODEC.decode(stored):
             revision.body = tx.context.masker.mask(revision.body)
@@ -92,4 +93,4 @@ def copy_messages(edit: ConversationEdit, source: Conversation, shared: Iterable
             copy.message.status = "interrupted"
         seq = rows.save(edit, copy, account=None).seq
         for columns in by_seq[row.message.seq]:
-            tx.insert(revisions, conversation_id=edit.id, seq=seq, **columns)
+            tx.execute_later(insert_into(revisions), conversation_id=edit.id, seq=seq, **columns)

@@ -14,7 +14,8 @@ from ...queries import ConversationQuery, TagCount
 from ...records import Id, Time
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import conversations, instant, tags
-from ..engine.transaction import Transaction, mine
+from ..engine.sql_runner import mine
+from ..engine.transaction import Transaction
 from .conversations import CODEC, location
 
 
@@ -49,7 +50,7 @@ def _rows(
     """The JSON, time and id of up to `count` conversations. Damaged ones are passed over."""
     offset = 0
     while count:
-        found = tx.quick(_page(*given), limit=count, offset=offset, **given).fetchall()
+        found = tx.execute_prepared(_page(*given), limit=count, offset=offset, **given).fetchall()
         offset, count = offset + count, 0
         for stored, active_at, id_ in found:
             is_suspect = checks_all or id_ in tx.context.damage.conversations
@@ -78,7 +79,7 @@ def _page(*given: str) -> Prepared:
 
 
 def tag_counts(tx: Transaction) -> list[TagCount]:
-    found: Any = tx.run(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
+    found: Any = tx.execute(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
     return [TagCount(tag, count) for tag, count in sorted(found)]
 
 

@@ -11,7 +11,8 @@ from ...validation import patched
 from ..attachments import attachments
 from ..engine.prepared import Utf8
 from ..engine.schema import revisions
-from ..engine.transaction import Rating, Transaction, within
+from ..engine.sql_runner import within
+from ..engine.transaction import Rating, Transaction
 from ..usage import ledger
 from . import conversations, rows
 from .conversations import ConversationEdit
@@ -111,7 +112,7 @@ def rate(edit: ConversationEdit, message_id: str, feedback: Feedback | None) -> 
 def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list[Revision]:
     seq = get(tx, conversation_id, message_id, include_deleted=False).seq
     statement = select(Utf8(revisions.c.record)).where(within(revisions), revisions.c.seq == seq)
-    found = tx.run(statement.order_by(revisions.c.version), conversation_id).scalars()
+    found = tx.execute(statement.order_by(revisions.c.version), conversation_id).scalars()
     decoded = (rows.decode_revision(tx, conversation_id, message_id, stored) for stored in found)
     return list(filter(None, decoded))
 

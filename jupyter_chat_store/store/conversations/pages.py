@@ -12,7 +12,8 @@ from ...errors import InvalidInputError
 from ...queries import MessageQuery
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import messages
-from ..engine.transaction import Transaction, within
+from ..engine.sql_runner import within
+from ..engine.transaction import Transaction
 from . import conversations, rows
 
 _LONG_PAGE = 1000
@@ -63,7 +64,9 @@ def _records(
     """The JSON of up to `count` messages. For each damaged row, one more row is read."""
     offset, is_current = 0, rows.CODEC.is_current
     while count:
-        found = tx.quick(statement, conversation_id, limit=count, offset=offset, **bounds)
+        found = tx.execute_prepared(
+            statement, conversation_id, limit=count, offset=offset, **bounds
+        )
         offset, count = offset + count, 0
         for stored, has_files, seq in found:
             if not (has_files or checks_all) and is_current(stored):

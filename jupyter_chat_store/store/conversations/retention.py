@@ -10,7 +10,8 @@ from sqlalchemy import ColumnElement, or_, select, true
 from ...records import Conversation
 from ..engine.prepared import Utf8
 from ..engine.schema import conversations as table
-from ..engine.transaction import Transaction, mine
+from ..engine.sql_runner import mine
+from ..engine.transaction import Transaction
 from . import conversations
 
 
@@ -21,14 +22,16 @@ class Retention:
 
     def next_expired(self, tx: Transaction) -> str | None:
         first = select(table.c.id).where(mine(table)).limit(1)
-        return next(filter(None, (tx.run(first.where(r)).scalar() for r in self._rules(tx))), None)
+        return next(
+            filter(None, (tx.execute(first.where(r)).scalar() for r in self._rules(tx))), None
+        )
 
     def listing(self, tx: Transaction, all_owners: bool) -> dict[str | None, list[Conversation]]:
         """By owner with `all_owners`, else under null."""
         c, found = table.c, defaultdict[str | None, list[Conversation]](list)
         statement = select(c.owner, c.id, Utf8(c.record)).where(or_(*self._rules(tx)))
         statement = statement.where(true() if all_owners else mine(table)).order_by(c.owner)
-        rows: Any = tx.run(statement)
+        rows: Any = tx.execute(statement)
         for owner, id_, stored in rows:
             # A user who spoils their own rows must not stop an admin's pruning.
             record = conversations.CODEC.decode(stored, id=id_) or Conversation(id=id_)
@@ -43,7 +46,7 @@ class Retention:
     def delete(self, tx: Transaction, conversation_id: str) -> bool:
         """False if it has gone, or been written to or pinned, since it was listed."""
         this = select(table.c.id).where(mine(table), table.c.id == conversation_id)
-        if is_expired := bool(tx.run(this.where(or_(*self._rules(tx)))).first()):
+        if is_expired := bool(tx.execute(this.where(or_(*self._rules(tx)))).first()):
             conversations.delete(tx, conversation_id)
         return is_expired
 

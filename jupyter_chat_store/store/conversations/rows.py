@@ -18,12 +18,13 @@ from ...errors import DamagedError
 from ...ids import is_id
 from ...records import Message, Revision, Usage, last_call, model_of
 from ..attachments import attachments
+from ..engine import erasures
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import attachments as attachments_table
 from ..engine.schema import feedback, instant, messages, revisions, search_entries
+from ..engine.sql_runner import insert_into, mine, within
 from ..engine.stored_json import Codec
-from ..engine.transaction import Transaction, encode, mine, within
-from ..search import fts5
+from ..engine.transaction import Transaction, encode
 from ..usage import ledger
 from . import host_hashes, totals
 from .conversations import ConversationEdit
@@ -85,7 +86,9 @@ def decode_revision(
 
 
 def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
-    found = is_id(message_id) and tx.quick(_FIND, conversation_id, _id=message_id).fetchall()
+    found = (
+        is_id(message_id) and tx.execute_prepared(_FIND, conversation_id, _id=message_id).fetchall()
+    )
     return _row(tx, conversation_id, *found[0]) if found else None
 
 
@@ -95,7 +98,7 @@ def among(tx: Transaction, ids: Sequence[str], conversation_id: str | None = Non
     places = select(_m.conversation_id, _m.id, _m.seq).where(scope)
     for start in range(0, len(ids), IDS_PER_QUERY):
         some = places.where(_m.id.in_(ids[start : start + IDS_PER_QUERY]))
-        yield from tx.run(some, conversation_id)
+        yield from tx.execute(some, conversation_id)
 
 
 def taken(tx: Transaction, conversation_id: str, ids: Sequence[str]) -> set[str]:
@@ -107,7 +110,7 @@ def taken(tx: Transaction, conversation_id: str, ids: Sequence[str]) -> set[str]
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
     statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
-    found: Any = tx.run(statement, conversation_id).all()
+    found: Any = tx.execute(statement, conversation_id).all()
     return [_row(tx, conversation_id, *columns) for columns in found]
 
 
@@ -157,11 +160,17 @@ def save(
         "record": CODEC.encode(message, over=row.stored),
     }
     if old is None:
-        tx.insert(messages, conversation_id=edit.id, seq=message.seq, id=message.id, **columns)
+        tx.execute_later(
+            insert_into(messages),
+            conversation_id=edit.id,
+            seq=message.seq,
+            id=message.id,
+            **columns,
+        )
     else:
         if columns["writer"] == old.writer:
             del columns["writer"]  # To name it is to rewrite its index.
-        tx.write(_UPDATE, edit.id, _seq=message.seq, **columns)
+        tx.execute_prepared(_UPDATE, edit.id, _seq=message.seq, **columns)
     before = old.message if old else None
     totals.update(edit, message, before)
     earlier = before.generations if before else []
@@ -181,7 +190,7 @@ def with_urls(tx: Transaction, message: Message) -> Message:
 def note_host_hashes(edit: ConversationEdit, by_id: dict[str, str]) -> None:
     statement = messages.update().where(within(messages), _m.id == bindparam("_id"))
     for message_id, host_hash in by_id.items():
-        edit.tx.run(statement, edit.id, _id=message_id, host_hash=host_hash)
+        edit.tx.execute(statement, edit.id, _id=message_id, host_hash=host_hash)
 
 
 def keep_revision(edit: ConversationEdit, old: Message) -> None:
@@ -191,8 +200,8 @@ def keep_revision(edit: ConversationEdit, old: Message) -> None:
         created_at=old.updated_at,
         replaced_at=edit.tx.now,
     )
-    edit.tx.insert(
-        revisions,
+    edit.tx.execute_prepared(
+        insert_into(revisions),
         conversation_id=edit.id,
         seq=old.seq,
         version=old.version,
@@ -207,7 +216,7 @@ def tombstone(message: Message, host_hash: str | None = None) -> Row:
 
 
 def drop_revisions(edit: ConversationEdit, message: Message) -> None:
-    edit.tx.run(
+    edit.tx.execute(
         revisions.delete().where(within(revisions), revisions.c.seq == message.seq), edit.id
     )
 
@@ -215,13 +224,13 @@ def drop_revisions(edit: ConversationEdit, message: Message) -> None:
 def erase(edit: ConversationEdit, old: Row, host_hash: str | None = None) -> None:
     tx, message, entries = edit.tx, old.message, search_entries
     drop_revisions(edit, message)
-    tx.run(entries.delete().where(within(entries), entries.c.seq == message.seq), edit.id)
+    tx.execute(entries.delete().where(within(entries), entries.c.seq == message.seq), edit.id)
     attachments.remove(tx, edit.id, attachments_table.c.message_id == message.id)
     erased = save(edit, tombstone(message, host_hash), replace(old, damage=None))
     if old.damage:  # What it had added to the totals and to the ratings is unknown.
         totals.recount(edit)
         _update_feedback(tx, erased)
-    fts5.note_erasure(tx)
+    erasures.note(tx)
 
 
 def _row(tx: Transaction, conversation_id: str, seq: int, stored: bytes, *notes: Any) -> Row:
@@ -233,7 +242,7 @@ def _row(tx: Transaction, conversation_id: str, seq: int, stored: bytes, *notes:
 
 def _stand_in(tx: Transaction, conversation_id: str, seq: int) -> Row:
     """Report a damaged message, and make a tombstone for it from the other columns of its row."""
-    (found,) = tx.quick(_SUMMARY, conversation_id, _seq=seq).fetchall()
+    (found,) = tx.execute_prepared(_SUMMARY, conversation_id, _seq=seq).fetchall()
     message_id, role, version, updated_at = found
     stand_in = Message(
         id=message_id,
@@ -251,10 +260,10 @@ def _stand_in(tx: Transaction, conversation_id: str, seq: int) -> Row:
 
 def _update_feedback(tx: Transaction, message: Message) -> None:
     this = feedback.delete().where(within(feedback), feedback.c.seq == message.seq)
-    tx.run(this, message.conversation_id)
+    tx.execute(this, message.conversation_id)
     if message.feedback:
-        tx.insert(
-            feedback,
+        tx.execute_prepared(
+            insert_into(feedback),
             conversation_id=message.conversation_id,
             seq=message.seq,
             rating=message.feedback.rating,

@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 from ...records import Message, Usage, model_of
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import messages
+from ..engine.sql_runner import within
 from ..engine.stored_json import Codec, lenient
-from ..engine.transaction import within
 from .conversations import ConversationEdit
 
 TITLE_LENGTH = 80
@@ -48,7 +48,7 @@ def update(edit: ConversationEdit, new: Message, old: Message | None) -> None:
 def recount(edit: ConversationEdit) -> None:
     """Work the totals out afresh from the messages' columns."""
     count = select(func.count()).where(within(messages), ~_m.deleted)
-    edit.record.message_count = edit.tx.run(count, edit.id).scalar_one()
+    edit.record.message_count = edit.tx.execute(count, edit.id).scalar_one()
     edit.record.usage, edit.record.last_model = _usage(edit), _last_model(edit)
 
 
@@ -56,7 +56,7 @@ def retitle(edit: ConversationEdit) -> None:
     """Make the title from the first user message that has any text."""
     prompts = select(Utf8(_m.record)).where(within(messages), _m.role == "user", ~_m.deleted)
     edit.record.title = edit.title_seq = None
-    with edit.tx.run(prompts.order_by(_m.seq), edit.id) as found:
+    with edit.tx.execute(prompts.order_by(_m.seq), edit.id) as found:
         for record in found.scalars():
             if (message := _MESSAGE.decode(record)) and _take_title(edit, message):
                 return
@@ -77,12 +77,12 @@ def without_inline_data(text: str) -> str:
 
 def _usage(edit: ConversationEdit) -> Usage:
     each = select(Utf8(_m.usage)).where(within(messages), _m.usage.is_not(None))
-    found = edit.tx.run(each, edit.id).scalars()
+    found = edit.tx.execute(each, edit.id).scalars()
     return sum(filter(None, map(_USAGE.decode, found)), Usage())
 
 
 def _last_model(edit: ConversationEdit) -> str | None:
-    found = edit.tx.quick(_LAST_MODEL, edit.id).fetchall()
+    found = edit.tx.execute_prepared(_LAST_MODEL, edit.id).fetchall()
     with suppress(*lenient.ERRORS):
         return lenient.decode(found[0][0], str) if found else None
     return None

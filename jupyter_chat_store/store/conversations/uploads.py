@@ -6,8 +6,8 @@ from ...errors import ConflictError
 from ...records import Attachment
 from ..attachments import attachments
 from ..blobs import Upload
+from ..engine import erasures
 from ..engine.schema import attachments as table
-from ..search import fts5
 from . import messages, rows
 from .conversations import ConversationEdit
 
@@ -33,7 +33,7 @@ def delete(edit: ConversationEdit, attachment_id: str) -> None:
     tx = edit.tx
     message_id = attachments.message_of(tx, edit.id, attachment_id)
     attachments.remove(tx, edit.id, table.c.id == attachment_id)
-    fts5.note_erasure(tx)
+    erasures.note(tx)
     owner = rows.find(tx, edit.id, message_id or "")
     if owner and not owner.damage:
         rest = [other for other in owner.message.attachments if other.id != attachment_id]

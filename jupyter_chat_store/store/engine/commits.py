@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from typing import Any, Generic, TypeVar
 
@@ -34,35 +33,35 @@ class BatchableWrite(Generic[R, T]):
 
 def commit(opened: OpenDatabase, works: Sequence[Work]) -> tuple[list[Any], list[Transaction]]:
     """What each work gave or raised, and the transactions of those that took effect."""
-    runs = [list(run) for _, run in groupby(works, _batch_key)]
-    if len(runs) == 1:
+    groups = [list(group) for _, group in groupby(works, _batch_key)]
+    if len(groups) == 1:
         # This needs no savepoint, for which SQLite copies each page that changes to a file.
         try:
             with _writing(opened, len(works)) as connection:
                 tx = Transaction(connection, opened.context)
-                return tx.do(partial(_run_group, works)), [tx]
+                return _run_group(tx, works), [tx]
         except Exception as error:
             if len(works) == 1 or opened.backend.cause_of_outage(error):
                 raise
-        runs = [[work] for work in works]
+        groups = [[work] for work in works]
     done: list[Transaction] = []
 
-    def attempt(run: Sequence[Work]) -> list[Any]:
+    def attempt(group: Sequence[Work]) -> list[Any]:
         tx = Transaction(connection, opened.context)
         tx.driver.execute("SAVEPOINT work")
         try:
-            answers = tx.do(partial(_run_group, run))
+            answers = _run_group(tx, group)
             done.append(tx)
         except Exception as error:
             if opened.backend.cause_of_outage(error):
                 raise
             tx.driver.execute("ROLLBACK TO SAVEPOINT work")
-            answers = [error] if len(run) == 1 else [attempt([work])[0] for work in run]
+            answers = [error] if len(group) == 1 else [attempt([work])[0] for work in group]
         tx.driver.execute("RELEASE SAVEPOINT work")
         return answers
 
     with _writing(opened, len(works)) as connection:
-        return [answer for run in runs for answer in attempt(run)], done
+        return [answer for group in groups for answer in attempt(group)], done
 
 
 def _batch_key(work: Work) -> object:
@@ -70,8 +69,12 @@ def _batch_key(work: Work) -> object:
     return work.do_all if isinstance(work, BatchableWrite) else object()
 
 
-def _run_group(run: Sequence[Any], tx: Transaction) -> list[Any]:
-    return [run[0](tx)] if len(run) == 1 else run[0].do_all(tx, [work.request for work in run])
+def _run_group(tx: Transaction, group: Sequence[Any]) -> list[Any]:
+    """Run one write, or several batchable ones in one call, and return the result of each."""
+    first = group[0]
+    answers = [first(tx)] if len(group) == 1 else first.do_all(tx, [w.request for w in group])
+    tx.flush()
+    return answers
 
 
 @contextmanager

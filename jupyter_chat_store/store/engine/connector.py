@@ -36,6 +36,11 @@ class OpenDatabase(NamedTuple):
         with self.backend.reading() as connection:
             return work(Transaction(connection, self.context))
 
+    def revision(self) -> str | None:
+        """The number of the last migration that the database has had."""
+        with self.backend.reading() as connection:
+            return migrate.revision_of(connection)
+
 
 class Connector:
     """Every method blocks, and may be called on any thread."""
@@ -133,6 +138,7 @@ class Connector:
             prices=self._prices,
             masker=self._masker,
             damage=self.damage,
+            search_engine=backend.search_engine,
         )
 
     def _log_once(self, error: UnavailableError) -> None:

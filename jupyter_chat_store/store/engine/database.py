@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...errors import UnavailableError
 from ..blobs import Blobs
+from . import migrate
 from .commits import commit
 from .connector import Connector, OpenDatabase
 from .transaction import Change, Rating, Transaction
@@ -72,6 +73,10 @@ class Database:
             self._loop_about_to_wake_writer = loop
             loop.call_soon(self._wake_writer)
         return future
+
+    def check_release(self) -> asyncio.Future[None]:
+        """Read the database, and fail if it has since been upgraded beyond this release."""
+        return self.read(lambda tx: migrate.check_release(tx.connection))
 
     def use(
         self, work: Callable[[OpenDatabase], T], *, on_writer: bool = False

@@ -4,6 +4,7 @@ Releases of different ages share one database. A migration that older releases c
 raises `oldest_writer`; any other leaves it alone, and they carry on with the newer schema.
 """
 
+from collections.abc import Generator
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from sqlalchemy import Connection, column, inspect, select, table
 from ..._version import __version__
 from ...errors import UnavailableError
 from .backends import Backend
-from .backends.base import driver_of
+from .findings import Finding
 from .schema import VERSION_TABLE, store_info
+from .sql_runner import SqlRunner, driver_of
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -35,6 +37,23 @@ def upgrade(backend: Backend, asked: bool) -> None:
             _run_alembic(connection)
             backend.after_migration(connection)
         check_release(connection)
+
+
+def examine(backend: Backend, sql: SqlRunner) -> Generator[Finding, None, bool]:
+    """Yield `doctor`'s findings on the schema, the owner and the database itself.
+
+    Returns whether the schema is up to date, so that the tables can be read. Nothing is migrated.
+    """
+    revision = revision_of(sql.connection)
+    if is_behind(revision):
+        yield Finding("schema", f"It is at {revision}.", "Run `jupyter chat-store db upgrade`.")
+        return False
+    check_release(sql.connection)
+    backend.identify(sql.connection)
+    yield Finding("schema", f"revision {revision}")
+    yield Finding("owner", backend.owner)
+    yield from backend.examine(sql.connection)
+    return True
 
 
 def check_release(connection: Connection) -> None:

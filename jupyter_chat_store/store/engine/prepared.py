@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from sqlalchemy import ClauseElement, Dialect, TypeDecorator
-from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -18,22 +17,10 @@ class Utf8(FunctionElement[bytes]):
     inherit_cache = True
 
 
-@compiles(Utf8)
-def _compile_utf8(element: Utf8, compiler: SQLCompiler, **options: Any) -> str:
-    form = "CAST({} AS BLOB)" if compiler.dialect.name == "sqlite" else "convert_to({}, 'UTF8')"
-    return form.format(compiler.process(element.clauses, **options))
-
-
 class Size(FunctionElement[int]):
     """About how many bytes a text has. PostgreSQL knows that without reading it."""
 
     inherit_cache = True
-
-
-@compiles(Size)
-def _compile_size(element: Size, compiler: SQLCompiler, **options: Any) -> str:
-    name = "length" if compiler.dialect.name == "sqlite" else "octet_length"
-    return f"{name}({compiler.process(element.clauses, **options)})"
 
 
 _Binder = Callable[[Mapping[str, Any]], tuple[str, list[Any]]]

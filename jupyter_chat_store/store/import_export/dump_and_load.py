@@ -20,7 +20,8 @@ from ..conversations.rows import Row
 from ..engine.prepared import Utf8
 from ..engine.schema import conversations as table
 from ..engine.schema import revisions
-from ..engine.transaction import Transaction, mine, within
+from ..engine.sql_runner import insert_into, mine, within
+from ..engine.transaction import Transaction
 from . import matching
 
 _Hash = Annotated[str, Meta(pattern=r"^[0-9a-z*]*$")]
@@ -51,7 +52,7 @@ class Bundle(Struct, kw_only=True):
 
 
 def all_ids(tx: Transaction) -> Sequence[str]:
-    return tx.run(select(table.c.id).where(mine(table)).order_by(table.c.id)).scalars().all()
+    return tx.execute(select(table.c.id).where(mine(table)).order_by(table.c.id)).scalars().all()
 
 
 def dump(tx: Transaction, conversation_id: str) -> Bundle:
@@ -64,7 +65,7 @@ def dump(tx: Transaction, conversation_id: str) -> Bundle:
         for row in found.values()
     }
     earlier = select(revisions.c.seq, Utf8(revisions.c.record)).where(within(revisions))
-    in_order: Any = tx.run(earlier.order_by(revisions.c.version), conversation_id)
+    in_order: Any = tx.execute(earlier.order_by(revisions.c.version), conversation_id)
     for seq, stored in in_order:
         if row := found.get(seq):
             revision = rows.decode_revision(tx, conversation_id, row.message.id, stored)
@@ -164,7 +165,7 @@ def _copy(
             masked = replace(revision, body=tx.context.masker.mask(revision.body))
             record_json = rows.REVISION_CODEC.encode(masked)
             columns = {"seq": message.seq, "version": revision.version, "record": record_json}
-            tx.insert(revisions, conversation_id=edit.id, **columns)
+            tx.execute_later(insert_into(revisions), conversation_id=edit.id, **columns)
     for attachment_id in records:
         tx.context.blobs.keep(files[attachment_id])
     edit.title_seq, edit.is_changed = bundle.title_seq, True

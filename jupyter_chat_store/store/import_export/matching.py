@@ -14,7 +14,8 @@ from ...records import Conversation, ForkedFrom, Message
 from ..conversations import conversations, rows
 from ..engine.schema import conversations as table
 from ..engine.schema import messages
-from ..engine.transaction import Transaction, mine, within
+from ..engine.sql_runner import mine, within
+from ..engine.transaction import Transaction
 
 # Their conversations can lose or change their ids, but not their messages' ids.
 _KNOWN_BY_MESSAGES = ("jupyter-chat", "jupyter-ai-2")
@@ -53,7 +54,9 @@ def place(
 def _divergence(tx: Transaction, stored: Conversation, incoming: Sequence[Message]) -> int | None:
     """The place in `incoming` of its first new message, if the stored one went on another way."""
     m = messages.c
-    had = tx.run(select(m.id).where(within(messages)).order_by(m.seq), stored.id).scalars().all()
+    had = (
+        tx.execute(select(m.id).where(within(messages)).order_by(m.seq), stored.id).scalars().all()
+    )
     had_ids, incoming_ids = set(had), {message.id for message in incoming}
     at = next((n for n, message in enumerate(incoming) if message.id not in had_ids), None)
     if at is None:

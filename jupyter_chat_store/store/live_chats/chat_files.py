@@ -30,7 +30,8 @@ from ..conversations.rows import Row
 from ..engine.schema import conversations as table
 from ..engine.schema import former_locations as former
 from ..engine.schema import messages
-from ..engine.transaction import Transaction, mine, within
+from ..engine.sql_runner import insert_into, mine, within
+from ..engine.transaction import Transaction
 
 COPIED_FROM = "copied_from"
 """The key in a copied file's metadata that holds the id which the file had before."""
@@ -90,7 +91,7 @@ def has_moved_on(tx: Transaction, file: ChatFile, conversation_id: str) -> bool:
     in_file, deleted = set(file.first_ids), set(file.deleted_ids)
     m = messages.c
     seen = select(m.id, m.host_hash).where(within(messages), m.host_hash.is_not(None))
-    found: Any = tx.run(seen, conversation_id).all()
+    found: Any = tx.execute(seen, conversation_id).all()
     for message_id, host_hash in found:
         if host_hash == DELETED_IN_HOST:
             if message_id in in_file and message_id not in deleted:
@@ -120,7 +121,7 @@ def begin(
     conversations.insert(tx, new, imported=True)
     if file.slot:
         vacate(tx, file.slot)
-        tx.run(table.update().where(mine(table), table.c.id == new.id), slot=file.slot)
+        tx.execute(table.update().where(mine(table), table.c.id == new.id), slot=file.slot)
     return new.id
 
 
@@ -129,7 +130,7 @@ def in_slot(tx: Transaction, slot: str) -> list[Conversation]:
 
 
 def vacate(tx: Transaction, slot: str) -> None:
-    tx.run(table.update().where(mine(table), table.c.slot == slot).values(slot=None))
+    tx.execute(table.update().where(mine(table), table.c.slot == slot).values(slot=None))
 
 
 def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row], Row]) -> str:
@@ -199,8 +200,8 @@ def move(
 def note_former_path(edit: ConversationEdit, root: str, path: str) -> None:
     """Remember that tabs may still ask for the conversation's chat at `path`."""
     hashed = deleted_ids.location_hash(location(root, path))
-    edit.tx.run(former.delete().where(mine(former), former.c.location_hash == hashed))
-    edit.tx.insert(former, conversation_id=edit.id, location_hash=hashed)
+    edit.tx.execute(former.delete().where(mine(former), former.c.location_hash == hashed))
+    edit.tx.execute_prepared(insert_into(former), conversation_id=edit.id, location_hash=hashed)
 
 
 def formerly_at(tx: Transaction, place: str) -> list[Conversation]:

@@ -7,15 +7,15 @@ wait for this: they take their entries with them.
 from contextlib import closing
 from typing import Any
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select
 
 from ...records import Message, model_of
 from ..conversations import conversations, rows, totals
 from ..engine.prepared import Prepared, Size, Utf8
 from ..engine.schema import conversations as table
 from ..engine.schema import messages, search_entries
-from ..engine.transaction import CONVERSATION, Transaction, encode, mine, within
-from . import fts5
+from ..engine.sql_runner import CONVERSATION, insert_into, mine, within
+from ..engine.transaction import Transaction, encode
 from .words import to_index
 
 BATCH = 200
@@ -56,21 +56,21 @@ def text_of(message: Message) -> str:
 
 
 def is_behind(tx: Transaction) -> bool:
-    return bool(tx.quick(_BEHIND, limit=1).fetchall())
+    return bool(tx.execute_prepared(_BEHIND, limit=1).fetchall())
 
 
 def catch_up(tx: Transaction) -> bool:
     """Index a batch of changes. True if that was all of them."""
     room: float = BATCH
     entries: list[Entry] = []
-    for conversation_id, indexed, title_seq in tx.quick(_BEHIND, limit=BATCH).fetchall():
+    for conversation_id, indexed, title_seq in tx.execute_prepared(_BEHIND, limit=BATCH).fetchall():
         upto, room = _fit_into_batch(tx, conversation_id, indexed, room)
         entries += _replace_entries(tx, conversation_id, indexed, upto)
         columns: dict[str, int | None] = {"indexed_version": upto}
         if room > 0:
             entries += _replace_title_entry(tx, conversation_id, is_own=title_seq is None)
             columns["unindexed"] = None
-        tx.write(_NOTE, conversation_id, **columns)
+        tx.execute_prepared(_NOTE, conversation_id, **columns)
         if (room := room - 1) <= 0:
             break
     if entries:
@@ -85,7 +85,7 @@ def _fit_into_batch(
     """The version up to which changes fit, and the room left. A large one takes that of many."""
     upto = since
     # SQLite reads a record to measure it, so none is asked for that won't be indexed.
-    with closing(tx.quick(_SIZES, conversation_id, since=since, limit=BATCH)) as sizes:
+    with closing(tx.execute_prepared(_SIZES, conversation_id, since=since, limit=BATCH)) as sizes:
         while room > 0 and (row := sizes.fetchone()):
             upto, room = row[0], room - max(1, row[1] * BATCH / BATCH_BYTES)
     return upto, room
@@ -93,9 +93,9 @@ def _fit_into_batch(
 
 def _replace_entries(tx: Transaction, conversation_id: str, since: int, upto: int) -> list[Entry]:
     """New entries for the messages that changed between two versions, whose old ones go."""
-    changed = tx.quick(_RECORDS, conversation_id, since=since, upto=upto).fetchall()
+    changed = tx.execute_prepared(_RECORDS, conversation_id, since=since, upto=upto).fetchall()
     if changed and since:
-        tx.run(_FORGET, conversation_id, _seqs=[seq for seq, _ in changed])
+        tx.execute(_FORGET, conversation_id, _seqs=[seq for seq, _ in changed])
     entries = []
     for seq, stored in changed:
         message = rows.decode(tx, conversation_id, seq, stored)
@@ -124,23 +124,19 @@ def _replace_title_entry(tx: Transaction, conversation_id: str, is_own: bool) ->
     record = conversations.get(tx, conversation_id)
     title = record.title if is_own else None
     wanted = [(encode(title).encode(),)] if title else []
-    if tx.quick(_TITLE_HELD, conversation_id).fetchall() == wanted:
+    if tx.execute_prepared(_TITLE_HELD, conversation_id).fetchall() == wanted:
         return []
-    tx.run(_FORGET, conversation_id, _seqs=[TITLE])
+    tx.execute(_FORGET, conversation_id, _seqs=[TITLE])
     place = {"conversation_id": conversation_id, "seq": TITLE, "created_at": record.created_at}
     return [_BLANK | place | {"words": to_index(title), "text": encode(title)}] if title else []
 
 
 def _add(tx: Transaction, entries: list[Entry]) -> None:
-    if fts5.is_used(tx):
-        last = fts5.last_doc(tx)
-    else:
-        last = tx.run(select(func.max(_e.doc)).where(mine(search_entries))).scalar() or 0
-    for doc, entry in enumerate(entries, last + 1):
+    engine = tx.context.search_engine
+    for doc, entry in enumerate(entries, engine.last_doc(tx) + 1):
         entry["doc"] = doc
-        tx.insert(search_entries, **entry)
-    if fts5.is_used(tx):
-        fts5.add(tx, entries)
+        tx.execute_later(insert_into(search_entries), **entry)
+    engine.add(tx, entries)
 
 
 def _strings(value: object) -> list[str]:

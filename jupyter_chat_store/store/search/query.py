@@ -16,11 +16,12 @@ from ...errors import InvalidInputError
 from ...queries import SearchPage, SearchQuery, SearchResult, moment
 from ...records import MAX_COUNT
 from ..conversations import conversations, rows
+from ..engine.backends.search_engine import Restriction, Word
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import instant, messages, search_entries, tags
+from ..engine.sql_runner import mine
 from ..engine.stored_json import lenient
-from ..engine.transaction import Transaction, mine
-from . import fts5
+from ..engine.transaction import Transaction
 from .indexing import text_of
 from .snippets import snippet
 from .words import Term, parse_query
@@ -77,20 +78,30 @@ def _newest_matches(
     """Each one's `doc`, time and length, and how many of its words begin as each term does."""
     # A filter or a phrase may leave few of even a common word's entries.
     is_plain = not filters and all(len(term.words) == 1 for term in terms)
-    is_indexed = fts5.is_used(tx) and not (is_plain and fts5.is_common(tx, terms, below, WINDOW))
+    lookup = tx.context.search_engine.lookup(tx, _words(terms), below, WINDOW if is_plain else None)
+    restrict, index_values = lookup or (None, {})
     starts = {f"start{n}": term.start for n, term in enumerate(terms[:_RANKED_TERMS])}
     # No word holds a wildcard or an escape.
     patterns = {
         f"pattern{n}": f"%{term.start}{'' if term.is_prefix else ' '}%"
-        for n, term in enumerate(t for t in terms if len(t.words) > 1 or not is_indexed)
+        for n, term in enumerate(t for t in terms if len(t.words) > 1 or not lookup)
     }
-    statement = _matching(is_indexed, len(starts), len(patterns), *filters)
-    values = filters | starts | patterns | {"words": fts5.query_for(terms), "below": below}
-    return list(tx.quick(statement, limit=WINDOW + 1, **values))
+    statement = _matching(restrict, len(starts), len(patterns), *filters)
+    values = filters | starts | patterns | index_values | {"below": below}
+    return list(tx.execute_prepared(statement, limit=WINDOW + 1, **values))
+
+
+def _words(terms: Sequence[Term]) -> list[Word]:
+    """All the words of the terms. Only a term's last word can be a prefix."""
+    return [
+        Word(word, term.is_prefix and n == len(term.words))
+        for term in terms
+        for n, word in enumerate(term.words, 1)
+    ]
 
 
 @lru_cache(64)
-def _matching(is_indexed: bool, starts: int, patterns: int, *filters: str) -> Prepared:
+def _matching(restrict: Restriction | None, starts: int, patterns: int, *filters: str) -> Prepared:
     length = func.length(_e.words, type_=Integer)
     counts = (
         (length - func.length(func.replace(_e.words, start, "")))
@@ -102,7 +113,7 @@ def _matching(is_indexed: bool, starts: int, patterns: int, *filters: str) -> Pr
         *(_FILTERS[name] for name in filters),
         *(_e.words.like(bindparam(f"pattern{n}")) for n in range(patterns)),
     )
-    statement, doc = fts5.narrowed(statement) if is_indexed else (statement, _e.doc)
+    statement, doc = restrict(statement) if restrict else (statement, _e.doc)
     newest = statement.where(doc < bindparam("below")).order_by(doc.desc())
     return Prepared(newest.limit(bindparam("limit")))
 
@@ -116,7 +127,9 @@ def _rank(match: Sequence[int]) -> tuple[float, int]:
 def _results(tx: Transaction, docs: Sequence[int], terms: Sequence[Term]) -> list[SearchResult]:
     results, title_of = [], cache(lambda id_: conversations.get(tx, id_).title)
     for doc in docs:
-        ((*place, role, created_at, text, record),) = tx.quick(_ENTRY, doc=doc).fetchall()
+        ((*place, role, created_at, text, record),) = tx.execute_prepared(
+            _ENTRY, doc=doc
+        ).fetchall()
         conversation_id, message_id, seq = place
         text = _text(tx, conversation_id, seq, text, record)
         if text is None:

@@ -9,7 +9,8 @@ from sqlalchemy import bindparam, select
 from ...records import Amount, Generation, Id, Time, Tokens
 from ..engine.prepared import Prepared
 from ..engine.schema import ledger
-from ..engine.transaction import Transaction, mine
+from ..engine.sql_runner import insert_into, mine
+from ..engine.transaction import Transaction
 
 _THIS = mine(ledger) & (ledger.c.generation_id == bindparam("_id"))
 _PLACE = Prepared(select(ledger.c.conversation_id, ledger.c.message_id).where(_THIS))
@@ -48,16 +49,16 @@ def enter(
     A call counts for the conversation that first had it, and not for a fork.
     """
     for call in replacing:
-        if tx.quick(_PLACE, _id=call.id).fetchall() == [(conversation_id, message_id)]:
-            tx.write(_WITHDRAW, _id=call.id)
+        if tx.execute_prepared(_PLACE, _id=call.id).fetchall() == [(conversation_id, message_id)]:
+            tx.execute_prepared(_WITHDRAW, _id=call.id)
     for call in calls:
-        if places := tx.quick(_PLACE, _id=call.id).fetchall():
+        if places := tx.execute_prepared(_PLACE, _id=call.id).fetchall():
             if places[0][0] != conversation_id:
                 continue
-            tx.write(_WITHDRAW, _id=call.id)
+            tx.execute_prepared(_WITHDRAW, _id=call.id)
         figures = {name: getattr(call, name) for name in _FIGURES}
         place = {"conversation_id": conversation_id, "message_id": message_id}
-        tx.insert(ledger, generation_id=call.id, **place, **figures)
+        tx.execute_prepared(insert_into(ledger), generation_id=call.id, **place, **figures)
 
 
 def amend(
@@ -73,7 +74,7 @@ def amend(
         if (old := corrected.get(call.id)) is None:
             enter(tx, conversation_id, message_id, [call])
         elif call != old:
-            places = tx.quick(_PLACE, _id=old.id).fetchall()
+            places = tx.execute_prepared(_PLACE, _id=old.id).fetchall()
             if (
                 places and places[0][0] == conversation_id
             ):  # Else this is a fork, which spent nothing.
@@ -115,12 +116,12 @@ def _may_be_same(call: Generation, old: Generation) -> bool:
 def after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:
     ids, columns = ledger.c.generation_id, (ledger.c[n] for n in LedgerEntry.__struct_fields__)
     later = select(*columns).where(mine(ledger), ids > generation_id).order_by(ids).limit(limit)
-    return [LedgerEntry(**row._asdict()) for row in tx.run(later)]
+    return [LedgerEntry(**row._asdict()) for row in tx.execute(later)]
 
 
 def add_missing(tx: Transaction, entries: Sequence[LedgerEntry]) -> None:
     ids, by_id = ledger.c.generation_id, {entry.generation_id: entry for entry in entries}
-    had = set(tx.run(select(ids).where(mine(ledger), ids.in_(by_id))).scalars())
+    had = set(tx.execute(select(ids).where(mine(ledger), ids.in_(by_id))).scalars())
     for entry in by_id.values():
         if entry.generation_id not in had:
-            tx.insert(ledger, **asdict(entry))
+            tx.execute_later(insert_into(ledger), **asdict(entry))

@@ -23,7 +23,8 @@ from ...errors import InvalidInputError
 from ...queries import UsageQuery, UsageReport, UsageRow, moment
 from ...records import Usage
 from ..engine.schema import feedback, ledger
-from ..engine.transaction import Transaction, mine
+from ..engine.sql_runner import mine
+from ..engine.transaction import Transaction
 
 _TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
 # Every time zone's days begin on a quarter of an hour, so SQL needs to know of none.
@@ -38,7 +39,7 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
     zone, c = _zone(query.tz), ledger.c
 
     def grouped(table: Table, *columns: Any) -> Iterator[tuple[Key, Any]]:
-        found: Any = tx.run(_grouping(table, query, zone, by_owner).add_columns(*columns))
+        found: Any = tx.execute(_grouping(table, query, zone, by_owner).add_columns(*columns))
         for row in found:
             key = _day(row[0], zone) if query.by == "day" and not by_owner else row[0]
             yield (key, row[1] if query.then_by else None), row

@@ -3,16 +3,21 @@
 import re
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
 from sqlalchemy import Connection, Engine, exc
 
 from ..findings import Finding
 from ..schema import VERSION_TABLE, WORD_INDEX, metadata
+from ..sql_runner import SqlRunner, driver_of
+from .search_engine import SearchEngine
+
+if TYPE_CHECKING:  # That module needs psycopg, which is optional.
+    from .logins import Logins
 
 T = TypeVar("T")
 
@@ -41,6 +46,11 @@ class Backend(ABC):
     """Where it is, without any password."""
     owner: str
     """Whose history is kept. It is known after `identify`."""
+    search_engine: SearchEngine
+    advice_if_unreadable: str
+    """How `doctor` ends the sentence "If the URL is right, ..."."""
+    has_logins = False
+    """Whether each user can be given a database login, with `manage_logins`."""
     idle_interval: float | None = None
     """If set, an idle store lets go of its connections, and looks in only this often."""
 
@@ -75,10 +85,10 @@ class Backend(ABC):
         """Whether the driver's error is the database's fault, rather than that of our SQL."""
 
     @abstractmethod
-    def address(self, connection: Connection) -> Address: ...
+    def address(self, sql: SqlRunner) -> Address: ...
 
     @abstractmethod
-    def may_have_store(self, connection: Connection, place: str, store_id: str) -> bool:
+    def may_have_store(self, sql: SqlRunner, place: str, store_id: str) -> bool:
         """False only if it is certain that the store is not in the database at another `place`."""
 
     @abstractmethod
@@ -89,9 +99,42 @@ class Backend(ABC):
     def examine(self, connection: Connection) -> Iterator[Finding]:
         """What `doctor` should say of this kind of database."""
 
-    def read(self, work: Callable[[Connection], T]) -> T:
+    @abstractmethod
+    def back_up(self, folder: Path) -> "Backend":
+        """Copy the database into a new or empty folder, and return the copy's backend."""
+
+    @contextmanager
+    def snapshot(self) -> Iterator[SqlRunner]:
+        """A read transaction for code outside `engine` that has no store's `Transaction`.
+
+        It neither creates nor migrates the database, and has no owner for `mine` and `within`.
+        """
         with self.reading() as connection:
-            return work(connection)
+            yield SqlRunner(connection)
+
+    def read(self, work: Callable[[SqlRunner], T]) -> T:
+        """Call `work` in a `snapshot`, and return its result."""
+        with self.snapshot() as sql:
+            return work(sql)
+
+    def is_missing(self) -> bool:
+        """Whether it is plain, without connecting, that there is no database to read."""
+        return False
+
+    def awaits_creation(self) -> bool:
+        """Whether nothing is in the database's place yet, so that `prepare` would create it."""
+        return False
+
+    def usual_places(self, folders: Sequence[Path]) -> list[str]:
+        """The `Address.place` that a database with the default name would have in each folder.
+
+        The list is empty for a kind of database that is not a file.
+        """
+        return []
+
+    def manage_logins(self) -> "Logins":
+        """The admin's operations on users' logins. Only for a backend that `has_logins`."""
+        raise NotImplementedError
 
     def after_migration(self, connection: Connection) -> None:  # noqa: B027
         pass
@@ -172,10 +215,6 @@ class Backend(ABC):
 def names_our_table(message: str) -> bool:
     """Tells a table that the database has lost from a wrong name in our SQL."""
     return not {*metadata.tables, VERSION_TABLE, WORD_INDEX}.isdisjoint(re.findall(r"\w+", message))
-
-
-def driver_of(connection: Connection) -> Any:
-    return connection.connection.dbapi_connection
 
 
 def _pop(idle: deque[Connection]) -> Connection | None:

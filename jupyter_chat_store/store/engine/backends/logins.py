@@ -16,7 +16,7 @@ from sqlalchemy import Connection, func, select, text
 
 from ....errors import ConflictError, UnavailableError
 from ..schema import VERSION_TABLE, logins, metadata, store_info
-from .base import driver_of
+from ..sql_runner import driver_of
 
 _READ_ONLY = (store_info.name, logins.name, VERSION_TABLE)
 _END_SESSIONS = text(

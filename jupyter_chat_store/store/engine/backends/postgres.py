@@ -11,12 +11,17 @@ from typing import Any
 
 import psycopg
 from sqlalchemy import URL, Connection, NullPool, create_engine, event
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
-from ....errors import UnavailableError
+from ....errors import InvalidInputError, UnavailableError
 from ...settings import DEFAULT_OWNER, StoreSettings, local_folder
 from ..findings import Finding
+from ..prepared import Size, Utf8
+from ..sql_runner import SqlRunner, driver_of
 from . import logins
-from .base import Address, Backend, driver_of, names_our_table
+from .base import Address, Backend, names_our_table
+from .search_engine import ScanEngine
 
 # A row, not an advisory lock, which any other user could take.
 _LOCK_OWNER = (
@@ -35,6 +40,16 @@ _OUTAGE_CODES = (
     *("53", "57", "58", "F0", "XX"),  # resources, shutdown, system, configuration, corruption
 )
 _THIS_MACHINE = ("/", "@", "localhost", "127.", "::1")
+
+
+@compiles(Utf8, "postgresql")
+def _compile_utf8(element: Utf8, compiler: SQLCompiler, **options: Any) -> str:
+    return f"convert_to({compiler.process(element.clauses, **options)}, 'UTF8')"
+
+
+@compiles(Size, "postgresql")
+def _compile_size(element: Size, compiler: SQLCompiler, **options: Any) -> str:
+    return f"octet_length({compiler.process(element.clauses, **options)})"
 
 
 class _Silence(psycopg.OperationalError):
@@ -65,6 +80,9 @@ class _Connection(psycopg.Connection[Any]):
 
 
 class PostgreSQL(Backend):
+    search_engine = ScanEngine()
+    advice_if_unreadable = "tell the database's admin."
+    has_logins = True
     idle_interval = 300.0
 
     def __init__(self, url: URL, settings: StoreSettings) -> None:
@@ -127,17 +145,17 @@ class PostgreSQL(Backend):
             return names_our_table(error.diag.message_primary or "")
         return error.sqlstate.startswith(_OUTAGE_CODES)
 
-    def address(self, connection: Connection) -> Address:
-        info = driver_of(connection).info
-        schema = connection.exec_driver_sql("SELECT current_schema()").scalar()
+    def address(self, sql: SqlRunner) -> Address:
+        info = sql.driver.info
+        schema = sql.connection.exec_driver_sql("SELECT current_schema()").scalar()
         machine = socket.gethostname() if info.host.startswith(_THIS_MACHINE) else None
         return Address(f"{info.host}:{info.port}/{info.dbname} ({schema})", machine)
 
-    def may_have_store(self, connection: Connection, place: str, store_id: str) -> bool:
+    def may_have_store(self, sql: SqlRunner, place: str, store_id: str) -> bool:
         """Only this server is asked. A database on any other is taken to be still there."""
-        info = driver_of(connection).info
+        info = sql.driver.info
         server = f"{info.host}:{info.port}/"
-        names = connection.exec_driver_sql("SELECT datname FROM pg_database").scalars().all()
+        names = sql.connection.exec_driver_sql("SELECT datname FROM pg_database").scalars().all()
         is_listed = any(place.startswith(f"{server}{name} (") for name in names)
         return is_listed or not place.startswith(server)
 
@@ -185,6 +203,11 @@ class PostgreSQL(Backend):
 
     def after_migration(self, connection: Connection) -> None:
         logins.grant(connection)
+
+    def back_up(self, folder: Path) -> Backend:
+        raise InvalidInputError(
+            "`backup` is for SQLite. Back PostgreSQL up with pg_dump, or one owner with `export`."
+        )
 
     def manage_logins(self) -> logins.Logins:
         with self.reading() as connection:

@@ -6,21 +6,27 @@ import shutil
 import socket
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
-from ....errors import UnavailableError
+from ....errors import ConflictError, UnavailableError
 from ...settings import DEFAULT_OWNER, StoreSettings
 from ..findings import Finding
-from .base import Address, Backend, driver_of, names_our_table
+from ..prepared import Size, Utf8
+from ..sql_runner import SqlRunner, driver_of
+from .base import Address, Backend, names_our_table
+from .fts5 import Fts5Engine
 from .mounts import network_filesystem
 from .write_lock import WriteLock
 
 BACKUP_LIFETIME = 7 * 24 * 3600
+_USUAL_NAME = "chat.sqlite"
 _SMALLEST_DATABASE = 512
 _OUTAGE_CODES = {
     sqlite3.SQLITE_BUSY,
@@ -38,7 +44,20 @@ _OUTAGE_CODES = {
 _BEGIN_MIGRATION = "PRAGMA foreign_keys=OFF; BEGIN IMMEDIATE"
 
 
+@compiles(Utf8, "sqlite")
+def _compile_utf8(element: Utf8, compiler: SQLCompiler, **options: Any) -> str:
+    return f"CAST({compiler.process(element.clauses, **options)} AS BLOB)"
+
+
+@compiles(Size, "sqlite")
+def _compile_size(element: Size, compiler: SQLCompiler, **options: Any) -> str:
+    return f"length({compiler.process(element.clauses, **options)})"
+
+
 class SQLite(Backend):
+    search_engine = Fts5Engine()
+    advice_if_unreadable = "stop Jupyter and put a backup in its place."
+
     def __init__(self, path: str | Path, settings: StoreSettings) -> None:
         super().__init__(
             create_engine(
@@ -47,7 +66,7 @@ class SQLite(Backend):
         )
         self.path = Path(path).expanduser().resolve()
         self.name, self.owner = str(self.path), settings.owner or DEFAULT_OWNER
-        self._timeout = settings.timeout
+        self._settings, self._timeout = settings, settings.timeout
         self._network = network_filesystem(self.path)
         self._journal: str = settings.journal_mode
         if self._journal == "auto":
@@ -77,6 +96,15 @@ class SQLite(Backend):
                 with self._lock:
                     connection.execute(f"PRAGMA journal_mode={self._journal}")
 
+    def is_missing(self) -> bool:
+        return not self.path.is_file()
+
+    def awaits_creation(self) -> bool:
+        return not self.path.exists()
+
+    def usual_places(self, folders: Sequence[Path]) -> list[str]:
+        return [str((folder / _USUAL_NAME).resolve()) for folder in folders]
+
     def was_replaced(self) -> bool:
         """Open connections would go on writing to a file that has been deleted or moved."""
         try:
@@ -92,10 +120,10 @@ class SQLite(Backend):
         # The low byte is the primary code. An error that Python's driver raised has no code.
         return getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTAGE_CODES
 
-    def address(self, connection: Connection) -> Address:
+    def address(self, sql: SqlRunner) -> Address:
         return Address(self.name, socket.gethostname(), self.path.stat().st_ino)
 
-    def may_have_store(self, connection: Connection, place: str, store_id: str) -> bool:
+    def may_have_store(self, sql: SqlRunner, place: str, store_id: str) -> bool:
         try:
             Path(place).stat()  # SQLite reports a missing file as it does a forbidden one.
             with closing(sqlite3.connect(f"{Path(place).as_uri()}?mode=ro", uri=True)) as other:
@@ -127,6 +155,19 @@ class SQLite(Backend):
     def before_migration(self, connection: Connection, revision: str | None, asked: bool) -> None:
         if revision is not None:
             self.copy_to(self._sibling(f"backup-{revision}"))
+
+    def back_up(self, folder: Path) -> Backend:
+        if self.is_missing():
+            raise UnavailableError(f"There is no database at {self.path}.")
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise ConflictError(f"{folder} is not an empty folder.")
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        try:
+            self.copy_to(folder / _USUAL_NAME)
+        except sqlite3.Error as error:
+            message = f"The database at {self.path} can't be copied: {error}."
+            raise UnavailableError(message) from None
+        return SQLite(folder / _USUAL_NAME, self._settings)
 
     def copy_to(self, target: Path) -> None:
         """Copy the database, with what is still in its log, to a private file."""
