@@ -1,9 +1,14 @@
-"""The store as its callers see it: one object for all conversations, every method async."""
+"""`ChatStore`, the store's public class.
+
+Each method hands a plain function of a `Transaction` to `engine.database.Database`, which runs it
+off the event loop. Those functions are in the package for their subject, such as `conversations`.
+"""
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, Literal, Never, TypeVar
 
 from ..errors import ChatStoreError, UnavailableError
 from ..queries import (
@@ -26,6 +31,7 @@ from ..records import (
     Fork,
     Message,
     Revision,
+    Role,
 )
 from ..validation import parse, patched
 from .admin.housekeeping import Housekeeper
@@ -55,18 +61,22 @@ from .search import indexing
 from .search.query import search
 from .settings import StoreSettings
 from .usage import reports
+from .usage.groupings import GroupingName
 
 T = TypeVar("T")
 Fields = Mapping[str, Any]
 
 
 class ChatStore(StoreSettings):
-    """Conversations and their messages.
+    """Keeps conversations, their messages and their attachments, in SQLite or PostgreSQL.
 
-    Wherever a method takes a record, it also takes a mapping of that record's fields. A write
-    that returns is on disk. One that raises has changed nothing, and its `ChatStoreError` says
-    why: bad input, an unknown or deleted id, a conflict, or a database that is unavailable.
-    It may be called from any event loop, and from several at once.
+    Wherever a method takes a record, such as a `Message`, it also takes a mapping of that record's
+    fields. A write that returns is on disk. A write that raises has changed nothing. The methods
+    may be called from any event loop, and from several at once.
+
+    Errors are subclasses of `ChatStoreError`. Beside those that a method lists, it raises
+    `UnavailableError` if the database can't be used now or the store is closed, and `DamagedError`
+    if the one record that it was asked for can't be decoded. Lists leave damaged records out.
     """
 
     def __init__(
@@ -78,10 +88,19 @@ class ChatStore(StoreSettings):
         housekeeping: bool = True,
         **kwargs: Any,
     ) -> None:
-        """Conversations' paths are under the folder `root`, and the routes under `url`.
+        """Set up a store. The database is opened, or created, at first use.
 
-        Without `expires`, it doesn't delete expired conversations in the background. Without
-        `housekeeping`, it does nothing in the background, and finishes its own erasures at `close`.
+        Args:
+            root: The folder that conversations' paths are relative to.
+            url: Where the REST routes are served. Attachments' URLs begin with it.
+            expires: Whether to delete expired conversations in the background.
+            housekeeping: Whether to do any work in the background. If false, the text that this
+                store deletes is cleared out of the database's files at `close`.
+            **kwargs: Values for the traits, such as `db_url` and `attachments_url`, or a traitlets
+                `config` or `parent`.
+
+        Raises:
+            TraitError: A trait has a value that can't be right.
         """
         super().__init__(**kwargs)
         self.root = str(Path(root).expanduser().resolve())
@@ -99,12 +118,23 @@ class ChatStore(StoreSettings):
         self.live_chats = LiveChats(self.root, self._read, self._write)
 
     async def start(self) -> None:
-        """Open the database now rather than at first use. A failure is left for calls to report."""
+        """Start the background work, which opens the database now rather than at first use.
+
+        Calling this is optional. If the database can't be opened, later calls report that.
+
+        Raises:
+            UnavailableError: The store has been closed.
+        """
         if self._closed:
             raise closed()
         await self._housekeeper.start()
 
     async def close(self) -> None:
+        """Finish the writes that are waiting, stop the background work and close the database.
+
+        Messages that this store was still streaming become `interrupted`. The store can't be used
+        afterwards. Closing it again does nothing.
+        """
         if not self._closed:
             self._closed = True
             await self._housekeeper.stop()
@@ -112,44 +142,138 @@ class ChatStore(StoreSettings):
             self._blob_keeper.close()
 
     async def check(self) -> None:
-        """Raise `UnavailableError` if the database can't be read, or still can't be written."""
+        """Check that the database works.
+
+        Raises:
+            UnavailableError: The database can't be read, or the last write failed and writing still
+                fails. The message gives the cause.
+        """
         await self.start()
         await self._housekeeper.check()
 
     def on_change(self, callback: Callable[[Change | Rating], None]) -> None:
-        """Call back after each commit, for each conversation that it changed.
+        """Register a function to call after each of this store's commits.
 
-        Calls come on the event loop that started the store, for as long as that loop runs.
+        Args:
+            callback: Called with a `Change` for each conversation that a commit changed, and with a
+                `Rating` for each piece of feedback. Calls come on the event loop that started the
+                store, for as long as that loop runs.
         """
         self._observers.append(callback)
 
     async def create_conversation(
         self, conversation: Conversation | Fields | None = None
     ) -> tuple[Conversation, bool]:
-        """The conversation, and whether it is new. If its id exists, the stored one is given."""
+        """Create a conversation, unless one with its id exists.
+
+        Args:
+            conversation: Its fields, such as `id`, `title`, `tags` and `metadata`. All are
+                optional.
+
+        Returns:
+            The stored conversation, and whether this call created it. An existing conversation is
+            returned unchanged.
+
+        Raises:
+            InvalidInputError: A field is unknown or has a wrong value.
+        """
         fields = conversation or {}
         return await self._write(
             lambda tx: conversations.create(tx, parse(fields, Conversation), self.root)
         )
 
     async def get_conversation(self, conversation_id: str) -> Conversation:
+        """Read a conversation's record, without its messages.
+
+        Args:
+            conversation_id: The conversation's id.
+
+        Returns:
+            The conversation, with its title, message count and total usage.
+
+        Raises:
+            NotFoundError: There is no such conversation.
+        """
         return await self._read(lambda tx: conversations.get_undamaged(tx, conversation_id))
 
-    async def list_conversations(self, **query: Any) -> ConversationPage:
-        """Takes the fields of `ConversationQuery`."""
+    async def list_conversations(
+        self,
+        *,
+        limit: int = 50,
+        cursor: str | None = None,
+        tag: str | None = None,
+        source: str | None = None,
+        host_id: str | None = None,
+        path: str | None = None,
+        pinned: bool | None = None,
+        archived: bool = False,
+        **unknown: Never,
+    ) -> ConversationPage:
+        """List conversations, the most recently active first.
+
+        Args:
+            limit: The most conversations to return.
+            cursor: The `next_cursor` of the previous page.
+            tag: Only conversations with this tag.
+            source: Only conversations with this `source`, such as `api`.
+            host_id: Only conversations that have this id in the program that they came from.
+            path: Only conversations of the file at this path, relative to the store's `root`.
+            pinned: Only pinned conversations if true, and only the others if false.
+            archived: If true, list the archived conversations instead of the others.
+            **unknown: Any other keyword is refused with `InvalidInputError`.
+
+        Returns:
+            A page of `conversations`. Its `next_cursor` is None on the last page.
+
+        Raises:
+            InvalidInputError: An argument is unknown or has a wrong value.
+        """
+        filters = {"tag": tag, "source": source, "host_id": host_id, "path": path}
+        flags = {"pinned": pinned, "archived": archived}
+        query = {"limit": limit, "cursor": cursor, **filters, **flags, **unknown}
         checked = parse(query, ConversationQuery)
         return await self._page(
             ConversationPage, lambda tx, check: listing.as_json(tx, checked, self.root, check)
         )
 
     async def list_conversations_json(self, query: ConversationQuery) -> bytes:
+        """Like `list_conversations`, but return the page as JSON, which saves decoding it.
+
+        Args:
+            query: The arguments of `list_conversations`. Their types and ranges are not checked.
+
+        Returns:
+            A `ConversationPage` as UTF-8 JSON.
+
+        Raises:
+            InvalidInputError: The cursor is not one that the store gave.
+        """
         return await self._read(lambda tx: listing.as_json(tx, query, self.root))
 
     async def list_tags(self) -> list[TagCount]:
+        """List the tags in use, including those of archived conversations.
+
+        Returns:
+            Each tag with its number of conversations, sorted by code point.
+        """
         return await self._read(listing.tag_counts)
 
     async def update_conversation(self, conversation_id: str, changes: Fields) -> Conversation:
-        """Replace the fields that `changes` names. An empty title brings back the default one."""
+        """Change some of a conversation's fields.
+
+        Args:
+            conversation_id: The conversation's id.
+            changes: The new values by field name. Each replaces the whole field. `id` and read-only
+                fields are ignored. An empty `title` brings back the default, which is the start of
+                the first user message.
+
+        Returns:
+            The changed conversation.
+
+        Raises:
+            InvalidInputError: A field is unknown or has a wrong value.
+            NotFoundError: There is no such conversation.
+        """
 
         def update(edit: ConversationEdit) -> Conversation:
             conversations.update(edit, patched(edit.record, changes), self.root)
@@ -160,38 +284,143 @@ class ChatStore(StoreSettings):
         return await self._edit(conversation_id, update)
 
     async def delete_conversation(self, conversation_id: str) -> None:
+        """Delete a conversation with its messages and attachments.
+
+        Its forks stay, and its model calls still count in `usage`.
+
+        Args:
+            conversation_id: The conversation's id.
+
+        Raises:
+            NotFoundError: There is no such conversation.
+        """
         await self._write(lambda tx: conversations.delete(tx, conversation_id))
         await self._housekeeper.collect()
 
     async def fork(
         self, conversation_id: str, request: Fork | Fields | None = None
     ) -> tuple[Conversation, bool]:
-        """The fork, and whether it is new."""
+        """Copy a conversation, up to one of its messages, into a new conversation.
+
+        Revisions and attachments are copied. Feedback is not, and no model call counts twice in
+        `usage`.
+
+        Args:
+            conversation_id: The id of the conversation to copy.
+            request: Any of `through` (the id of the last message to copy, by default the last of
+                all), and the fork's `id` and `title`. With an `id`, the call is safe to repeat.
+
+        Returns:
+            The fork, and whether this call created it.
+
+        Raises:
+            InvalidInputError: A field is unknown or has a wrong value.
+            NotFoundError: There is no such conversation, or `through` is none of its messages.
+            ConflictError: The `id` belongs to another conversation.
+        """
         fields = request or {}
         return await self._write(lambda tx: forks.fork(tx, conversation_id, parse(fields, Fork)))
 
     async def add_message(
         self, conversation_id: str, message: Message | Fields
     ) -> tuple[Message, bool]:
-        """The stored message, and whether it is new. Repeating a call with an id adds no copy."""
+        """Add a message to the end of a conversation.
+
+        Args:
+            conversation_id: The conversation's id.
+            message: Its fields, such as `{"role": "user", "body": "Hello"}`. Only `role` is
+                required. With an `id`, the call is safe to repeat: it adds no second copy.
+
+        Returns:
+            The stored message, and whether this call added it.
+
+        Raises:
+            InvalidInputError: A field is unknown or has a wrong value, or an attachment has not
+                been uploaded.
+            NotFoundError: There is no such conversation.
+            ConflictError: The `id` belongs to a message with other content.
+            GoneError: The `id` belongs to a deleted message.
+        """
         return (await self._add(appending.Request(conversation_id, [message], False)))[0]
 
     async def add_messages(
         self, conversation_id: str, batch: Sequence[Message | Fields]
     ) -> tuple[list[Message], bool]:
-        """Add all or none. Gives the stored messages, and whether any is new."""
+        """Add several messages to the end of a conversation: all of them, or none.
+
+        Args:
+            conversation_id: The conversation's id.
+            batch: The messages in order, each as for `add_message`.
+
+        Returns:
+            The stored messages, and whether this call added any of them.
+
+        Raises:
+            InvalidInputError: A message is not valid.
+            NotFoundError: There is no such conversation.
+            ConflictError: An `id` belongs to a message with other content.
+            GoneError: An `id` belongs to a deleted message.
+        """
         added = await self._add(appending.Request(conversation_id, batch, True))
         return [message for message, _ in added], any(is_new for _, is_new in added)
 
     async def get_message(
         self, conversation_id: str, message_id: str, *, include_deleted: bool = False
     ) -> Message:
+        """Read one message.
+
+        Args:
+            conversation_id: The conversation's id.
+            message_id: The message's id.
+            include_deleted: If the message was deleted, return its tombstone, which has its id and
+                position but no content.
+
+        Returns:
+            The message.
+
+        Raises:
+            NotFoundError: There is no such conversation or message, or the message was deleted and
+                `include_deleted` is false.
+        """
         return await self._read(
             lambda tx: messages.get(tx, conversation_id, message_id, include_deleted)
         )
 
-    async def list_messages(self, conversation_id: str, **query: Any) -> MessagePage:
-        """Takes the fields of `MessageQuery`."""
+    async def list_messages(
+        self,
+        conversation_id: str,
+        *,
+        limit: int = 50,
+        before: int | None = None,
+        after: int | None = None,
+        changed_since: int | None = None,
+        include_deleted: bool = False,
+        **unknown: Never,
+    ) -> MessagePage:
+        """Read a page of a conversation's messages, by default the newest.
+
+        Args:
+            conversation_id: The conversation's id.
+            limit: The most messages to return.
+            before: Read the messages just before this `seq`.
+            after: Read the messages just after this `seq`. Pass 0 to read from the start.
+            changed_since: Read the messages that were added, changed or deleted after this
+                `version` of the conversation, in order of version. It can't be combined with
+                `before` or `after`.
+            include_deleted: Include the tombstones of deleted messages.
+            **unknown: Any other keyword is refused with `InvalidInputError`.
+
+        Returns:
+            A page of `messages`, the oldest first. Its `has_more` says whether there are more in
+            the direction of reading: forwards with `after` or `changed_since`, and otherwise
+            backwards.
+
+        Raises:
+            InvalidInputError: An argument is unknown or has a wrong value.
+            NotFoundError: There is no such conversation.
+        """
+        bounds = {"before": before, "after": after, "changed_since": changed_since}
+        query = {"limit": limit, **bounds, "include_deleted": include_deleted, **unknown}
         checked = parse(query, MessageQuery)
         return await self._page(
             MessagePage, lambda tx, check: pages.as_json(tx, conversation_id, checked, check)
@@ -200,47 +429,176 @@ class ChatStore(StoreSettings):
     async def all_messages(
         self, conversation_id: str, *, include_deleted: bool = False
     ) -> list[Message]:
-        query = {"limit": MAX_COUNT, "include_deleted": include_deleted}
-        return (await self.list_messages(conversation_id, **query)).messages
+        """Read all of a conversation's messages.
+
+        Args:
+            conversation_id: The conversation's id.
+            include_deleted: Include the tombstones of deleted messages.
+
+        Returns:
+            The messages, the oldest first.
+
+        Raises:
+            NotFoundError: There is no such conversation.
+        """
+        page = await self.list_messages(
+            conversation_id, limit=MAX_COUNT, include_deleted=include_deleted
+        )
+        return page.messages
 
     async def list_messages_json(self, conversation_id: str, query: MessageQuery) -> bytes:
+        """Like `list_messages`, but return the page as JSON, which saves decoding it.
+
+        Args:
+            conversation_id: The conversation's id.
+            query: The arguments of `list_messages`. Their types and ranges are not checked.
+
+        Returns:
+            A `MessagePage` as UTF-8 JSON.
+
+        Raises:
+            InvalidInputError: `changed_since` is combined with `before` or `after`.
+            NotFoundError: There is no such conversation.
+        """
         return await self._read(lambda tx: pages.as_json(tx, conversation_id, query))
 
     async def update_message(
         self, conversation_id: str, message_id: str, changes: Fields
     ) -> Message:
-        """Replace the fields that `changes` names. A finished body is kept as a revision."""
-        return await self._edit(conversation_id, lambda d: messages.update(d, message_id, changes))
+        """Change some of a message's fields.
+
+        If the body changes and the message was not streaming, the old body is kept as a revision
+        and the message is marked `edited`.
+
+        Args:
+            conversation_id: The conversation's id.
+            message_id: The message's id.
+            changes: The new values by field name. Each replaces the whole field. `id` and read-only
+                fields are ignored. To end a stream, pass `{"status": "complete"}`.
+
+        Returns:
+            The changed message.
+
+        Raises:
+            InvalidInputError: A field is unknown or has a wrong value.
+            NotFoundError: There is no such conversation or message.
+            GoneError: The message was deleted.
+        """
+        return await self._edit(
+            conversation_id, lambda edit: messages.update(edit, message_id, changes)
+        )
 
     async def append_delta(
         self, conversation_id: str, message_id: str, delta: Delta | Fields
     ) -> Message:
+        """Add text to the body of a message whose status is `streaming` or `interrupted`.
+
+        Args:
+            conversation_id: The conversation's id.
+            message_id: The message's id.
+            delta: The `text` to add, and its `index`, which counts the message's deltas from 0. A
+                delta whose index has been stored is ignored, so the call is safe to repeat.
+
+        Returns:
+            The message with its body so far.
+
+        Raises:
+            InvalidInputError: A field is unknown or has a wrong value.
+            NotFoundError: There is no such conversation or message.
+            ConflictError: The message is finished, or the index would leave a gap.
+            GoneError: The message was deleted.
+        """
         return await self._edit(
-            conversation_id, lambda d: messages.extend(d, message_id, parse(delta, Delta))
+            conversation_id, lambda edit: messages.extend(edit, message_id, parse(delta, Delta))
         )
 
     async def delete_message(self, conversation_id: str, message_id: str) -> None:
-        await self._edit(conversation_id, lambda d: messages.delete(d, message_id))
+        """Delete a message with its revisions and attachments.
+
+        A tombstone without content keeps its place, and its model calls still count in `usage`.
+        Deleting it again does nothing.
+
+        Args:
+            conversation_id: The conversation's id.
+            message_id: The message's id.
+
+        Raises:
+            NotFoundError: There is no such conversation or message.
+        """
+        await self._edit(conversation_id, lambda edit: messages.delete(edit, message_id))
         await self._housekeeper.collect()
 
     async def list_revisions(self, conversation_id: str, message_id: str) -> list[Revision]:
+        """List the bodies that a message had before it was edited.
+
+        Args:
+            conversation_id: The conversation's id.
+            message_id: The message's id.
+
+        Returns:
+            The revisions, the oldest first.
+
+        Raises:
+            NotFoundError: There is no such conversation or message, or the message was deleted.
+        """
         return await self._read(lambda tx: messages.revisions_of(tx, conversation_id, message_id))
 
     async def set_feedback(
         self, conversation_id: str, message_id: str, feedback: Feedback | Fields | None
     ) -> Feedback | None:
-        """`None` takes it back."""
+        """Rate a message, replacing any earlier feedback.
+
+        Args:
+            conversation_id: The conversation's id.
+            message_id: The message's id.
+            feedback: A `rating` of 1 or -1, and optionally a `comment`. None removes the feedback.
+
+        Returns:
+            The stored feedback, or None if it was removed.
+
+        Raises:
+            InvalidInputError: A field is unknown or has a wrong value.
+            NotFoundError: There is no such conversation or message.
+            GoneError: The message was deleted.
+        """
         checked = None if feedback is None else parse(feedback, Feedback)
-        return await self._edit(conversation_id, lambda d: messages.rate(d, message_id, checked))
+        return await self._edit(
+            conversation_id, lambda edit: messages.rate(edit, message_id, checked)
+        )
 
     async def begin_upload(self) -> Upload:
-        """Somewhere to write an attachment piece by piece. Add it or discard it."""
+        """Begin an attachment that is too large to hold in memory.
+
+        Returns:
+            An upload. Call its `write` with each piece, and then either pass it to `add_attachment`
+            or call its `discard`. Its methods block.
+
+        Raises:
+            UnavailableError: The database or the attachments' folder can't be used now.
+        """
         return await asyncio.to_thread((await self._blobs()).begin)
 
     async def add_attachment(
         self, conversation_id: str, content: bytes | Upload, fields: Attachment | Fields
     ) -> tuple[Attachment, bool]:
-        """The stored record, and whether it is new."""
+        """Store a file with a conversation.
+
+        Args:
+            conversation_id: The conversation's id.
+            content: The file's bytes, or an upload from `begin_upload`, which this call uses up.
+            fields: Any of `id`, `name`, `mime_type`, `metadata`, and the `message_id` of the
+                message to attach it to. With an `id`, the call is safe to repeat.
+
+        Returns:
+            The stored record, and whether this call added it.
+
+        Raises:
+            InvalidInputError: A field is unknown or has a wrong value.
+            NotFoundError: There is no such conversation or message.
+            ConflictError: The `id` belongs to an attachment with other bytes.
+            GoneError: The message was deleted.
+            UnavailableError: The database or the attachments' storage can't be used now.
+        """
         upload = content if isinstance(content, Upload) else await self.begin_upload()
         try:
             if isinstance(content, bytes):
@@ -248,7 +606,7 @@ class ChatStore(StoreSettings):
             await asyncio.to_thread(upload.finish)
             record = parse(fields, Attachment)
             await self._stage(upload)
-            return await self._edit(conversation_id, lambda d: uploads.add(d, record, upload))
+            return await self._edit(conversation_id, lambda edit: uploads.add(edit, record, upload))
         except ChatStoreError as error:
             if not isinstance(error, UnavailableError):
                 await self._housekeeper.collect(also=[upload.sha256])
@@ -257,35 +615,145 @@ class ChatStore(StoreSettings):
             await asyncio.to_thread(upload.discard)
 
     async def list_attachments(self, conversation_id: str) -> list[Attachment]:
-        return await self._look(conversation_id, attachments.all_in)
+        """List a conversation's attachments, including those that belong to no message.
+
+        Args:
+            conversation_id: The conversation's id.
+
+        Returns:
+            Their records, in the order in which they were added.
+
+        Raises:
+            NotFoundError: There is no such conversation.
+        """
+        return await self._read_in(conversation_id, attachments.all_in)
 
     async def get_attachment(self, conversation_id: str, attachment_id: str) -> Attachment:
-        return await self._look(
+        """Read an attachment's record, without its bytes.
+
+        Args:
+            conversation_id: The conversation's id.
+            attachment_id: The attachment's id.
+
+        Returns:
+            The record, with the file's name, type and size.
+
+        Raises:
+            NotFoundError: There is no such conversation or attachment.
+        """
+        return await self._read_in(
             conversation_id, lambda tx, c: attachments.get(tx, c, attachment_id)
         )
 
     async def open_attachment(
         self, conversation_id: str, attachment_id: str
     ) -> tuple[Attachment, BinaryIO]:
-        """The record, and its bytes as a file that the caller closes."""
+        """Open an attachment's bytes for reading.
+
+        Args:
+            conversation_id: The conversation's id.
+            attachment_id: The attachment's id.
+
+        Returns:
+            The record, and a binary file that the caller must close. Reading the file blocks.
+
+        Raises:
+            NotFoundError: There is no such conversation or attachment.
+            UnavailableError: The bytes are missing, or their storage can't be reached.
+        """
         record = await self.get_attachment(conversation_id, attachment_id)
         return record, await asyncio.to_thread((await self._blobs()).open, record.sha256)
 
     async def delete_attachment(self, conversation_id: str, attachment_id: str) -> None:
-        await self._edit(conversation_id, lambda d: uploads.delete(d, attachment_id))
+        """Delete an attachment, and take it off its message.
+
+        Its bytes are removed too, unless another attachment has the same bytes.
+
+        Args:
+            conversation_id: The conversation's id.
+            attachment_id: The attachment's id.
+
+        Raises:
+            NotFoundError: There is no such conversation or attachment.
+        """
+        await self._edit(conversation_id, lambda edit: uploads.delete(edit, attachment_id))
         await self._housekeeper.collect()
 
-    async def search(self, q: str, **query: Any) -> SearchPage:
-        """Takes the fields of `SearchQuery`. It finds all that was finished before the call."""
-        checked = parse({"q": q, **query}, SearchQuery)
+    async def search(
+        self,
+        q: str,
+        *,
+        conversation_id: str | None = None,
+        role: Role | None = None,
+        model: str | None = None,
+        tag: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        limit: int = 20,
+        cursor: str | None = None,
+        **unknown: Never,
+    ) -> SearchPage:
+        """Search messages and titles. Everything that was finished before the call can be found.
+
+        Args:
+            q: The words that must all occur, in any case and with or without accents. Words in
+                double quotes must occur together. The last word may be just the start of a word.
+            conversation_id: Only matches in this conversation.
+            role: Only messages with this role.
+            model: Only messages from this model.
+            tag: Only matches in conversations with this tag.
+            since: Only messages from this moment on. It is a date, a time with a zone, or either as
+                text such as `2026-01-31T09:00:00Z`. A date means its first moment in UTC.
+            until: Only messages from before this moment, given as for `since`.
+            limit: The most results to return.
+            cursor: The `next_cursor` of the previous page.
+            **unknown: Any other keyword is refused with `InvalidInputError`.
+
+        Returns:
+            A page of `results`, the best first, each with a snippet. Its `next_cursor` is None on
+            the last page.
+
+        Raises:
+            InvalidInputError: An argument is unknown or has a wrong value.
+        """
+        filters = {"conversation_id": conversation_id, "role": role, "model": model, "tag": tag}
+        period = {"since": since, "until": until}
+        query = {"q": q, **filters, **period, "limit": limit, "cursor": cursor, **unknown}
+        checked = parse(query, SearchQuery)
         page = await self._read(lambda tx: None if indexing.is_behind(tx) else search(tx, checked))
         if page is None:
             await self._housekeeper.index()
             page = await self._read(lambda tx: search(tx, checked))
         return page
 
-    async def usage(self, **query: Any) -> UsageReport:
-        """Takes the fields of `UsageQuery`."""
+    async def usage(
+        self,
+        *,
+        by: GroupingName = "model",
+        then_by: Literal["model", "provider"] | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        tz: str = "UTC",
+        **unknown: Never,
+    ) -> UsageReport:
+        """Sum the tokens, cost and feedback of model calls. Deleted conversations' calls count.
+
+        Args:
+            by: What each row of the report stands for.
+            then_by: Split each row further, by model or by provider.
+            since: Only calls from this moment on. It is a date, a time with a zone, or either as
+                text such as `2026-01-31T09:00:00Z`. A date means its first moment in `tz`.
+            until: Only calls from before this moment, given as for `since`.
+            tz: The time zone in which days begin, such as `Europe/Oslo`.
+            **unknown: Any other keyword is refused with `InvalidInputError`.
+
+        Returns:
+            The `rows`, sorted by their `key`, and their `total`. An unknown figure is None.
+
+        Raises:
+            InvalidInputError: An argument is unknown or has a wrong value.
+        """
+        query = {"by": by, "then_by": then_by, "since": since, "until": until, "tz": tz, **unknown}
         checked = parse(query, UsageQuery)
         return await self._read(lambda tx: reports.report(tx, checked))
 
@@ -308,7 +776,9 @@ class ChatStore(StoreSettings):
         await self.start()
         await self._blob_keeper.stage(upload)
 
-    async def _look(self, conversation_id: str, work: Callable[[Transaction, str], T]) -> T:
+    async def _read_in(self, conversation_id: str, work: Callable[[Transaction, str], T]) -> T:
+        """Run a read in a conversation, after checking that the conversation exists."""
+
         def look(tx: Transaction) -> T:
             conversations.require(tx, conversation_id)
             return work(tx, conversation_id)
@@ -327,6 +797,8 @@ class ChatStore(StoreSettings):
         return await self._write(BatchableWrite(appending.add_all, request))
 
     async def _edit(self, conversation_id: str, work: Callable[[ConversationEdit], T]) -> T:
+        """Run a write that changes a conversation, which is loaded before and saved afterwards."""
+
         def apply(tx: Transaction) -> T:
             with conversations.editing(tx, conversation_id) as edit:
                 return work(edit)

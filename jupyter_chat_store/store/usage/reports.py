@@ -2,22 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import msgspec
-from sqlalchemy import (
-    BigInteger,
-    Select,
-    Table,
-    case,
-    func,
-    literal_column,
-    select,
-    true,
-    type_coerce,
-)
+from sqlalchemy import ColumnElement, Table, case, func, select, true
 
 from ...errors import InvalidInputError
 from ...queries import UsageQuery, UsageReport, UsageRow, moment
@@ -25,24 +15,26 @@ from ...records import Usage
 from ..engine.schema import feedback, ledger
 from ..engine.sql_runner import mine
 from ..engine.transaction import Transaction
+from .groupings import BY_OWNER, GROUPINGS
 
 _TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
-# Every time zone's days begin on a quarter of an hour, so SQL needs to know of none.
-_SLOT = 900
-
-
 Key = tuple[str | None, str | None]
 
 
 def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> UsageReport:
     """`by_owner` takes the place of `query.by`, and covers every owner that the login can see."""
     zone, c = _zone(query.tz), ledger.c
+    groupings = [BY_OWNER if by_owner else GROUPINGS[query.by]]
+    if query.then_by:
+        groupings.append(GROUPINGS[query.then_by])
 
-    def grouped(table: Table, *columns: Any) -> Iterator[tuple[Key, Any]]:
-        found: Any = tx.execute(_grouping(table, query, zone, by_owner).add_columns(*columns))
+    def grouped(table: Table, *sums: Any) -> Iterator[tuple[Key, Any]]:
+        keys = [grouping.column(table) for grouping in groupings]
+        wanted = true() if by_owner else mine(table), *_in_period(table, query, zone)
+        found: Any = tx.execute(select(*keys, *sums).where(*wanted).group_by(*keys))
         for row in found:
-            key = _day(row[0], zone) if query.by == "day" and not by_owner else row[0]
-            yield (key, row[1] if query.then_by else None), row
+            key, *subkey = (grouping.key(row[n], zone) for n, grouping in enumerate(groupings))
+            yield (key, subkey[0] if subkey else None), row
 
     # No sum may overflow, whatever one user has written into their rows.
     cost = case((c.cost_usd.between(0, 1e30), c.cost_usd))
@@ -71,28 +63,11 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
     )
 
 
-def _grouping(table: Table, query: UsageQuery, zone: tzinfo, by_owner: bool) -> Select[Any]:
-    time = table.c.created_at
-    if by_owner:
-        key: Any = table.c.owner
-    elif query.by == "day":
-        key = type_coerce(time, BigInteger) // literal_column(str(_SLOT * 10**6), BigInteger)
-    else:
-        key = table.c["conversation_id" if query.by == "conversation" else query.by]
-    keys = [key, table.c[query.then_by]] if query.then_by else [key]
-    statement = select(*keys).where(true() if by_owner else mine(table)).group_by(*keys)
+def _in_period(table: Table, query: UsageQuery, zone: tzinfo) -> Iterator[ColumnElement[bool]]:
     if query.since is not None:
-        statement = statement.where(time >= moment(query.since, "since", zone))
+        yield table.c.created_at >= moment(query.since, "since", zone)
     if query.until is not None:
-        statement = statement.where(time < moment(query.until, "until", zone))
-    return statement
-
-
-def _day(slot: int, zone: tzinfo) -> str | None:
-    try:
-        return datetime.fromtimestamp(slot * _SLOT, zone).date().isoformat()
-    except (OverflowError, ValueError, OSError):  # At the very edge of the calendar.
-        return None
+        yield table.c.created_at < moment(query.until, "until", zone)
 
 
 def _row(key: Key, usage: Usage, up: int, down: int) -> UsageRow:

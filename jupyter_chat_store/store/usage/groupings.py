@@ -1,0 +1,52 @@
+"""The ways in which a usage report can group its rows.
+
+To add a grouping, add it to `GROUPINGS` and its name to `GroupingName`. A report sums two tables,
+`ledger` and `feedback`, so the column that it groups by must be in both (see `engine/schema.py`).
+
+Callers outside the store can't import this module, so also allow the name in `queries.UsageQuery`,
+which the route checks its input with, in the client's `usage` and in the command's `--by`.
+"""
+
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import BigInteger, ColumnElement, Table, literal_column, type_coerce
+
+# In every time zone, days begin on a quarter of an hour. So SQL groups by quarters, and needs to
+# know nothing of time zones. Python then adds the quarters up into days.
+_QUARTER_SECONDS = 900
+
+
+class Grouping(NamedTuple):
+    """How to find the `key` of the report's row that a model call or a rating counts toward."""
+
+    column: Callable[[Table], ColumnElement[Any]]
+    """What SQL groups the given table by."""
+    key: Callable[[Any, tzinfo], str | None] = lambda value, zone: value
+    """Turns a value of `column` into a key. Groups that get the same key are added together."""
+
+
+def _quarter_of_an_hour(table: Table) -> ColumnElement[int]:
+    microseconds = type_coerce(table.c.created_at, BigInteger)
+    return microseconds // literal_column(str(_QUARTER_SECONDS * 10**6), BigInteger)
+
+
+def _day(quarter: int, zone: tzinfo) -> str | None:
+    try:
+        return datetime.fromtimestamp(quarter * _QUARTER_SECONDS, zone).date().isoformat()
+    except (OverflowError, ValueError, OSError):  # The time is at the very edge of the calendar.
+        return None
+
+
+GroupingName = Literal["model", "provider", "day", "conversation"]
+
+GROUPINGS: dict[GroupingName, Grouping] = {
+    "model": Grouping(lambda table: table.c.model),
+    "provider": Grouping(lambda table: table.c.provider),
+    "day": Grouping(_quarter_of_an_hour, _day),
+    "conversation": Grouping(lambda table: table.c.conversation_id),
+}
+
+BY_OWNER = Grouping(lambda table: table.c.owner)
+"""Only for an admin's command, so it has no name that a query could ask for."""
