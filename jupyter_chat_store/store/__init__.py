@@ -1,4 +1,20 @@
-"""The only place with SQL or attachments' bytes. Every source writes through `ChatStore`."""
+"""The store: the only code that runs SQL or touches attachments' bytes.
+
+Every source of conversations writes through `ChatStore`, in `chat_store.py`. Its traits are in
+`settings.py`. The work is done in these packages, each of which imports only from those below it:
+
+- `admin`: background housekeeping, and what an admin's commands do.
+- `import_export`, `live_chats`: whole conversations in and out, and chats that are open now.
+- `search`: full-text search.
+- `conversations`: conversations and their messages.
+- `attachments`, `usage`: attachments' records, and reports of tokens and cost.
+- `engine`: connections, transactions, the schema, and all that differs between databases.
+- `blobs`, `masking`: attachments' bytes, and the admin's patterns for text to hide.
+
+An *owner* is the account whose history a store keeps. Several owners can share a database, and
+every row of history belongs to one. A *record* is one of the classes in `records.py`. A *host* is a
+program that shows a chat, such as Jupyter Chat.
+"""
 
 from .blobs import Upload
 from .chat_store import ChatStore

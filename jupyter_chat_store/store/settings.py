@@ -1,4 +1,4 @@
-"""The store's traits. A value that can't be right stops the extension from loading."""
+"""The traits of `ChatStore`. A value that can't be right stops the extension from loading."""
 
 import os
 import re
@@ -18,6 +18,7 @@ _CENTURY = 36_500
 
 
 def local_folder() -> Path:
+    """The store's folder in Jupyter's data directory."""
     return Path(jupyter_data_dir(), "chat_store")
 
 
@@ -30,6 +31,8 @@ def default_attachments_url() -> str:
 
 
 class StoreSettings(LoggingConfigurable):
+    """The traits alone, for code that needs them without a running `ChatStore`."""
+
     db_url = Unicode(
         help="""An SQLite or PostgreSQL URL. The default is the environment variable
         JUPYTER_CHAT_STORE_DB_URL, else chat_store/chat.sqlite in Jupyter's data directory."""
@@ -89,6 +92,7 @@ class StoreSettings(LoggingConfigurable):
         return proposal.value
 
     def parsed_prices(self) -> dict[str, Price]:
+        """The `prices` trait as `Price` records. Raises `TraitError` if an entry is wrong."""
         parsed = {}
         for model, price in self.prices.items():
             try:
@@ -98,6 +102,7 @@ class StoreSettings(LoggingConfigurable):
         return parsed
 
     def parsed_patterns(self) -> list[re.Pattern[str]]:
+        """The `redact_patterns` trait, compiled. Raises `TraitError` if a pattern is wrong."""
         try:
             return [re.compile(pattern) for pattern in self.redact_patterns]
         except re.error as error:

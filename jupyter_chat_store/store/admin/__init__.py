@@ -1,1 +1,6 @@
-"""Looking after the store: background chores, and what an admin's commands do."""
+"""Looks after the store as a whole.
+
+`housekeeping.py` runs the background chores of a `ChatStore`. The other modules do the work of an
+admin's commands: `maintenance.py` upgrades, examines and backs up, `copying.py` copies between
+databases, and `users.py` manages PostgreSQL logins. They take only the settings, and they block.
+"""

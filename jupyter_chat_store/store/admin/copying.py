@@ -1,6 +1,6 @@
-"""Copies one owner's history from one store into another, row for row. All of it blocks.
+"""Copies one owner's history from one store into another, row for row. Everything here blocks.
 
-Each conversation is one commit, and the source is only read, so a copy can be run again.
+Each conversation is one commit, and the source is only read, so a copy is safe to run again.
 """
 
 from collections.abc import Callable
@@ -28,7 +28,7 @@ from ..settings import StoreSettings
 T = TypeVar("T")
 Rows = list[dict[str, Any]]
 
-# Parents first. The search entries are made anew.
+# A table comes before those that refer to it. Search entries are not copied, but rebuilt.
 _PARTS = (
     *(schema.tags, schema.messages, schema.revisions, schema.feedback, schema.attachments),
     schema.former_locations,
@@ -38,6 +38,8 @@ _OUTLIVE_CONVERSATIONS = (schema.ledger, schema.erased)
 
 @dataclass
 class CopyResult:
+    """What became of the source's conversations."""
+
     copied: int = 0
     unchanged: int = 0
     conflicts: list[str] = field(default_factory=list)
@@ -51,6 +53,14 @@ def copy(
     *,
     force: bool,
 ) -> CopyResult:
+    """Copy the conversations that the target lacks, with the ledger and the deleted ids.
+
+    Args:
+        origin: The store to read.
+        settings: The store to write.
+        progress: Called after each conversation, with the number done and the total.
+        force: Go on even if the bytes of some attachments are missing.
+    """
     backend = backend_for(origin)
     if backend.is_missing():
         raise InvalidInputError(f"There is no database at {backend.name}.")
@@ -91,7 +101,7 @@ def copy(
 
 
 def _rows_of(conversation_id: str, tx: Transaction) -> dict[Table, Rows]:
-    """Nothing, if there is no such conversation."""
+    """All of a conversation's rows, by table. Empty if there is no such conversation."""
     table = schema.conversations
     found = {table: _rows(tx, table, mine(table) & (table.c.id == CONVERSATION), conversation_id)}
     if not found[table]:
@@ -100,7 +110,7 @@ def _rows_of(conversation_id: str, tx: Transaction) -> dict[Table, Rows]:
 
 
 def _comparable(tables: dict[Table, Rows]) -> list[Any]:
-    """All but how far search has come."""
+    """A conversation's rows for comparing two stores, without its search progress."""
     records = [row["record"] for row in tables.get(schema.conversations, ())]
     return [records, *(tables.get(part) for part in _PARTS)]
 
@@ -120,9 +130,10 @@ def _rows(tx: Transaction, table: Table, rule: Any, conversation_id: str | None 
 
 
 def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> None:
+    """Write a conversation's rows and its attachments' bytes to the target."""
     (row,) = tables[schema.conversations]
     row |= {"indexed_version": 0, "unindexed": True}
-    # A chat that was begun on the target meanwhile keeps its place.
+    # If the target has since got a conversation in the same slot or file, that one keeps it.
     if row["slot"] and chat_files.in_slot(tx, row["slot"]):
         row["slot"] = None
     record = conversations.CODEC.decode(row["record"].encode())

@@ -50,7 +50,7 @@ def _within(row: Any, part: str) -> str:
 
 
 def _all_of(sql: SqlRunner, table: Table, *columns: Any) -> Iterator[Any]:
-    """Every row's key, `columns` and `stored` record, a few at a time to spare memory."""
+    """Every row's key, `columns` and `stored` record, fetched a few at a time to save memory."""
     key = list(table.primary_key)
     stored = Utf8(table.c.record).label("stored")
     first = select(*key, *columns, stored).order_by(*key).limit(_ROWS_PER_QUERY)

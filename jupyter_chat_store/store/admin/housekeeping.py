@@ -1,6 +1,8 @@
-"""The store's chores: begun before its first use, and then done every few seconds.
+"""The store's background chores, which begin at its first use and repeat every few seconds.
 
-Each is a series of small commits, so that other writes get in between.
+One *pass* does each chore once: it interrupts abandoned streams, deletes expired conversations,
+clears deleted text and attachments out of the files, and indexes messages for search. Each chore is
+a series of small commits, so that other writes get in between.
 """
 
 import asyncio
@@ -32,7 +34,8 @@ STRAY_INTERVAL = 6 * 3600.0
 _REBUILD_PAUSE_FACTOR = 10
 _LONGEST_REBUILD_PAUSE = 25.0
 _PROBE_WAIT = 0.5
-# The first pass may need to write. If the database is locked, reads needn't wait that out.
+# Calls wait this long at most for the first pass, which may need to write. So reads don't have to
+# wait for a locked database.
 _FIRST_PASS_WAIT = 2.0
 
 
@@ -46,7 +49,11 @@ class Housekeeper:
         *,
         in_background: bool,
     ) -> None:
-        """Unless `in_background`, it only finishes this store's streams and erasures, at `stop`."""
+        """Set up the chores. Without a `retention`, no conversation is expired.
+
+        If `in_background` is false there are no passes. Then `stop` only interrupts this store's
+        own streams, and clears out what this store deleted.
+        """
         self._database = database
         self._blob_keeper = blob_keeper
         self._retention = retention
@@ -66,7 +73,7 @@ class Housekeeper:
         database.needs_scrub = in_background
 
     async def start(self) -> None:
-        """Run the chores on this event loop, unless they are on another that is still running."""
+        """Start the passes on this event loop, unless they are running on another loop."""
         if not self._in_background:
             return
         if not self._is_running():
@@ -80,6 +87,7 @@ class Housekeeper:
             await asyncio.wait([asyncio.wrap_future(self._first_pass)], timeout=_FIRST_PASS_WAIT)
 
     async def stop(self) -> None:
+        """End the passes, interrupt this store's streams, and clear out deleted text."""
         with self._task_lock:
             self._is_stopped = True
             self._cancel_task()
@@ -106,6 +114,7 @@ class Housekeeper:
             self._first_pass.set_result(None)
 
     async def check(self) -> None:
+        """Raise `UnavailableError` if the database can't be read, or still can't be written."""
         await self._database.check_release()
         if error := self._database.write_error:
             try:
@@ -127,6 +136,7 @@ class Housekeeper:
 
     @property
     def _erasing(self) -> Sequence[Callable[[], Awaitable[None]]]:
+        """The chores that remove deleted text and bytes from the files."""
         return self._blob_keeper.remove_deleted, self._erase_words, self._database.scrub
 
     async def _run(self) -> None:
@@ -140,7 +150,11 @@ class Housekeeper:
             await self._rest()
 
     async def _rest(self) -> None:
-        """Until the next pass. Thousands of idle servers must not weigh on a shared database."""
+        """Sleep until the next pass.
+
+        If the backend has an `idle_interval`, an unused store sleeps that long and closes its
+        connections, because thousands of idle servers must not burden a shared database.
+        """
         database, began = self._database, time.monotonic()
         uses, backend = database.uses, database.connector.backend
         longest = (backend and not self._is_behind and backend.idle_interval) or 0
@@ -150,6 +164,7 @@ class Housekeeper:
             await asyncio.sleep(INTERVAL)
 
     async def _do(self, *chores: Callable[[], Awaitable[None]]) -> None:
+        """Do chores in order, and raise nothing. An outage of the database skips the rest."""
         for chore in chores:
             try:
                 await chore()
@@ -164,12 +179,13 @@ class Housekeeper:
         await self._interrupt(await self._database.use(self._tidy))
 
     def _tidy(self, opened: OpenDatabase) -> list[str]:
-        """Look after the files beside the database, and give the writers that have died."""
+        """Tidy the files beside the database, and return the ids of the writers that have died."""
         backend, context = opened
         backend.tidy()
         if self._writers is None:
             self._writers = Writers(backend.writers_folder(context.store_id), context.writer)
-        # Without these files, a dead writer's streams only wait until they are silent.
+        # If the lock files can't be used, a dead writer's streams are still interrupted once they
+        # have been silent for long enough.
         with suppress(OSError):
             self._writers.join()
             return self._writers.dead()
@@ -187,7 +203,8 @@ class Housekeeper:
     async def _expire(self) -> None:
         if self._retention is None:
             return
-        # A long backlog of these must not keep what is deleted meanwhile in the files.
+        # Stop after a while. Otherwise a long backlog of expired conversations would keep the other
+        # chores from clearing deleted text out of the files.
         deadline = time.monotonic() + max(INTERVAL, 1)
         while await self._database.read(self._retention.next_expired):
             await self._database.write(self._retention.delete_next)
@@ -229,7 +246,7 @@ class Housekeeper:
 
 
 def _probe(tx: Transaction) -> None:
-    """A real write: one that changed nothing would succeed on a full disk."""
+    """Test that writing works. It must change a row, or it would succeed even on a full disk."""
     count = owners.update().where(mine(owners)).values(probes=owners.c.probes + 1)
     if not tx.execute(count).rowcount:
         tx.execute_prepared(insert_into(owners), probes=1)

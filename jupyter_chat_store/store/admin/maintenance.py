@@ -1,4 +1,4 @@
-"""What an admin does to the store as a whole: upgrade, examine and back it up. All of it blocks."""
+"""Upgrades, examines and backs up the store, for an admin's commands. Everything here blocks."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ from . import damaged_rows
 
 
 def upgrade(settings: StoreSettings) -> str | None:
-    """Gives the revision that the schema is then at."""
+    """Migrate the database, and return the revision that its schema is then at."""
     with closing(Connector(settings, upgrades=True)) as connector:
         return connector.use(lambda opened: opened.revision())
 
@@ -47,7 +47,10 @@ def claim_attachments(settings: StoreSettings, *, all_owners: bool) -> None:
 
 
 def examine(settings: StoreSettings) -> Iterator[Finding]:
-    """Changes nothing: a database that is missing or behind is left so."""
+    """Yield the findings of `doctor`.
+
+    Nothing is changed, even if the database is missing or old.
+    """
     try:
         backend = backend_for(settings)
     except UnavailableError as error:
@@ -117,7 +120,10 @@ def _examine_ownership(ownership: Ownership) -> Iterator[Finding]:
 
 
 def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int], None]) -> int:
-    """Copy the database and every owner's attachments. Gives how many of those were missing."""
+    """Copy the database and every owner's attachments.
+
+    Returns how many attachments were missing.
+    """
     source = backend_for(settings)
     copy = source.back_up(folder)
     store_id, files = copy.read(_files)
@@ -127,7 +133,7 @@ def back_up(settings: StoreSettings, folder: Path, progress: Callable[[int, int]
         originals = blobs_for(settings, store_id, owner)
         copies = Folder(folder / "attachments" / prefix_of(store_id, owner))
         held = originals.sizes()
-        # From now on there is a copy, which must not be taken for the original.
+        # Mark the folder as the original's, so that the backup is never taken for its owner.
         with suppress(UnavailableError):
             Ownership(source, source.read, store_id, owner, originals).take_if_free()
         for sha256 in hashes:

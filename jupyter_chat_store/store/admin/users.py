@@ -1,4 +1,4 @@
-"""An admin's commands on the users of a shared PostgreSQL database. All of it blocks."""
+"""Adds and removes the users of a shared PostgreSQL database. Everything here blocks."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -20,12 +20,16 @@ _LONGEST_NAME = 200
 
 
 class User(NamedTuple):
+    """A user's login: its database URL, and the path of the user's attachments in their storage."""
+
     owner: str
     url: str
     attachments_prefix: str
 
 
 def add(settings: StoreSettings, name: str, *, reset: bool) -> User:
+    """Give a user a database login. With `reset`, an existing login gets a new password."""
+
     def add_(logins: "Logins", opened: OpenDatabase) -> User:
         return User(name, logins.add(name, reset), prefix_of(opened.context.store_id, name))
 
@@ -33,7 +37,10 @@ def add(settings: StoreSettings, name: str, *, reset: bool) -> User:
 
 
 def remove(settings: StoreSettings, name: str, *, erase: bool) -> int:
-    """Gives how many files it erased. Safe to repeat, if it fails half way."""
+    """Remove a user's login and, with `erase`, their history. Returns how many files it erased.
+
+    It is safe to repeat if it fails half way.
+    """
 
     def remove_(logins: "Logins", opened: OpenDatabase) -> int:
         backend, store_id = opened.backend, opened.context.store_id
@@ -46,7 +53,9 @@ def remove(settings: StoreSettings, name: str, *, erase: bool) -> int:
                     "the one in use, run `db claim-attachments` with this user as "
                     "`--ChatStore.owner`, and repeat this command."
                 )
-            ownership.take_if_free()  # A repeat must still own them when the records are gone.
+            # Mark the files now, so that a repeat of this command still owns them once the records
+            # are gone.
+            ownership.take_if_free()
         is_known |= erase and logins.erase(name)
         for sha256 in hashes:
             blobs.remove(sha256)
@@ -58,6 +67,7 @@ def remove(settings: StoreSettings, name: str, *, erase: bool) -> int:
 
 
 def _as_admin(settings: StoreSettings, name: str, work: Callable[["Logins", OpenDatabase], T]) -> T:
+    """Check the user's name, open the database, and call `work` if this login is its admin."""
     if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
         raise InvalidInputError(f"A user's name is 1 to {_LONGEST_NAME} printable characters.")
     if not backend_for(settings).has_logins:

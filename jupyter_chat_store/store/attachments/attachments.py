@@ -1,4 +1,8 @@
-"""Attachments' records. Whoever changes one must change its message's list of them too."""
+"""Reads and writes attachments' records.
+
+A message holds a copy of its attachments' records, so code that changes an attachment must update
+that message too.
+"""
 
 import re
 from collections.abc import Sequence
@@ -26,6 +30,7 @@ _MIME_TYPE = re.compile(r"[a-z0-9][a-z0-9!#$&^_.+-]{0,126}/[a-z0-9][a-z0-9!#$&^_
 
 
 def with_url(tx: Transaction, record: Attachment) -> Attachment:
+    """A copy of the record with the URL that its bytes are served at."""
     ids = (quote(id_, safe="") for id_ in (record.conversation_id or "", record.id))
     return replace(
         record, url="{}/conversations/{}/attachments/{}/content".format(tx.context.url, *ids)
@@ -141,7 +146,7 @@ def assign(
 
 
 def remove(tx: Transaction, conversation_id: str, *which: ColumnElement[bool]) -> None:
-    """Delete records, and note their bytes for `collect`."""
+    """Delete the attachments that meet the conditions, and list their bytes as garbage."""
     noted = exists().where(mine(garbage), garbage.c.sha256 == _a.sha256)
     hashes = select(_a.owner, _a.sha256).where(within(attachments), *which, ~noted).distinct()
     tx.execute(garbage.insert().from_select(list(garbage.c), hashes), conversation_id)
@@ -149,6 +154,7 @@ def remove(tx: Transaction, conversation_id: str, *which: ColumnElement[bool]) -
 
 
 def garbage_hashes(tx: Transaction) -> Sequence[str]:
+    """The hashes of deleted attachments whose bytes `collect` has not dealt with yet."""
     return tx.execute(select(garbage.c.sha256).where(mine(garbage))).scalars().all()
 
 
@@ -158,9 +164,10 @@ def hashes(tx: Transaction) -> set[str]:
 
 
 def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
-    """Remove those of these bytes that nothing refers to. False if their storage is unavailable.
+    """Remove the bytes with these hashes, except those that a record still refers to.
 
-    Never in the commit that deleted their records: if that failed, the records would be back.
+    Returns False if their storage is unavailable. Never call this in the commit that deletes their
+    records: if that commit failed, the records would be back without their bytes.
     """
     used = select(_a.id).where(mine(attachments), _a.sha256 == bindparam("_hash")).limit(1)
     done = garbage.delete().where(mine(garbage), garbage.c.sha256 == bindparam("_hash"))
@@ -175,6 +182,7 @@ def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
 
 
 def _stored(tx: Transaction, conversation_id: str, attachment_id: str) -> bytes | None:
+    """The attachment's stored JSON, or None if there is no such attachment."""
     if not is_id(attachment_id):
         return None
     return tx.execute(

@@ -22,6 +22,8 @@ _FILES_PER_COMMIT = 20
 
 
 class BlobKeeper:
+    """Adds and removes attachments' bytes without blocking the event loop."""
+
     def __init__(self, database: Database, log: logging.Logger) -> None:
         self._database = database
         self._log = log
@@ -31,7 +33,7 @@ class BlobKeeper:
         self._check: Future[bool] | None = None
 
     async def stage(self, upload: Upload) -> None:
-        """Do the slow part of keeping an upload, before the write that records it."""
+        """Do the slow part of storing an upload's bytes, before the write that adds its record."""
         blobs = await self._database.blobs()
         if blobs is not self._marked:
             await asyncio.to_thread(lambda: self._ownership().before_upload())
@@ -39,10 +41,14 @@ class BlobKeeper:
         await asyncio.to_thread(blobs.stage, upload)
 
     async def remove_deleted(self) -> None:
+        """Remove the bytes of deleted attachments."""
         await self.remove(await self._database.read(attachments.garbage_hashes))
 
     async def remove_strays(self) -> None:
-        """A crash between keeping an upload's bytes and committing its record leaves a stray."""
+        """Remove old files that no record refers to.
+
+        A crash between storing an upload's bytes and committing its record leaves such a file.
+        """
         blobs = await self._database.blobs()
 
         def find() -> list[str]:
@@ -67,7 +73,11 @@ class BlobKeeper:
         self._checker.shutdown(wait=False)
 
     async def _may_remove(self) -> bool:
-        """Bytes are removed under the write lock, so a silent bucket would hold up every write."""
+        """Whether the storage answers in time, and belongs to this database.
+
+        Bytes are removed under the write lock, so a bucket that doesn't answer would hold up every
+        write.
+        """
         blobs = await self._database.blobs()
         if self._check is None or self._check.done():
             self._check = self._checker.submit(self._answers_and_is_ours, blobs)
@@ -86,7 +96,10 @@ class BlobKeeper:
         return False
 
     def _ownership(self) -> Ownership:
-        """This blocks, and so does each of the result's methods."""
+        """This database's `Ownership` of the storage.
+
+        This blocks, and so do the result's methods.
+        """
         backend, context = self._database.use_blocking(lambda opened: opened)
         return Ownership(backend, self._read, context.store_id, context.owner, context.blobs)
 

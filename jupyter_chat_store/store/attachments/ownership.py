@@ -1,8 +1,8 @@
 """Decides which database may remove files from an attachments' folder or bucket.
 
-A copy of a database has the same store id as the original, and so finds the same folder. It must
-remove nothing there, because the original may still need the files. So the folder holds a mark
-that says where its database is. All of this blocks.
+A copy of a database has the same store id as the original, and so finds the same folder. The copy
+must remove nothing there, because the original may still need the files. So the folder holds a
+*mark*: a small file that says where its database is. Everything in this module blocks.
 """
 
 from collections.abc import Callable
@@ -33,6 +33,8 @@ _SHARED_MARK = "shared"
 
 
 class Reader(Protocol):
+    """Runs a function in a read transaction, as `Backend.read` does."""
+
     def __call__(self, work: Callable[[SqlRunner], T], /) -> T: ...
 
 
@@ -43,7 +45,7 @@ class _Mark(msgspec.Struct):
 
 
 class Ownership:
-    """The standing of one database toward one owner's attachments."""
+    """Whether one database owns the folder that holds one owner's attachments."""
 
     def __init__(
         self, backend: Backend, read: Reader, store_id: str, owner: str, blobs: Blobs
@@ -91,14 +93,17 @@ class Ownership:
             self._take()
 
     def before_upload(self) -> None:
-        """Mark the folder as this database's, or else tell its owner to keep unknown files."""
+        """Mark the folder as this database's or, if another database owns it, as shared.
+
+        The other database then keeps the files that it has no record of.
+        """
         if self.objection():
             self._blobs.write_mark(_SHARED_MARK, b"")
         elif self._read_mark() != self._mine:
             self._take()
 
     def claim(self) -> None:
-        """Make this database the folder's only owner, on an admin's word."""
+        """Make this database the only one that owns the folder, because an admin says so."""
         self._blobs.write_mark(_OWNER_MARK, msgspec.json.encode(self._mine))
         self._blobs.remove_mark(_SHARED_MARK)
 
@@ -107,6 +112,7 @@ class Ownership:
         return self._read_mark() == self._mine and not self.is_shared()
 
     def is_shared(self) -> bool:
+        """Whether the folder may hold files that only another database has records of."""
         return self._blobs.read_mark(_SHARED_MARK) is not None
 
     def unknown_files(self) -> set[str]:
@@ -130,7 +136,8 @@ class Ownership:
         """Where an SQLite database usually is: beside its folder, or else at the default path."""
         folders: list[Path] = []
         if isinstance(self._blobs, Folder):
-            folders.append(self._blobs.path.parent.parent.parent)  # Past <store id>/<owner>.
+            # Above attachments/<store id>/<owner>.
+            folders.append(self._blobs.path.parent.parent.parent)
         if not is_marked:
             folders.append(local_folder())
         return self._backend.usual_places(folders)

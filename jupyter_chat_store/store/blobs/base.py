@@ -1,7 +1,7 @@
-"""What every place for attachments' bytes does. Every method blocks.
+"""The interface of a storage for attachments' bytes. Every method blocks.
 
-A file is durable and in place before its record is committed, and removed only after the record
-is gone. `keep` and `remove` are called under the database's write lock, so they can't cross.
+A file is durable and in place before its record is committed, and removed only after the record is
+gone. `keep` and `remove` are called under the database's write lock, so they never overlap.
 """
 
 import hashlib
@@ -28,6 +28,7 @@ def unavailable(message: str) -> UnavailableError:
 
 @contextmanager
 def on_disk() -> Iterator[None]:
+    """Turn an `OSError` in the block into an `UnavailableError`."""
     try:
         yield
     except OSError as error:
@@ -35,7 +36,7 @@ def on_disk() -> Iterator[None]:
 
 
 class Upload:
-    """Bytes on their way in, in a local file."""
+    """The bytes of a new attachment, gathered in a temporary local file. Its methods block."""
 
     def __init__(self, folder: Path) -> None:
         self.size = 0
@@ -48,21 +49,24 @@ class Upload:
 
     @property
     def sha256(self) -> str:
+        """The hash of the bytes that have been written so far."""
         return self._hash.hexdigest()
 
     def write(self, data: bytes) -> None:
+        """Add the next piece of the attachment."""
         with on_disk():
             self._file.write(data)
         self._hash.update(data)
         self.size += len(data)
 
     def finish(self) -> None:
+        """Sync and close the file. `ChatStore.add_attachment` calls this."""
         with on_disk(), self._file:
             self._file.flush()
             os.fsync(self._file.fileno())
 
     def discard(self) -> None:
-        """Harmless once the bytes have been kept."""
+        """Delete the temporary file. This is harmless once the bytes have been stored."""
         with suppress(OSError):
             self._file.close()
         with suppress(OSError):
@@ -70,23 +74,25 @@ class Upload:
 
 
 class Blobs(ABC):
-    """One owner's."""
+    """The storage of one owner's attachments."""
 
     def __init__(self, incoming: Path) -> None:
         self._incoming = incoming
 
     def begin(self) -> Upload:
+        """Begin an upload."""
         return Upload(self._incoming)
 
     def stage(self, upload: Upload) -> None:  # noqa: B027
-        """Do what is slow about `keep` beforehand, without the database's lock."""
+        """Do the slow part of `keep` beforehand, without the database's lock."""
 
     @abstractmethod
     def check(self) -> None:
         """Raise unless `remove` can be expected to work, and not hold the lock for long."""
 
     @abstractmethod
-    def keep(self, upload: Upload) -> None: ...
+    def keep(self, upload: Upload) -> None:
+        """Store a finished upload durably, under its hash."""
 
     @abstractmethod
     def open(self, sha256: str) -> BinaryIO: ...
@@ -96,7 +102,7 @@ class Blobs(ABC):
 
     @abstractmethod
     def sizes(self) -> dict[str, int]:
-        """Of all the files there are, by their hashes."""
+        """The size of every stored file, by its hash."""
 
     @abstractmethod
     def is_old(self, sha256: str) -> bool:
@@ -114,7 +120,7 @@ class Blobs(ABC):
 
     @contextmanager
     def fetching(self, source: "Blobs", sha256: str) -> Iterator[Upload]:
-        """Another store's bytes, ready to `keep`."""
+        """Copy a file from another storage into an upload that is ready for `keep`."""
         upload = self.begin()
         try:
             with source.open(sha256) as file:
@@ -127,6 +133,7 @@ class Blobs(ABC):
             upload.discard()
 
     def drop_old_uploads(self) -> None:
+        """Delete the temporary files of uploads that were abandoned long ago."""
         for file in self._incoming.glob("*"):
             with suppress(OSError):
                 if is_old(file.stat().st_mtime):
@@ -138,13 +145,18 @@ def is_old(timestamp: float) -> bool:
 
 
 def name_of(sha256: str) -> str:
-    """A user who writes their own rows must not steer an admin's command to another's files."""
+    """The relative path of the file with this hash.
+
+    The hash is checked, because a user who writes their own rows could otherwise steer an admin's
+    command to another user's files.
+    """
     if not is_hash(sha256):
         raise unavailable("An attachment's record is damaged: its `sha256` is not a hash.")
     return f"{sha256[:2]}/{sha256}"
 
 
 def make_folder(folder: Path) -> None:
+    """Create a private folder and any missing parents, and sync each to disk."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(0o700, exist_ok=True)
@@ -152,6 +164,7 @@ def make_folder(folder: Path) -> None:
 
 
 def sync_folder(folder: Path) -> None:
+    """Make the creation or renaming of files in the folder survive a power cut."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:

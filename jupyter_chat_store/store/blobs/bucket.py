@@ -20,6 +20,7 @@ _S3_ATTEMPTS = 3
 
 @contextmanager
 def _translating() -> Iterator[None]:
+    """Turn any error of fsspec in the block into an `UnavailableError`."""
     try:
         yield
     except UnavailableError:
@@ -53,7 +54,11 @@ class Bucket(Blobs):
             fs.info(path)
 
     def keep(self, upload: Upload) -> None:
-        """The same bytes may have lost their last reference, and gone, since they were staged."""
+        """Upload the bytes again if they are missing.
+
+        Since they were staged, another attachment with the same bytes may have been deleted, and
+        the file removed with it.
+        """
         with _translating(), suppress(FileNotFoundError):
             fs, path = self._find(upload.sha256)
             if fs.size(path) == upload.size:
@@ -102,14 +107,16 @@ class Bucket(Blobs):
             fs.rm_file(f"{folder}/{name}")
 
     def _find(self, sha256: str) -> tuple[Any, str]:
+        """The fsspec filesystem, and the path in it of the file with this hash."""
         fs, folder = self._place
         return fs, f"{folder}/{name_of(sha256)}"
 
     @cached_property
     def _place(self) -> tuple[Any, str]:
+        """The fsspec filesystem, and the path in it of this owner's folder."""
         from fsspec.core import url_to_fs
 
-        # Other servers write here too, so nothing that was listed may be remembered.
+        # Other servers write here too, so listings must not be cached.
         options = {"use_listings_cache": False, **(_S3_OPTIONS if self._is_s3 else {})}
         fs, root = url_to_fs(self._url, **options | dict(self._options))
         if self._is_s3:
@@ -118,7 +125,10 @@ class Bucket(Blobs):
 
 
 class _Reader(io.RawIOBase):
-    """Fetches only what is asked for, and fails as the store does."""
+    """A file in a bucket.
+
+    It fetches only the bytes that are read, and raises `UnavailableError`.
+    """
 
     def __init__(self, fs: Any, path: str, size: int) -> None:
         self._fs, self._path, self._size, self._at = fs, path, size, 0

@@ -13,7 +13,7 @@ class Folder(Blobs):
         self.path = folder
 
     def check(self) -> None:
-        # It may be unmounted or, for an admin's command, in its owner's home.
+        # The folder may be unmounted or, for an admin's command, out of reach in a user's home.
         with on_disk():
             self.path.stat()
 
@@ -23,7 +23,8 @@ class Folder(Blobs):
             make_folder(target.parent)
             try:
                 upload.path.replace(target)
-            except PermissionError:  # On Windows, while the same bytes are being read.
+            # Windows refuses while a file with the same bytes is being read.
+            except PermissionError:
                 if not target.exists():
                     raise
             sync_folder(target.parent)

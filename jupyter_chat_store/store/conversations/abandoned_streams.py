@@ -1,7 +1,8 @@
 """Finds the streaming messages whose writer is gone, and marks them interrupted.
 
-Each process holds a lock on a file named after it for as long as it lives. A file whose lock can
-be taken therefore names a dead writer, which a process id can't tell once it has been reused.
+A *writer* is a process that uses the database. For as long as it lives, it holds a lock on a file
+named after its id. So a file whose lock can be taken names a dead writer. A process id could not
+show that, because process ids are reused.
 """
 
 from collections.abc import Collection
@@ -19,10 +20,11 @@ from ..engine.transaction import Transaction
 from . import conversations, rows
 
 SILENCE = timedelta(minutes=10)
+"""A stream that has not changed for this long counts as abandoned, whoever its writer is."""
 
 
 class Writers:
-    """The processes that use one database, this one among them."""
+    """The lock files of the processes on this machine that use one database."""
 
     def __init__(self, folder: Path, own_id: str) -> None:
         self._folder = folder
@@ -30,16 +32,18 @@ class Writers:
         self._own = self._lock(own_id)
 
     def join(self) -> None:
+        """Create and lock this process's own file."""
         make_folder(self._folder)
         if not self._own.is_locked:
             self._own.acquire()
 
     def leave(self) -> None:
         self._own.release()
-        with suppress(OSError):  # Unless others are still there.
+        with suppress(OSError):  # This fails if other writers' files are still there.
             self._folder.rmdir()
 
     def dead(self) -> list[str]:
+        """The ids of the writers that left a file behind and no longer hold its lock."""
         found = []
         for file in self._folder.iterdir():
             if file.name != self._own_id:
@@ -51,6 +55,7 @@ class Writers:
         return found
 
     def forget(self, ids: Collection[str]) -> None:
+        """Remove the files of dead writers whose streams have been dealt with."""
         for writer in ids:
             with suppress(OSError):
                 (self._folder / writer).unlink()
@@ -60,6 +65,10 @@ class Writers:
 
 
 def abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> list[tuple[str, str]]:
+    """The conversation id and message id of each stream whose writer is one of `dead`.
+
+    With `or_silent`, streams that have not changed for `SILENCE` are included.
+    """
     m = messages.c
     is_abandoned: ColumnElement[bool] = m.writer.in_(dead)
     if or_silent:
@@ -71,6 +80,7 @@ def abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> list[t
 
 
 def interrupt_abandoned(tx: Transaction, dead: Collection[str], or_silent: bool) -> None:
+    """Give the streams that `abandoned` finds the status `interrupted`."""
     for conversation_id, message_id in abandoned(tx, dead, or_silent):
         with conversations.editing(tx, conversation_id) as edit:
             old = rows.find(tx, conversation_id, message_id)

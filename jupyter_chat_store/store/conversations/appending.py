@@ -1,7 +1,7 @@
 """Adds new messages, for all the callers that share a commit at once.
 
-Each step is taken for every request before the next begins. That lets the rows go to the database
-together, and a conversation's totals be written once however many messages it gains.
+Each step is done for every request before the next step begins. So the new rows go to the database
+together, and a conversation's own row is written once however many messages it gains.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ from .conversations import ConversationEdit
 from .rows import Row
 
 Added = tuple[Message, bool]
-"""The stored message, and whether this request made it."""
+"""The stored message, and whether this request added it."""
 
 _content_of = attrgetter(
     *("role", "body", "author", "status", "reply_to", "metadata", "tool_call_id", "cell"),
@@ -32,7 +32,7 @@ _content_of = attrgetter(
 
 
 class Request(NamedTuple):
-    """Messages as a caller gave them."""
+    """One caller's messages, not yet validated. `is_batch` is true for `add_messages`."""
 
     conversation_id: str
     given: Sequence[object]
@@ -40,6 +40,7 @@ class Request(NamedTuple):
 
 
 def add_all(tx: Transaction, requests: Sequence[Request]) -> list[list[Added]]:
+    """Add the messages of every request, and return a list of results for each request."""
     ids = dict.fromkeys(request.conversation_id for request in requests)
     edits = {id_: conversations.load(tx, id_) for id_ in ids}
     batches = [_checked(request) for request in requests]
@@ -63,7 +64,10 @@ def add_all(tx: Transaction, requests: Sequence[Request]) -> list[list[Added]]:
 
 
 def _checked(request: Request) -> tuple[str, list[tuple[Message, bool]]]:
-    """With each message, whether its caller chose the id. One that didn't can't be repeated."""
+    """Validate a request. Returns its conversation's id and its messages.
+
+    Each message comes with whether the caller chose its id. Only such a message can be a retry.
+    """
     conversation_id, given, is_batch = request
     if is_batch:
         parsed = parse({"messages": given}, MessageBatch).messages
@@ -82,6 +86,10 @@ def _append(edit: ConversationEdit, message: Message, is_named: bool) -> Message
 
 
 def _repeated(edit: ConversationEdit, message: Message) -> Message:
+    """The stored message that `message` is a retry of.
+
+    Raises if its id is used by other content.
+    """
     stored = messages.live(edit.tx, edit.id, message.id)
     if not _is_repeat(edit.tx, message, stored):
         raise ConflictError(
@@ -91,7 +99,7 @@ def _repeated(edit: ConversationEdit, message: Message) -> Message:
 
 
 def _is_repeat(tx: Transaction, message: Message, stored: Row) -> bool:
-    """Whether `message` is the request that made the row, or says what the row holds now."""
+    """Whether `message` is the request that added the row, or equals what the row holds now."""
     request_hash = _request_hash(tx, message)
     # Release 0.1.0 hashed the request before it was masked.
     if stored.request_hash in (request_hash, _content_hash(message)):
@@ -123,7 +131,7 @@ def _request_hash(tx: Transaction, message: Message) -> str:
 
 
 def _content_hash(message: Message) -> str:
-    """Leaves out times and inner ids, whose defaults differ between a request and its retry."""
+    """Hash a message without times and inner ids, whose defaults differ in a retry."""
     content = list(_content_of(message))
     content.append([attachment.id for attachment in message.attachments])
     for inner in (*message.generations, *message.tool_calls):

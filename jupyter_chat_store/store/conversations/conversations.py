@@ -36,14 +36,17 @@ _RECORD = Utf8(conversations.c.record)
 _NOTES = ("last_seq", "title_seq", "retained_from", "imported", "unindexed")
 _READ = Prepared(select(_RECORD, *(conversations.c[name] for name in _NOTES)).where(_THIS))
 _UPDATE = Prepared(conversations.update().where(_THIS))
-# The fields behind `_indexed_columns`, which seldom change.
+# The fields that `_indexed_columns` is made from. They seldom change.
 _indexed_fields_of = attrgetter(
     "source", "host_id", "root", "path", "pinned", "archived", "expires_at"
 )
 
 
 class ConversationEdit(msgspec.Struct):
-    """A conversation in a write. Whatever changes it calls `next_version`, and it is saved."""
+    """A conversation that has been loaded to be changed, with its row's bookkeeping columns.
+
+    Code that changes it must call `next_version`, or `save` will write nothing.
+    """
 
     tx: Transaction
     id: str
@@ -53,12 +56,13 @@ class ConversationEdit(msgspec.Struct):
     retained_from: datetime
     imported: bool
     as_loaded: tuple[Any, ...]
-    """What `save` compares it with."""
+    """The values as they were loaded, so that `save` can tell what changed."""
     damage: DamagedError | None
     """Set if `record` is only a stand-in for a damaged record."""
     is_changed: bool = False
 
     def next_version(self) -> int:
+        """Mark the conversation as changed, and return its new version."""
         self.is_changed = True
         self.record.version += 1
         self.record.updated_at = self.tx.now
@@ -67,13 +71,18 @@ class ConversationEdit(msgspec.Struct):
 
 @contextmanager
 def editing(tx: Transaction, conversation_id: str) -> Iterator[ConversationEdit]:
+    """Load a conversation, and save it when the block ends without an error."""
     edit = load(tx, conversation_id)
     yield edit
     save(edit)
 
 
 def load(tx: Transaction, conversation_id: str) -> ConversationEdit:
-    """The backend's write lock is what keeps `seq` and `version` free of gaps and repeats."""
+    """Load a conversation, or raise `NotFoundError`.
+
+    Its row needs no lock of its own. An owner's writes never overlap, and that keeps `seq` and
+    `version` free of gaps and repeats.
+    """
     stored, last_seq, title_seq, retained_from, imported, unindexed = _row(tx, conversation_id)
     record, damage = _read(tx, conversation_id, stored)
     as_loaded = stored, _indexed_fields_of(record), _active_at(record), unindexed
@@ -82,11 +91,13 @@ def load(tx: Transaction, conversation_id: str) -> ConversationEdit:
 
 
 def save(edit: ConversationEdit) -> None:
+    """Mask and store the conversation, if it has changed."""
     if not edit.is_changed:
         return
     tx, (stored, indexed_fields, active_at, unindexed) = edit.tx, edit.as_loaded
     record = edit.record = tx.context.masker.mask(edit.record)
-    # To name a column is to rewrite its indexes, even with the value that it had.
+    # Set only the indexed columns that changed. Setting a column rewrites its indexes, even if the
+    # value is the same.
     indexed = {} if _indexed_fields_of(record) == indexed_fields else _indexed_columns(record)
     if _active_at(record) != active_at:
         indexed["active_at"] = _active_at(record)
@@ -100,11 +111,13 @@ def save(edit: ConversationEdit) -> None:
 
 
 def find(tx: Transaction, conversation_id: str) -> Conversation | None:
+    """Like `get`, but returns None if there is no such conversation."""
     found = tx.execute_prepared(_READ, conversation_id).fetchall()
     return _read(tx, conversation_id, found[0][0])[0] if found else None
 
 
 def get(tx: Transaction, conversation_id: str) -> Conversation:
+    """The conversation's record, or a stand-in if that is damaged. Raises `NotFoundError`."""
     return load(tx, conversation_id).record
 
 
@@ -117,17 +130,22 @@ def get_undamaged(tx: Transaction, conversation_id: str) -> Conversation:
 
 
 def where(tx: Transaction, *rules: ColumnElement[bool]) -> list[Conversation]:
+    """The owner's conversations that meet all the conditions."""
     statement = select(conversations.c.id, _RECORD).where(mine(conversations), *rules)
     found: Any = tx.execute(statement).all()
     return [_read(tx, id_, stored)[0] for id_, stored in found]
 
 
 def require(tx: Transaction, conversation_id: str) -> None:
+    """Raise `NotFoundError` unless the conversation exists."""
     _row(tx, conversation_id)
 
 
 def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Conversation:
-    """One that is `imported` is retained from now, however old its messages are."""
+    """Store a new conversation.
+
+    If it is `imported`, its retention is counted from now, however old its messages are.
+    """
     new = tx.context.masker.mask(new)
     new.version, new.updated_at, new.title = 1, tx.now, new.title or None
     tx.execute_prepared(
@@ -148,7 +166,10 @@ def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Con
 
 
 def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation, bool]:
-    """An explicit request for the conversation, which also lifts an earlier deletion's marker."""
+    """Create a conversation for a caller, unless it exists. Also returns whether it is new.
+
+    If a conversation with this id was deleted, the store forgets that (see `deleted_ids.py`).
+    """
     host_id = deleted_ids.clear(tx, new.id)
     if find(tx, new.id):
         return get_undamaged(tx, new.id), False
@@ -157,6 +178,7 @@ def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation,
 
 
 def update(edit: ConversationEdit, new: Conversation, root: str) -> None:
+    """Replace the conversation's record with `new`."""
     if edit.damage:
         raise edit.damage
     old, new = edit.record, edit.tx.context.masker.mask(_rooted(new, root))
@@ -190,7 +212,10 @@ def location_of(record: Conversation) -> str | None:
 
 
 def checked(conversation_id: str) -> str:
-    """Keeps text that no id can be, such as NUL, away from the database."""
+    """Return the id, or raise `NotFoundError` if it can't be an id.
+
+    This keeps text such as NUL away from the database.
+    """
     if not is_id(conversation_id):
         raise _not_found(conversation_id)
     return conversation_id
@@ -212,6 +237,7 @@ def _read(
 
 
 def _stand_in(tx: Transaction, conversation_id: str) -> Conversation:
+    """Make a record for a damaged conversation from the other columns of its row."""
     columns = (column for column in conversations.c if column.name != "record")
     row = tx.execute(select(*columns).where(_THIS), conversation_id).one()
     newest = tx.execute(
@@ -239,6 +265,7 @@ def _not_found(conversation_id: str) -> NotFoundError:
 
 
 def _rooted(record: Conversation, root: str) -> Conversation:
+    """Give the record a `root` if, and only if, it has a `path`."""
     record.root = None if record.path is None else record.root or root
     return record
 
@@ -248,6 +275,7 @@ def _active_at(record: Conversation) -> datetime:
 
 
 def _indexed_columns(record: Conversation) -> dict[str, Any]:
+    """The columns that copy fields of the record, so that conversations can be found by them."""
     return {
         "source": record.source,
         "host_id": record.host_id,
@@ -259,5 +287,6 @@ def _indexed_columns(record: Conversation) -> dict[str, Any]:
 
 
 def _index_tags(tx: Transaction, record: Conversation) -> None:
+    """Add a row to the `tags` table for each of the record's tags."""
     for tag in {tag.replace("\0", "\ufffd") for tag in record.tags}:
         tx.execute_later(insert_into(tags), conversation_id=record.id, tag=tag)

@@ -1,4 +1,7 @@
-"""What a deleted conversation leaves behind, so that its file doesn't bring it back: ids only."""
+"""Remembers the message ids of deleted conversations, so their chat files don't bring them back.
+
+Only ids are kept, with a hash of the file's location.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -13,6 +16,7 @@ _HOSTS = select(erased.c.host_id).where(mine(erased), erased.c.message_id == bin
 
 
 def remember(tx: Transaction, conversation_id: str, host_id: str, location: str | None) -> None:
+    """Record the ids of a conversation's messages, just before it is deleted."""
     m = messages.c
     marked = exists().where(within(erased), erased.c.message_id == m.id)
     known = literal(host_id, erased.c.host_id.type), literal(location_hash(location))
@@ -21,7 +25,7 @@ def remember(tx: Transaction, conversation_id: str, host_id: str, location: str 
 
 
 def clear(tx: Transaction, conversation_id: str) -> str | None:
-    """Gives the host id that the deleted conversation had, if there was one."""
+    """Forget a conversation's deletion. Returns the host id that it had, if it was remembered."""
     host_id = tx.execute(
         select(erased.c.host_id).where(within(erased)).limit(1), conversation_id
     ).scalar()
@@ -30,6 +34,7 @@ def clear(tx: Transaction, conversation_id: str) -> str | None:
 
 
 def exists_for(tx: Transaction, conversation_id: str) -> bool:
+    """Whether a deleted conversation with this id is remembered."""
     return bool(tx.execute(select(exists().where(within(erased))), conversation_id).scalar())
 
 
@@ -39,10 +44,11 @@ def hosts_of(tx: Transaction, message_id: str) -> Sequence[str]:
 
 
 def was_deleted_at(tx: Transaction, location: str | None, message_ids: Sequence[str]) -> bool:
+    """Whether any of these messages was in a deleted conversation whose file was at `location`."""
     here = erased.c.location_hash == location_hash(location), erased.c.message_id.in_(message_ids)
     return tx.execute(select(erased.c.message_id).where(mine(erased), *here)).first() is not None
 
 
 def location_hash(location: str | None) -> str:
-    """A file's name can say as much as a title."""
+    """Hash a location for storing, because a file's name can reveal as much as a title."""
     return hashlib.sha256((location or "").encode(errors="replace")).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""Copies of a conversation up to one of its messages, which outlive it."""
+"""Forks: copies of a conversation up to one of its messages, which don't depend on the original."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ from .rows import Row
 
 
 def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, bool]:
-    """The fork, and whether this call made it."""
+    """Make the fork, unless it exists. Returns the fork, and whether this call made it."""
     original = conversations.load(tx, source_id)
     source = original.record
     if stored := conversations.find(tx, request.id):
@@ -48,7 +48,8 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
         id=request.id,
         title=request.title or own_title,
         tags=source.tags,
-        # An agent's session has heard what came after the fork.
+        # Leave out the host's metadata. It names agents' sessions, and those remember messages from
+        # after the point of the fork.
         metadata={key: value for key, value in source.metadata.items() if key != CHAT_METADATA},
         source=source.source,
         expires_at=source.expires_at,
@@ -67,10 +68,10 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
 def copy_messages(edit: ConversationEdit, source: Conversation, shared: Iterable[Row]) -> None:
     """Copy messages with their generations, attachments and revisions.
 
-    Feedback stays behind and the ledger is left alone, or both would count twice.
+    Feedback is not copied and the ledger is left alone, or both would count twice.
     """
     tx, r = edit.tx, revisions.c
-    # Revisions are ordered by version, so the copy goes on from the source's.
+    # Revisions are ordered by version, so the copy's versions must continue from the source's.
     edit.record.version = max(edit.record.version, source.version)
     earlier = select(r.seq, r.version, Utf8(r.record)).where(within(revisions))
     by_seq = defaultdict(list)

@@ -14,25 +14,30 @@ from ...credentials.redaction import MASK
 from ...jsonsafe import json_safe
 from ...records import Message
 
-# A stored hash has one part for each, in this order: add only to the end.
+# A stored hash has one part for each of these fields, in this order. Add only to the end.
 FIELDS = ("body", "metadata", "mentions", "mime_model", "references", "edited", "tool_calls")
 _PART = 12
 
 DELETED_IN_HOST = "deleted"
+"""Stored in place of a hash if the message was deleted in its chat, and not over REST."""
 INHERITED = "*"
-"""Ends the hash of a fork's message until the copied file has been compared with it."""
+"""Ends the hash of a fork's message, until the message has been compared with the copied file."""
 FORGOTTEN = "z" * _PART * len(FIELDS)
 """Replaces a hash that was made from text which is now masked."""
 
 
 def of(message: Message) -> str:
+    """The host hash of a message."""
     fields = (json_safe(getattr(message, name)) for name in FIELDS)
     values = (msgspec.json.encode(field, order="sorted") for field in fields)
     return "".join(hashlib.sha256(value).hexdigest()[:_PART] for value in values)
 
 
 def forgotten(host_hash: str | None) -> str | None:
-    """What takes the place of a hash that must not be kept. Marks such as `deleted` stay."""
+    """The replacement for a hash that could give masked text away.
+
+    The special values `DELETED_IN_HOST` and `INHERITED` are kept.
+    """
     if host_hash is None or len(host_hash) < len(FORGOTTEN):
         return host_hash
     return FORGOTTEN + host_hash[len(FORGOTTEN) :]
@@ -41,13 +46,18 @@ def forgotten(host_hash: str | None) -> str | None:
 def changed_fields(
     last_seen: str | None, hashes: list[str], live: Message, stored: Message
 ) -> list[str]:
-    """The fields that have changed in the host since the hash `last_seen`.
+    """The names of the fields that have changed in the host since capture last saw the message.
 
-    `live` is the host's message, masked. `hashes` are its hashes before and after masking: the
-    first matches if the admin has added a pattern since.
+    Args:
+        last_seen: The stored host hash, if there is one.
+        hashes: The hashes of the host's message before and after masking. The first is the one that
+            matches if the admin has added a pattern since.
+        live: The host's message, masked.
+        stored: The message in the store.
     """
     if not last_seen:
-        # The message came by another way, so keep what a host has no place for.
+        # The message was not stored by capture. Take only the fields that the host has a value for,
+        # and keep the rest.
         return [name for name in FIELDS if getattr(live, name)]
     if last_seen.startswith(FORGOTTEN):
         is_news = live.body.startswith(stored.body) or (live.edited and not stored.edited)
@@ -61,7 +71,10 @@ def changed_fields(
 
 
 def _is_unmasking(stored: Any, live: Any) -> bool:
-    """Whether `live` only shows what `stored` masks, as it does once a pattern is removed."""
+    """Whether `live` differs from `stored` only by showing the text behind its masks.
+
+    That happens once the admin removes a pattern.
+    """
     masked, text = (
         msgspec.json.encode(json_safe(v), order="sorted").decode() for v in (stored, live)
     )

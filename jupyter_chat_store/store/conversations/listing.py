@@ -1,4 +1,4 @@
-"""Pages of conversations, spliced together from their stored JSON, and the tags in use."""
+"""Lists conversations by joining their stored JSON, and lists the tags in use."""
 
 import base64
 from collections.abc import Iterator
@@ -22,7 +22,11 @@ from .conversations import CODEC, location
 def as_json(
     tx: Transaction, query: ConversationQuery, root: str, checks_all: bool = False
 ) -> bytes:
-    """With `checks_all`, even current rows are decoded."""
+    """The JSON of the `ConversationPage` that `query` asks for.
+
+    A row with a current stamp (see `stored_json`) is normally copied without being decoded. With
+    `checks_all`, every row is decoded.
+    """
     given: dict[str, Any] = {
         "archived": query.archived,
         "source": query.source,
@@ -47,7 +51,7 @@ def as_json(
 def _rows(
     tx: Transaction, count: int, given: dict[str, Any], checks_all: bool
 ) -> Iterator[tuple[bytes, int, str]]:
-    """The JSON, time and id of up to `count` conversations. Damaged ones are passed over."""
+    """The JSON, `active_at` and id of up to `count` conversations. Damaged ones are skipped."""
     offset = 0
     while count:
         found = tx.execute_prepared(_page(*given), limit=count, offset=offset, **given).fetchall()
@@ -65,6 +69,7 @@ def _rows(
 
 @cache
 def _page(*given: str) -> Prepared:
+    """The query for a page, with a condition for each of the `given` parameter names."""
     c = conversations.c
     rules = [c[name] == bindparam(name) for name in given if name not in ("tag", "active_at", "id")]
     if "tag" in given:

@@ -20,18 +20,25 @@ from .rows import Row
 
 
 def complete(tx: Transaction, message: Message, **derived: object) -> None:
-    """Fill in a new message's generations: their summaries and costs."""
+    """Fill in the summaries and costs of a new message's generations.
+
+    `derived` gives fields for the generation that `derive_generation` may add.
+    """
     message.generations = [_completed(tx, call) for call in message.generations]
     derive_generation(tx, message, **derived)
 
 
 def shared_call_id(message: Message) -> str:
-    """An id for a derived generation that every copy of a file arrives at, to count it once."""
+    """An id for the generation that `derive_generation` makes for a message.
+
+    Every copy of a chat file gives the same id, so the ledger counts the call once. A message id
+    that unrelated chats could share, such as `m1`, gets a random id instead.
+    """
     return fit_id(f"{message.id}:generation") if is_distinctive(message.id) else new_id()
 
 
 def derive_generation(tx: Transaction, message: Message, **fields: object) -> None:
-    """Give a message that has only `metadata.generation_info` the generation behind it."""
+    """If a message has `metadata.generation_info` but no generations, make a generation from it."""
     info = message.metadata.get("generation_info")
     if info and isinstance(info, dict) and not message.generations:
         call = from_generation_info(info, created_at=message.created_at, **fields)
@@ -47,6 +54,7 @@ def get(tx: Transaction, conversation_id: str, message_id: str, include_deleted:
 
 
 def live(tx: Transaction, conversation_id: str, message_id: str) -> Row:
+    """Load a message in order to change it. Raises if it is missing, damaged or deleted."""
     row = _require_undamaged(tx, conversation_id, message_id)
     if row.message.deleted:
         raise GoneError(f"The message with the `id` {message_id!r} was deleted.")
@@ -54,6 +62,7 @@ def live(tx: Transaction, conversation_id: str, message_id: str) -> Row:
 
 
 def update(edit: ConversationEdit, message_id: str, changes: object) -> Message:
+    """Replace the fields that `changes` names, keeping the old body as a revision if need be."""
     old = live(edit.tx, edit.id, message_id)
     new = patched(old.message, changes)
     if new.generations is not old.message.generations:
@@ -74,6 +83,7 @@ def update(edit: ConversationEdit, message_id: str, changes: object) -> Message:
 
 
 def extend(edit: ConversationEdit, message_id: str, delta: Delta) -> Message:
+    """Append a delta to a streaming message. A delta that was appended before is ignored."""
     old = live(edit.tx, edit.id, message_id)
     if delta.index < old.deltas:
         return old.message
@@ -99,6 +109,7 @@ def delete(edit: ConversationEdit, message_id: str) -> None:
 
 
 def rate(edit: ConversationEdit, message_id: str, feedback: Feedback | None) -> Feedback | None:
+    """Set the message's feedback, or remove it if `feedback` is None."""
     old = live(edit.tx, edit.id, message_id)
     if edit.tx.context.masker.mask(feedback) == old.message.feedback:
         return old.message.feedback
@@ -118,7 +129,10 @@ def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list
 
 
 def _completed(tx: Transaction, call: Generation) -> Generation:
-    """With its summary and its cost, which is fixed from here on. The caller's own cost wins."""
+    """The call with its summary and cost filled in.
+
+    The cost is not worked out again when prices change. A cost that the caller gave is kept.
+    """
     filled = summarized(call)
     return priced(filled, tx.context.prices) if call.cost_usd is None else filled
 

@@ -1,4 +1,4 @@
-"""Pages of messages, spliced together from their stored JSON. Damaged messages are left out."""
+"""Reads pages of messages by joining their stored JSON. Damaged messages are left out."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -27,14 +27,19 @@ _BOUNDS = {
 def as_json(
     tx: Transaction, conversation_id: str, query: MessageQuery, checks_all: bool = False
 ) -> bytes:
-    """With `checks_all`, or once damage has been met here, even current rows are decoded."""
+    """The JSON of the `MessagePage` that `query` asks for.
+
+    A row with a current stamp (see `stored_json`) is normally copied without being decoded. With
+    `checks_all`, or once damage has been found in this conversation, every row is decoded.
+    """
     checks_all |= conversation_id in tx.context.damage.conversations
     bounds = {name: bound for name in _BOUNDS if (bound := getattr(query, name)) is not None}
     if "changed_since" in bounds and len(bounds) > 1:
         raise InvalidInputError("`changed_since` can't be combined with `before` or `after`.")
     is_long = not bounds and query.limit > _LONG_PAGE
     if is_long and conversations.load(tx, conversation_id).last_seq <= query.limit:
-        # The same messages, but read forwards they needn't be held twice.
+        # The page is the whole conversation. Reading it forwards avoids holding it twice in memory
+        # to reverse it.
         bounds["after"] = 0
     statement, backwards = _statement(query.include_deleted, *bounds)
     conversations.checked(conversation_id)
@@ -80,14 +85,17 @@ def _records(
 def _brought_up_to_date(
     tx: Transaction, conversation_id: str, seq: int, stored: bytes
 ) -> bytes | None:
-    """The message with all of this release's fields and its attachments' URLs, unless damaged."""
+    """The message's JSON with all of this release's fields and its attachments' URLs.
+
+    Returns None if the message is damaged.
+    """
     message = rows.decode(tx, conversation_id, seq, stored)
     return rows.CODEC.as_json(rows.with_urls(tx, message), over=stored) if message else None
 
 
 @cache
 def _statement(include_deleted: bool, *bounds: str) -> tuple[Prepared, bool]:
-    """The statement, and whether it reads backwards."""
+    """The query for a page with these bounds, and whether it reads the newest message first."""
     m, backwards = messages.c, not {"changed_since", "after"} & set(bounds)
     rules = [_BOUNDS[name] for name in bounds]
     if "changed_since" in bounds:

@@ -1,4 +1,4 @@
-"""Which conversations have outlived their time."""
+"""Finds and deletes the conversations that have expired."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -17,17 +17,25 @@ from . import conversations
 
 @dataclass(frozen=True)
 class Retention:
+    """The rules by which conversations expire.
+
+    A conversation expires at its `expires_at`. If it has none and is not pinned, it expires `days`
+    after its last message. Whatever it has, it expires `max_days` after its last message. None
+    means no limit.
+    """
+
     days: float | None
     max_days: float | None
 
     def next_expired(self, tx: Transaction) -> str | None:
+        """The id of any one expired conversation, or None."""
         first = select(table.c.id).where(mine(table)).limit(1)
         return next(
             filter(None, (tx.execute(first.where(r)).scalar() for r in self._rules(tx))), None
         )
 
     def listing(self, tx: Transaction, all_owners: bool) -> dict[str | None, list[Conversation]]:
-        """By owner with `all_owners`, else under null."""
+        """The expired conversations: by owner with `all_owners`, else under the key None."""
         c, found = table.c, defaultdict[str | None, list[Conversation]](list)
         statement = select(c.owner, c.id, Utf8(c.record)).where(or_(*self._rules(tx)))
         statement = statement.where(true() if all_owners else mine(table)).order_by(c.owner)
@@ -39,12 +47,18 @@ class Retention:
         return found
 
     def delete_next(self, tx: Transaction) -> None:
-        """One in each commit, so that other writes wait for no more than that."""
+        """Delete one expired conversation.
+
+        With one in each commit, other writes never wait long.
+        """
         if conversation_id := self.next_expired(tx):
             conversations.delete(tx, conversation_id)
 
     def delete(self, tx: Transaction, conversation_id: str) -> bool:
-        """False if it has gone, or been written to or pinned, since it was listed."""
+        """Delete a conversation if it is still expired, and return whether it was.
+
+        It may have been deleted, written to or pinned since it was listed.
+        """
         this = select(table.c.id).where(mine(table), table.c.id == conversation_id)
         if is_expired := bool(tx.execute(this.where(or_(*self._rules(tx)))).first()):
             conversations.delete(tx, conversation_id)

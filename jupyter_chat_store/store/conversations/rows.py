@@ -1,10 +1,10 @@
 """Loads and saves one message.
 
-Every change to a message goes through `save`: it gives the message a version of its own, and
-brings its conversation's totals and the ledger up to date.
+Every change to a message goes through `save`, which gives the message a new version and brings its
+conversation's totals and the ledger up to date.
 
-A damaged message is loaded as a tombstone with `Row.damage` set. So code that passes over deleted
-messages passes over damaged ones too, and only `erase` can write in its place.
+A damaged message is loaded as a tombstone with `Row.damage` set. So code that skips deleted
+messages skips damaged messages too, and only `erase` can overwrite them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -47,22 +47,27 @@ _NO_USAGE = Usage()
 
 @dataclass
 class Row:
-    """A message, with the store's own notes on it."""
+    """A message, with the bookkeeping columns of its row (see `schema.messages`)."""
 
     message: Message
     deltas: int = 0
     request_hash: str | None = None
     host_hash: str | None = None
     stored: bytes | None = None
+    """The JSON as it was loaded, so that `save` can keep fields that only a later release knows."""
     writer: str | None = None
     damage: DamagedError | None = None
     """Set if `message` is only a stand-in for a damaged record."""
 
     def with_fields(self, **fields: Any) -> "Row":
+        """A copy in which these fields of the message are replaced."""
         return replace(self, message=msgspec.structs.replace(self.message, **fields))
 
     def without_hashes(self) -> "Row":
-        """For a masked message whose hashes may be of unmasked text, and so could give it away."""
+        """A copy without its hashes, which may have been made from text that is now masked.
+
+        Such a hash could give the masked text away.
+        """
         host_hash = host_hashes.forgotten(self.host_hash)
         return replace(self, request_hash=None, host_hash=host_hash)
 
@@ -86,6 +91,7 @@ def decode_revision(
 
 
 def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
+    """Load a message, even a deleted or damaged one. None if there is no such message."""
     found = (
         is_id(message_id) and tx.execute_prepared(_FIND, conversation_id, _id=message_id).fetchall()
     )
@@ -93,7 +99,10 @@ def find(tx: Transaction, conversation_id: str, message_id: str) -> Row | None:
 
 
 def among(tx: Transaction, ids: Sequence[str], conversation_id: str | None = None) -> Iterator[Any]:
-    """The `conversation_id`, `id` and `seq` of the messages with these ids, there or anywhere."""
+    """The `conversation_id`, `id` and `seq` of the messages with these ids.
+
+    Without a `conversation_id`, all of the owner's conversations are searched.
+    """
     scope = mine(messages) if conversation_id is None else within(messages)
     places = select(_m.conversation_id, _m.id, _m.seq).where(scope)
     for start in range(0, len(ids), IDS_PER_QUERY):
@@ -102,13 +111,14 @@ def among(tx: Transaction, ids: Sequence[str], conversation_id: str | None = Non
 
 
 def taken(tx: Transaction, conversation_id: str, ids: Sequence[str]) -> set[str]:
-    """Those of `ids` that the conversation has. A few prepared lookups beat building one query."""
-    if len(ids) <= _FEW_IDS:
+    """Which of `ids` the conversation's messages already have."""
+    if len(ids) <= _FEW_IDS:  # A few prepared lookups are quicker than building one query.
         return {id_ for id_ in ids if find(tx, conversation_id, id_)}
     return {row.id for row in among(tx, ids, conversation_id)}
 
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
+    """Load the messages from the first through `seq`, including tombstones."""
     statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
     found: Any = tx.execute(statement, conversation_id).all()
     return [_row(tx, conversation_id, *columns) for columns in found]
@@ -122,16 +132,23 @@ def save(
     keeps_version: bool = False,
     account: ledger.Accounting | None = ledger.enter,
 ) -> Message:
-    """Append `row` to the conversation, or put it in the place of `old`.
+    """Mask and store a message, and return it as stored.
 
-    `account` brings the ledger up to date if the message's generations have changed.
+    Args:
+        edit: The message's conversation.
+        row: The message to store.
+        old: The row that it replaces. Without this, it is appended.
+        keeps_version: Keep the message's own `version` and `updated_at`, as an exact import must.
+        account: Brings the ledger up to date if the message's generations have changed. None leaves
+            the ledger alone.
     """
     if damage := row.damage or (old and old.damage):
         raise damage
     tx = edit.tx
     message = tx.context.masker.mask(row.message)
     if tx.context.masker and old:
-        # What is masked now may have been stored before, when too little of it had come to match.
+        # Text that is masked now may have been stored unmasked before, when too little of it had
+        # streamed in to match a pattern. So the database's log must be scrubbed.
         tx.erased = True
         if message != row.message and tx.context.masker.mask(old.message) != old.message:
             row = row.without_hashes()  # A pattern was added after the message was stored.
@@ -169,7 +186,7 @@ def save(
         )
     else:
         if columns["writer"] == old.writer:
-            del columns["writer"]  # To name it is to rewrite its index.
+            del columns["writer"]  # Setting it, even to the same value, rewrites its index.
         tx.execute_prepared(_UPDATE, edit.id, _seq=message.seq, **columns)
     before = old.message if old else None
     totals.update(edit, message, before)
@@ -182,18 +199,23 @@ def save(
 
 
 def with_urls(tx: Transaction, message: Message) -> Message:
-    """They are never stored, since the server's `base_url` can change."""
+    """Fill in the attachments' URLs.
+
+    They are never stored, as the server's `base_url` can change.
+    """
     message.attachments = [attachments.with_url(tx, record) for record in message.attachments]
     return message
 
 
 def note_host_hashes(edit: ConversationEdit, by_id: dict[str, str]) -> None:
+    """Store the host hashes of messages, by message id, without making a new version."""
     statement = messages.update().where(within(messages), _m.id == bindparam("_id"))
     for message_id, host_hash in by_id.items():
         edit.tx.execute(statement, edit.id, _id=message_id, host_hash=host_hash)
 
 
 def keep_revision(edit: ConversationEdit, old: Message) -> None:
+    """Store the body of `old` as a revision, before an edit replaces it."""
     revision = Revision(
         body=edit.tx.context.masker.mask(old.body),
         version=old.version,
@@ -210,7 +232,7 @@ def keep_revision(edit: ConversationEdit, old: Message) -> None:
 
 
 def tombstone(message: Message, host_hash: str | None = None) -> Row:
-    """What is left of a deleted message: its place, and nothing that was said."""
+    """The row for a deleted message: its id, position, role and time, and no content."""
     kept = {name: getattr(message, name) for name in ("id", "seq", "role", "created_at")}
     return Row(Message(**kept, deleted=True), host_hash=host_hash)
 
@@ -222,12 +244,14 @@ def drop_revisions(edit: ConversationEdit, message: Message) -> None:
 
 
 def erase(edit: ConversationEdit, old: Row, host_hash: str | None = None) -> None:
+    """Replace a message with a tombstone. Its revisions, attachments and search entry go too."""
     tx, message, entries = edit.tx, old.message, search_entries
     drop_revisions(edit, message)
     tx.execute(entries.delete().where(within(entries), entries.c.seq == message.seq), edit.id)
     attachments.remove(tx, edit.id, attachments_table.c.message_id == message.id)
     erased = save(edit, tombstone(message, host_hash), replace(old, damage=None))
-    if old.damage:  # What it had added to the totals and to the ratings is unknown.
+    # What the damaged message added to the totals and the feedback is unknown, so redo both.
+    if old.damage:
         totals.recount(edit)
         _update_feedback(tx, erased)
     erasures.note(tx)
@@ -259,6 +283,7 @@ def _stand_in(tx: Transaction, conversation_id: str, seq: int) -> Row:
 
 
 def _update_feedback(tx: Transaction, message: Message) -> None:
+    """Make the message's row in the `feedback` table, which reports sum, match the message."""
     this = feedback.delete().where(within(feedback), feedback.c.seq == message.seq)
     tx.execute(this, message.conversation_id)
     if message.feedback:

@@ -1,4 +1,4 @@
-"""What a conversation takes from its messages: their count, usage and model, and its title."""
+"""Keeps up the fields that a conversation gets from its messages: count, usage, model, title."""
 
 import re
 from contextlib import suppress
@@ -22,12 +22,12 @@ _LAST_MODEL = Prepared(_MODELS.order_by(_m.seq.desc()).limit(1))
 
 
 def update(edit: ConversationEdit, new: Message, old: Message | None) -> None:
-    """Call once `new` has been saved in the place of `old`."""
+    """Update the conversation after `new` has been saved, as a new message or in place of `old`."""
     record = edit.record
     record.message_count += (not new.deleted) - (old is not None and not old.deleted)
     record.last_message_at = max(record.last_message_at or new.created_at, new.created_at)
     if old is None:
-        # A time in the future must not put off an admin's limit.
+        # A message dated in the future must not postpone the admin's retention limit.
         sent = min(new.created_at, edit.tx.now)
         is_first = new.seq == 1 and not edit.imported
         edit.retained_from = sent if is_first else max(edit.retained_from, sent)
@@ -35,7 +35,7 @@ def update(edit: ConversationEdit, new: Message, old: Message | None) -> None:
     elif model_of(old) != model_of(new):
         record.last_model = _last_model(edit)
     if old and old.generations and old.usage != new.usage:
-        # Subtracting couldn't tell a sum of 0 from one that has become unknown.
+        # Sum afresh. Subtracting the old usage couldn't tell a sum of 0 from an unknown sum.
         record.usage = _usage(edit)
     elif new.generations and not (old and old.generations):
         record.usage += new.usage
@@ -63,6 +63,7 @@ def retitle(edit: ConversationEdit) -> None:
 
 
 def _take_title(edit: ConversationEdit, message: Message) -> bool:
+    """Make the title from the start of the message. Returns False if the message has no text."""
     start = without_inline_data(message.body.lstrip()[: TITLE_LENGTH * 10])
     if words := " ".join(start.split()):
         cut = len(words) > TITLE_LENGTH
@@ -72,6 +73,7 @@ def _take_title(edit: ConversationEdit, message: Message) -> bool:
 
 
 def without_inline_data(text: str) -> str:
+    """The text with long `data:` URLs, such as embedded images, cut short."""
     return _INLINE_DATA.sub("data:…", text)
 
 

@@ -1,4 +1,4 @@
-"""Adding an attachment to a conversation and taking one away, with its message kept in step."""
+"""Adds and deletes a conversation's attachments, and updates the messages that list them."""
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from .conversations import ConversationEdit
 
 
 def add(edit: ConversationEdit, record: Attachment, upload: Upload) -> tuple[Attachment, bool]:
-    """The stored record, and whether this call made it."""
+    """Store an uploaded attachment. Returns its record, and whether this call added it."""
     tx = edit.tx
     if stored := attachments.find(tx, edit.id, record.id):
         if stored.sha256 != upload.sha256:

@@ -1,4 +1,4 @@
-"""Commits many callers' writes as one transaction, in which a bad one fails alone."""
+"""Commits many callers' writes as one transaction, in which a bad write fails alone."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,9 +19,10 @@ Work = Callable[[Transaction], Any]
 
 @dataclass(slots=True)
 class BatchableWrite(Generic[R, T]):
-    """Work that is done in one call with its neighbours that have the same `do_all`.
+    """A write that can be done in one call with the writes that are next to it in the queue.
 
-    If that call fails, each is done again by itself, so it may change nothing but the database.
+    Consecutive writes with the same `do_all` are passed to it together. If that call fails, each is
+    done again by itself. So `do_all` must change nothing but the database.
     """
 
     do_all: Callable[[Transaction, Sequence[R]], list[T]]
@@ -32,10 +33,15 @@ class BatchableWrite(Generic[R, T]):
 
 
 def commit(opened: OpenDatabase, works: Sequence[Work]) -> tuple[list[Any], list[Transaction]]:
-    """What each work gave or raised, and the transactions of those that took effect."""
+    """Run the writes in order, and commit them.
+
+    Returns what each write returned or raised, and the transactions of those that took effect. An
+    outage is raised instead, and so is the error of a write that has the commit to itself.
+    """
     groups = [list(group) for _, group in groupby(works, _batch_key)]
     if len(groups) == 1:
-        # This needs no savepoint, for which SQLite copies each page that changes to a file.
+        # A single group needs no savepoint. That saves time, because in a savepoint SQLite copies
+        # each page that changes to a file.
         try:
             with _writing(opened, len(works)) as connection:
                 tx = Transaction(connection, opened.context)
@@ -47,6 +53,7 @@ def commit(opened: OpenDatabase, works: Sequence[Work]) -> tuple[list[Any], list
     done: list[Transaction] = []
 
     def attempt(group: Sequence[Work]) -> list[Any]:
+        """Run a group in a savepoint. If that fails, run each of its writes alone."""
         tx = Transaction(connection, opened.context)
         tx.driver.execute("SAVEPOINT work")
         try:
@@ -65,7 +72,7 @@ def commit(opened: OpenDatabase, works: Sequence[Work]) -> tuple[list[Any], list
 
 
 def _batch_key(work: Work) -> object:
-    """Equal only for works that can be joined."""
+    """A key that is equal only for writes that can be batched together."""
     return work.do_all if isinstance(work, BatchableWrite) else object()
 
 

@@ -23,16 +23,20 @@ from .transaction import StoreContext, Transaction
 
 T = TypeVar("T")
 
-# Calls that were waiting on a failed attempt to open share its error instead of each repeating it.
+# After a failed attempt to open, calls get its error for this many seconds. Otherwise each of the
+# calls that were waiting on the attempt would repeat it.
 _REOPEN_PAUSE = 0.25
 _DRAIN_WAIT = 1.0
 
 
 class OpenDatabase(NamedTuple):
+    """A database that has been opened and is at a usable schema."""
+
     backend: Backend
     context: StoreContext
 
     def read(self, work: Callable[[Transaction], T]) -> T:
+        """Call `work` in a read transaction, and return its result."""
         with self.backend.reading() as connection:
             return work(Transaction(connection, self.context))
 
@@ -43,14 +47,25 @@ class OpenDatabase(NamedTuple):
 
 
 class Connector:
-    """Every method blocks, and may be called on any thread."""
+    """Holds the open database, and reopens it after an outage.
+
+    Every method blocks, and may be called on any thread.
+    """
 
     def __init__(self, settings: StoreSettings, url: str = "", *, upgrades: bool = False) -> None:
-        """`url` is where the routes are. `upgrades` is an admin's leave to migrate any database."""
+        """Nothing is opened until the first `use`.
+
+        Args:
+            settings: The store's traits.
+            url: Where the REST routes are served.
+            upgrades: Whether an admin has asked for the database to be migrated. Without that, a
+                PostgreSQL database is migrated only if it is empty.
+        """
         self.writer_id = new_id()
         self.backend: Backend | None = None
-        """The last one that was opened."""
+        """The backend that was last opened, even if it has failed since."""
         self.logged: str | None = None
+        """The last outage that was logged, so that it is not logged again while it lasts."""
         self.damage = DamageLog(settings.log)
         self._settings, self._url, self._upgrades = settings, url, upgrades
         self._prices, self._masker = settings.parsed_prices(), Masker(settings.parsed_patterns())
@@ -60,6 +75,7 @@ class Connector:
         self._open_failure: tuple[float, UnavailableError] | None = None
 
     def use(self, work: Callable[[OpenDatabase], T]) -> T:
+        """Call `work` with the open database. An outage is raised as `UnavailableError`."""
         opened = self._opened
         if opened is None or opened.backend.was_replaced():
             opened = self._open()
@@ -74,20 +90,21 @@ class Connector:
             if opened is not self._opened:
                 opened.backend.disconnect()
             self._in_use.pop()
-        # A connection can outlive its fault: one opened on a read-only file stays read-only.
+        # Drop the connections, which can stay faulty after the outage has ended: a connection that
+        # was opened on a read-only file stays read-only.
         opened.backend.disconnect()
         self._opened = None
         self._log_once(outage)
         raise outage
 
     def close(self) -> None:
-        """Until the next use."""
+        """Close the connections. The next `use` makes new ones."""
         if self.backend:
             self.backend.disconnect()
 
     def _open(self) -> OpenDatabase:
         with self._opening:
-            # Read once: a thread that meets an outage clears it, without this lock.
+            # Read `_opened` only once: a thread that meets an outage clears it without this lock.
             if (opened := self._opened) and not opened.backend.was_replaced():
                 return opened
             self._opened = None
@@ -114,9 +131,10 @@ class Connector:
             raise failure
 
     def _drain(self) -> None:
-        """Let the old connections end, so that for a moment this process has none.
+        """Wait for the old connections to end, so that for a moment this process has none.
 
-        SQLite's share one mapping of the log's index. Made read-only, it stays so while any lives.
+        A process's SQLite connections share one memory mapping of the log's index. If that mapping
+        was made read-only, it stays read-only for as long as any of them is open.
         """
         deadline = time.monotonic() + _DRAIN_WAIT
         while self._in_use and time.monotonic() < deadline:
@@ -124,6 +142,7 @@ class Connector:
         self.close()
 
     def _prepare(self, backend: Backend) -> StoreContext:
+        """Create or migrate the database if need be, and read what the store must know of it."""
         backend.prepare(may_create=self.backend is None)
         migrate.upgrade(backend, self._upgrades)
         with backend.reading() as connection:
@@ -148,7 +167,11 @@ class Connector:
 
 
 def _outage(backend: Backend, error: Exception) -> UnavailableError | None:
-    """Raised outside the `except`, so that the driver's error and its frames are not kept."""
+    """The error to raise if `error` is an outage, else None.
+
+    Raise it outside the `except` block, so that it doesn't keep the driver's error and frames
+    alive.
+    """
     cause = backend.cause_of_outage(error)
     if cause is None:
         return None

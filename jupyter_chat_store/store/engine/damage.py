@@ -6,11 +6,11 @@ from ...errors import DamagedError
 
 
 class DamageLog:
-    """Logs each damaged row once, however often it is met."""
+    """Logs each damaged row once, however often it is read."""
 
     def __init__(self, log: logging.Logger | logging.LoggerAdapter[logging.Logger]) -> None:
         self.seen: set[str] = set()
-        """A sentence for each damaged row that has been met."""
+        """A sentence for each damaged row that has been found."""
         self.conversations: set[str] = set()
         """The ids of the conversations that those rows are in."""
         self._log = log

@@ -1,7 +1,8 @@
 """Runs the store's work off the event loop: reads on a small pool, writes on one thread.
 
-The writer commits together whatever queued up during its last commit, and answers only after the
-commit is synced. Callers may be on any event loop, and each is answered on its own.
+The writer thread commits together whatever queued up during its last commit, and answers only after
+the commit is synced to disk. Callers may be on any event loop, and each is answered on the loop
+that it called from.
 """
 
 import asyncio
@@ -32,10 +33,16 @@ class _Write(NamedTuple):
 
 
 class Database:
+    """The async way to the database. Its methods return futures of the caller's event loop."""
+
     def __init__(
         self, connector: Connector, on_commit: Callable[[list[Change | Rating]], None]
     ) -> None:
-        """`on_commit` is called on `main_loop` while that runs, and else on a writer's loop."""
+        """Call `on_commit` with the changes of each commit.
+
+        It is called on `main_loop` while that loop runs, and otherwise on the loop of one of the
+        callers whose writes were committed.
+        """
         self.connector = connector
         self.main_loop: asyncio.AbstractEventLoop | None = None
         self.has_erased = False
@@ -54,22 +61,29 @@ class Database:
         self._writer = ThreadPoolExecutor(1, "chat-store-writer")
 
     def read(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
+        """Run `work` in a read transaction, which sees one state of the database throughout."""
         self.uses += 1
         return self.use(lambda opened: opened.read(work))
 
     def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
-        """If `work` raises, it changes nothing and its neighbours still commit."""
+        """Run `work` in a write transaction, and answer once that is committed.
+
+        If `work` raises, it changes nothing, and the writes that share its commit still take
+        effect.
+        """
         if len(self._queue) >= MAX_QUEUED_WRITES:
             raise UnavailableError("Too many writes are waiting. Try again shortly.", "store_busy")
         loop = asyncio.get_running_loop()
         future: asyncio.Future[T] = loop.create_future()
         self._queue.append(_Write(work, future))
         self.uses += 1
-        if self._is_closed:  # Asked last, or `close` on another thread could miss this write.
+        # Check this after queueing, or a `close` on another thread could miss this write.
+        if self._is_closed:
             future.cancel()
             raise closed()
         if self._loop_about_to_wake_writer is not loop:
-            # Not at once: the other tasks that this turn of the loop runs may write too.
+            # Wake the writer a little later, so that other tasks in this iteration of the event
+            # loop can add their writes to the same commit.
             self._loop_about_to_wake_writer = loop
             loop.call_soon(self._wake_writer)
         return future
@@ -81,7 +95,10 @@ class Database:
     def use(
         self, work: Callable[[OpenDatabase], T], *, on_writer: bool = False
     ) -> asyncio.Future[T]:
-        """Do `work` with the open database, outside any transaction."""
+        """Call `work` with the open database, outside any transaction.
+
+        With `on_writer` it runs on the writer thread, and so between this store's commits.
+        """
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
         def run() -> None:
@@ -100,7 +117,10 @@ class Database:
         return _submit(self._readers, lambda: self.connector.use(work)).result()
 
     def blobs(self) -> asyncio.Future[Blobs]:
-        """Their place depends on the store's id and the owner, so the database must be open."""
+        """The storage for attachments' bytes.
+
+        Its path depends on the store's id and the owner, so this opens the database.
+        """
         return self.use(lambda opened: opened.context.blobs)
 
     async def scrub(self) -> None:
@@ -109,7 +129,7 @@ class Database:
             await self.use(self._scrub, on_writer=True)
 
     def close(self) -> None:
-        """Finish the queued work and let go of the database. This blocks."""
+        """Finish the queued work and close the connections. This blocks."""
         self._is_closed = True
         self._readers.shutdown()
         self._writer.shutdown()
@@ -156,7 +176,10 @@ class Database:
         answers: Sequence[Any],
         changes: list[Change | Rating],
     ) -> None:
-        """Wakes each loop once for all its futures, which is what makes many writers cheap."""
+        """Hand the answers to their futures, and the changes to `on_commit`.
+
+        Each event loop is woken once for all its futures, which is what makes many writers cheap.
+        """
         by_loop: defaultdict[asyncio.AbstractEventLoop, list[_Answer]] = defaultdict(list)
         for future, answer in zip(futures, answers, strict=True):
             by_loop[future.get_loop()].append((future, answer))
@@ -181,6 +204,7 @@ class Database:
 
 
 def closed() -> UnavailableError:
+    """The error for a call on a store that has been closed."""
     return UnavailableError("The store has been closed.")
 
 

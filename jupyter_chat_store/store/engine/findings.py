@@ -1,10 +1,10 @@
-"""What `doctor` reports."""
+"""The lines of the report that `jupyter chat-store doctor` prints."""
 
 from typing import NamedTuple
 
 
 class Finding(NamedTuple):
-    """`remedy` is set if this is a fault."""
+    """One thing that `doctor` found. If it is a fault, `remedy` says what to do about it."""
 
     subject: str
     detail: str

@@ -1,7 +1,8 @@
 """Brings a database to this release's schema, or says why it can't be used.
 
-Releases of different ages share one database. A migration that older releases can't live with
-raises `oldest_writer`; any other leaves it alone, and they carry on with the newer schema.
+Different releases may share one database. A migration that older releases can't work with must set
+`store_info.oldest_writer` to the first release that can. Any other migration leaves that column
+alone, and older releases carry on with the newer schema.
 """
 
 from collections.abc import Generator
@@ -24,7 +25,10 @@ _OLDEST_WRITER = str(select(store_info.c.oldest_writer))
 
 
 def upgrade(backend: Backend, asked: bool) -> None:
-    """Run the migrations that the database lacks, in one transaction, if the backend allows it."""
+    """Run the migrations that the database lacks, in one transaction, if the backend allows it.
+
+    `asked` is true if an admin ran `db upgrade`.
+    """
     with backend.reading() as connection:
         if not is_behind(revision_of(connection)):
             check_release(connection)
@@ -57,6 +61,7 @@ def examine(backend: Backend, sql: SqlRunner) -> Generator[Finding, None, bool]:
 
 
 def check_release(connection: Connection) -> None:
+    """Raise `UnavailableError` if the database needs a newer release than this one."""
     ((oldest,),) = driver_of(connection).execute(_OLDEST_WRITER).fetchall()
     if _is_newer(oldest):
         raise UnavailableError(
@@ -72,13 +77,17 @@ def _is_newer(release: str) -> bool:
 
 
 def revision_of(connection: Connection) -> str | None:
+    """The number of the last migration that the database has had, or None if it is empty."""
     if not inspect(connection).has_table(VERSION_TABLE):
         return None
     return connection.scalar(select(table(VERSION_TABLE, column("version_num"))))
 
 
 def is_behind(revision: str | None) -> bool:
-    """Revisions count up, and begin their file's name: a usual start needn't import Alembic."""
+    """Whether there is a migration later than `revision`.
+
+    Each migration's file name begins with its number, so a usual start needn't import Alembic.
+    """
     newest = max(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
     return revision is None or revision < newest
 

@@ -12,13 +12,19 @@ from sqlalchemy.sql.functions import FunctionElement
 
 
 class Utf8(FunctionElement[bytes]):
-    """Text as its bytes, which is quicker to read, and can be read even if it is not UTF-8."""
+    """Selects a text column as bytes, which is quicker, and works even if they are not UTF-8.
+
+    Each backend gives the SQL for this.
+    """
 
     inherit_cache = True
 
 
 class Size(FunctionElement[int]):
-    """About how many bytes a text has. PostgreSQL knows that without reading it."""
+    """Selects roughly how many bytes a text has. PostgreSQL knows that without reading the text.
+
+    Each backend gives the SQL for this.
+    """
 
     inherit_cache = True
 
@@ -27,14 +33,21 @@ _Binder = Callable[[Mapping[str, Any]], tuple[str, list[Any]]]
 
 
 class Prepared:
-    """Its rows are plain tuples of the driver's values, and it can't take a list for `IN`."""
+    """A statement that is compiled once, for `execute_prepared` and `execute_later`.
+
+    Its rows are plain tuples of the driver's values, so a time comes back as a number (see
+    `schema.instant`). It can't take a list as the parameter of an `IN`.
+    """
 
     def __init__(self, statement: ClauseElement) -> None:
         self._statement = statement
         self._binders: dict[tuple[str, ...], _Binder] = {}
 
     def bind(self, dialect: Dialect, values: Mapping[str, Any]) -> tuple[str, list[Any]]:
-        """As in SQLAlchemy, the names in `values` choose the columns of an INSERT or UPDATE."""
+        """Return the SQL and its parameters, ready for the driver.
+
+        As in SQLAlchemy, the names in `values` choose the columns of an INSERT or UPDATE.
+        """
         key = (dialect.name, *values)
         binder = self._binders.get(key)
         if binder is None:
@@ -49,7 +62,7 @@ class Prepared:
         constants = {
             n: bind.value for n, bind in zip(names, binds, strict=True) if not bind.required
         }
-        # Both drivers take Python's own types as they are. Only ours need converting.
+        # Both drivers take Python's own types as they are. Only our column types need converting.
         conversions = [
             (position, bind.type.process_bind_param)
             for position, bind in enumerate(binds)

@@ -1,8 +1,9 @@
 """The tables, as the migrations leave them.
 
-A `record` column holds the whole record as the JSON that the routes serve, so a page is spliced
-together without being decoded (see `stored_json`). The other columns are copies to look rows up by,
-or the store's own bookkeeping. The owner leads every key.
+A `record` column holds a whole record as the JSON that the routes serve, so that a page can be
+joined together without being decoded (see `stored_json`). The other columns are copies of fields to
+look rows up by, or the store's own bookkeeping. The primary key of every table but `store_info`
+begins with the owner.
 """
 
 import hashlib
@@ -35,11 +36,12 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 def instant(stored: int) -> datetime:
+    """Convert the number in an `Instant` column to a time. Prepared queries return the number."""
     return _EPOCH + stored * _MICROSECOND
 
 
 class Instant(TypeDecorator[datetime]):
-    """Microseconds since 1970, which no database or time zone setting reinterprets."""
+    """A time, stored as microseconds since 1970 so that no time zone setting reinterprets it."""
 
     impl = BigInteger
     cache_ok = True
@@ -52,7 +54,7 @@ class Instant(TypeDecorator[datetime]):
 
 
 class Lookup(TypeDecorator[str]):
-    """A copy of a user's text to compare with. PostgreSQL's text can't hold NUL."""
+    """A copy of a user's text, for comparing. NUL is replaced, as PostgreSQL can't store it."""
 
     impl = Text
     cache_ok = True
@@ -62,7 +64,11 @@ class Lookup(TypeDecorator[str]):
 
 
 class Key(Lookup):
-    """A `Lookup` of any length in an index, where PostgreSQL has room for 2,700 bytes."""
+    """A `Lookup` for an indexed column.
+
+    An index entry in PostgreSQL has room for 2,700 bytes, so a long value is cut short and ended
+    with its hash.
+    """
 
     cache_ok = True
 
@@ -88,20 +94,24 @@ def _goes_with_message() -> ForeignKeyConstraint:
 
 
 def _partial_index(name: str, column: str) -> Index:
-    """Partial on PostgreSQL too, but to say so would import its dialect at each start."""
+    """An index of the rows where `column` is not null.
+
+    The migrations make it partial on PostgreSQL too. Declaring that here would import SQLAlchemy's
+    PostgreSQL dialect at each start.
+    """
     return Index(name, "owner", column, sqlite_where=text(f"{column} IS NOT NULL"))
 
 
 metadata = MetaData()
 
-# One row.
+# Facts about the database as a whole, in a single row.
 store_info = Table(
     "chat_store_info",
     metadata,
     Column("id", Text, primary_key=True),
     Column("oldest_writer", Text, nullable=False),  # the oldest release that may use this schema
-    Column("last_doc", BigInteger, nullable=False),  # these two are for SQLite's word index
-    Column("erasures", BigInteger, nullable=False),  # deletions that it may still hold words of
+    Column("last_doc", BigInteger, nullable=False),  # the highest `doc` in SQLite's word index
+    Column("erasures", BigInteger, nullable=False),  # see `erasures.py`
 )
 
 # On PostgreSQL, every write first locks its owner's row.
@@ -109,10 +119,10 @@ owners = Table(
     "chat_owners",
     metadata,
     *_key(),
-    Column("probes", BigInteger, nullable=False),  # raised to learn whether writing works
+    Column("probes", BigInteger, nullable=False),  # incremented to test that writing works
 )
 
-# PostgreSQL's role for each owner, which row-level security goes by.
+# The PostgreSQL role of each owner. The row-level security policies look roles up here.
 logins = Table("chat_logins", metadata, *_key(), Column("login", Text, nullable=False, unique=True))
 
 conversations = Table(
@@ -122,14 +132,15 @@ conversations = Table(
     Column("source", Lookup, nullable=False),
     Column("host_id", Key),
     Column("location", Key),  # root and path, joined
-    Column("slot", Text),  # where a host without files goes on with it
+    Column("slot", Text),  # for a chat without a file, its place in its host
     Column("pinned", Boolean, nullable=False),
     Column("archived", Boolean, nullable=False),
-    Column("active_at", Instant, nullable=False),  # of the last message, else of its creation
-    # Where its retention is counted from. An index would cost each append more than it saves.
+    Column("active_at", Instant, nullable=False),  # the time of the last message, or of creation
+    # The time that retention is counted from. An index would cost appends more than it saves.
     Column("retained_from", Instant, nullable=False),
-    Column("imported", Boolean, nullable=False),  # whether it came with a history
-    Column("indexed_version", BigInteger, nullable=False),  # up to which search has its messages
+    Column("imported", Boolean, nullable=False),  # whether it came with earlier messages
+    # the last version that search has indexed
+    Column("indexed_version", BigInteger, nullable=False),
     Column("unindexed", Boolean),  # true if search is behind, else null
     Column("expires_at", Instant),
     Column("last_seq", BigInteger, nullable=False),
@@ -160,12 +171,13 @@ messages = Table(
     Column("version", BigInteger, nullable=False),
     Column("role", Text, nullable=False),
     Column("deleted", Boolean, nullable=False),
-    Column("has_files", Boolean, nullable=False),  # whose URLs are added when it is read
+    # whether it has attachments, whose URLs are added when it is read
+    Column("has_files", Boolean, nullable=False),
     Column("updated_at", Instant, nullable=False),
     Column("writer", Text),  # the process that is streaming it; null unless streaming
-    Column("deltas", BigInteger, nullable=False),  # how many it has taken
-    Column("request_hash", Text),  # of the request that made it, to know a repeat
-    Column("host_hash", Text),  # of what capture last saw of it
+    Column("deltas", BigInteger, nullable=False),  # how many deltas have been appended
+    Column("request_hash", Text),  # of the request that added it, to recognize a retry
+    Column("host_hash", Text),  # see `conversations/host_hashes.py`
     Column("model", Text),  # as JSON
     Column("usage", Text),  # as JSON; null without generations
     Column("record", Text, nullable=False),
@@ -191,7 +203,7 @@ feedback = Table(
     *_key("conversation_id"),
     Column("seq", BigInteger, primary_key=True),
     Column("rating", Integer, nullable=False),
-    Column("created_at", Instant, nullable=False),  # these three are its message's
+    Column("created_at", Instant, nullable=False),  # this and the next two are the message's
     Column("provider", Lookup),
     Column("model", Lookup),
     _goes_with_message(),
@@ -209,10 +221,10 @@ attachments = Table(
     Index("chat_attachments_by_hash", "owner", "sha256"),
 )
 
-# Bytes that lost a reference, and may have none left.
+# The hashes of deleted attachments. Their bytes are to be removed, unless still in use.
 garbage = Table("chat_garbage", metadata, *_key("sha256"))
 
-# One for each searchable message, and with the `seq` 0 for a title.
+# One row for each searchable message. A conversation's title has a row with the `seq` 0.
 search_entries = Table(
     "chat_search_entries",
     metadata,

@@ -1,4 +1,4 @@
-"""What each piece of the store's work is given: a connection, and whose rows it may touch."""
+"""The `Transaction` that each piece of the store's work is given, and what a commit reports."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Change(NamedTuple):
 
 
 class Rating(NamedTuple):
-    """Feedback that was given or, with no `rating`, taken back."""
+    """Feedback that was given or, if `rating` is None, removed."""
 
     conversation_id: str
     message_id: str
@@ -41,12 +41,12 @@ class Rating(NamedTuple):
 
 @dataclass(frozen=True)
 class StoreContext:
-    """What is the same for all of one store's work."""
+    """The settings and helpers that all of one store's transactions share."""
 
     store_id: str
     owner: str
     writer: str
-    """This process, as the author of the streams that it writes."""
+    """An id for this store, with which it marks the messages that it is streaming."""
     url: str
     """Where the routes are, with the server's `base_url`."""
     blobs: Blobs
@@ -87,5 +87,5 @@ class Runner(Protocol):
 
 
 def encode(value: Any) -> str:
-    """A plain value as JSON. A record goes through its `stored_json.Codec` instead."""
+    """Encode a plain value as JSON. For a `record` column, use a `stored_json.Codec` instead."""
     return msgspec.json.encode(value).decode()

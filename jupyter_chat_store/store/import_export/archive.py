@@ -1,4 +1,4 @@
-"""The part of the store that import, export and pruning use. It is not public."""
+"""`ChatStore.archive`: the part of the store for import, export and pruning. It is not public."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
@@ -16,6 +16,8 @@ from .dump_and_load import Bundle, LoadResult
 
 
 class Archive:
+    """Runs the functions of `dump_and_load`, `Retention` and `ledger` in transactions."""
+
     def __init__(
         self,
         read: Runner,
@@ -30,6 +32,7 @@ class Archive:
         return sorted(self._damage.seen)
 
     async def get_even_if_damaged(self, conversation_id: str) -> Conversation:
+        """The conversation's record or, if that is damaged, a stand-in for it."""
         return await self._read(lambda tx: conversations.get(tx, conversation_id))
 
     async def ids(self) -> Sequence[str]:
@@ -53,6 +56,7 @@ class Archive:
         return await self._read(lambda tx: dump_and_load.missing_files(tx, bundle))
 
     async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> LoadResult:
+        """Store what is new in a bundle. `files` has its attachments' bytes, by their ids."""
         for upload in files.values():
             await self._stage(upload)
         return await self._write(lambda tx: dump_and_load.load(tx, bundle, files))

@@ -1,4 +1,4 @@
-"""A whole conversation on its way into or out of the store."""
+"""Reads a whole conversation out of the store as a `Bundle`, and stores a bundle."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
@@ -43,11 +43,13 @@ class Notes(Struct, omit_defaults=True):
 
 
 class Bundle(Struct, kw_only=True):
+    """A conversation with all its messages and its attachments' records."""
+
     conversation: Conversation
     messages: list[Message]
     attachments: list[Attachment] = []
     notes: dict[str, Notes] | None = None
-    """Only in the store's own bundles, whose records are taken as they are, versions and all."""
+    """By message id. Only the store's own exports have notes. Their records are copied exactly."""
     title_seq: Count | None = None
 
 
@@ -84,7 +86,10 @@ def dump(tx: Transaction, conversation_id: str) -> Bundle:
 
 
 def missing_files(tx: Transaction, bundle: Bundle) -> set[str]:
-    """The ids of the attachments that come with something new. One that was deleted stays so."""
+    """The ids of the attachments whose bytes `load` needs: those of new conversations or messages.
+
+    So an attachment that was deleted from a stored message is not brought back.
+    """
     record, is_stored = _place(tx, bundle)
     return {
         attachment.id
@@ -113,12 +118,14 @@ def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> LoadRe
 
 
 def _place(tx: Transaction, bundle: Bundle) -> tuple[Conversation, bool]:
+    """The conversation that the bundle belongs in, and whether that is stored already."""
     if bundle.notes is not None:
         return matching.place_exact(tx, bundle.conversation)
     return matching.place(tx, bundle.conversation, bundle.messages)
 
 
 def _merge(edit: ConversationEdit, bundle: Bundle, files: Mapping[str, Upload]) -> None:
+    """Append the bundle's messages that the conversation lacks, and add their attachments."""
     tx = edit.tx
     for message in bundle.messages:
         if rows.find(tx, edit.id, message.id) is None:
@@ -136,6 +143,7 @@ def _merge(edit: ConversationEdit, bundle: Bundle, files: Mapping[str, Upload]) 
 def _copy(
     edit: ConversationEdit, bundle: Bundle, notes: dict[str, Notes], files: Mapping[str, Upload]
 ) -> None:
+    """Fill a new conversation from the store's own export, keeping its versions and revisions."""
     tx, given = edit.tx, bundle.conversation
     versions = [message.version for message in bundle.messages]
     in_order = [message.seq for message in bundle.messages] == list(range(1, len(versions) + 1))

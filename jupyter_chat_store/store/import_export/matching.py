@@ -1,7 +1,8 @@
-"""Which stored conversation an imported one goes on with.
+"""Finds the stored conversation that an imported conversation continues.
 
-One that has parted ways with it, such as a copied file or a prompt that was edited in ChatGPT, is
-a fork. A fork is named after its first message of its own, so it is found again when it has grown.
+If the two have diverged, as with a copied file or a prompt that was edited in ChatGPT, the import
+becomes a fork. The fork's id is made from the first message that it doesn't share, so a later
+import finds the same fork even if it has grown.
 """
 
 from collections.abc import Sequence
@@ -17,12 +18,16 @@ from ..engine.schema import messages
 from ..engine.sql_runner import mine, within
 from ..engine.transaction import Transaction
 
-# Their conversations can lose or change their ids, but not their messages' ids.
+# In these sources, a conversation can lose or change its id, but its messages keep theirs.
 _KNOWN_BY_MESSAGES = ("jupyter-chat", "jupyter-ai-2")
 
 
 def place_exact(tx: Transaction, new: Conversation) -> tuple[Conversation, bool]:
-    """Where a conversation from our own export belongs, and whether it is stored already."""
+    """Find where a conversation from the store's own export belongs.
+
+    Returns the stored conversation and True, or the record to create and False. If another
+    conversation has its id, it gets a new id that is the same at each import.
+    """
     while (stored := conversations.find(tx, new.id)) and stored.created_at != new.created_at:
         new = replace(new, id=fit_id(f"{new.id} {new.created_at.timestamp()}"))
     return stored or new, stored is not None
@@ -31,7 +36,10 @@ def place_exact(tx: Transaction, new: Conversation) -> tuple[Conversation, bool]
 def place(
     tx: Transaction, new: Conversation, incoming: Sequence[Message]
 ) -> tuple[Conversation, bool]:
-    """Where a conversation from another program belongs, and whether it is stored already."""
+    """Find where a conversation from another program belongs. `incoming` is its messages.
+
+    Returns the stored conversation and True, or the record to create and False.
+    """
     relatives = _with_host_id(tx, new) or _with_first_message(tx, new, incoming)
     passed = set()
     while relatives:
@@ -52,7 +60,10 @@ def place(
 
 
 def _divergence(tx: Transaction, stored: Conversation, incoming: Sequence[Message]) -> int | None:
-    """The place in `incoming` of its first new message, if the stored one went on another way."""
+    """The index of the first new message in `incoming`, if the stored conversation has diverged.
+
+    Returns None if `incoming` has nothing new, or simply continues the stored conversation.
+    """
     m = messages.c
     had = (
         tx.execute(select(m.id).where(within(messages)).order_by(m.seq), stored.id).scalars().all()
@@ -65,7 +76,7 @@ def _divergence(tx: Transaction, stored: Conversation, incoming: Sequence[Messag
         if message_id in incoming_ids:
             break
         row = rows.find(tx, stored.id, message_id)
-        # An empty reply is only in the store, and no sign that the two have parted.
+        # An empty reply is only ever in the store, so it is no sign that the two have diverged.
         if row and (row.message.body or row.message.deleted):
             return at
     return None
@@ -89,5 +100,6 @@ def _with_first_message(
 def _where(
     tx: Transaction, new: Conversation, condition: ColumnElement[bool]
 ) -> list[Conversation]:
+    """The conversations from the same source as `new` that meet the condition, with forks last."""
     found = conversations.where(tx, table.c.source == new.source, condition)
     return sorted(found, key=lambda record: record.forked_from is not None)

@@ -1,4 +1,4 @@
-"""The changes that capture reports of a live chat, and how they are made fit to be stored."""
+"""The changes that capture reports of a live chat, and how they are cleaned for storing."""
 
 from collections.abc import Sequence
 
@@ -14,13 +14,13 @@ from ..masking.masker import Masker
 
 
 class Seen(Struct, frozen=True, tag=True):
-    """A message as its host holds it."""
+    """A message was seen in a chat. `message` is the message as its host holds it."""
 
     message: Message
     secrets: Sequence[str] = ()
-    """Keys that its chat has used, which a provider's error message may repeat."""
+    """API keys that the chat has used, to be masked: a provider's error message may repeat them."""
     saved_hash: str | None = None
-    """Set if this waited on disk: the host hash that the message had before it was masked."""
+    """Set if this change waited in a file: the host hash that the message had before that."""
 
 
 class Outcome(Struct, frozen=True, tag=True):
@@ -29,12 +29,12 @@ class Outcome(Struct, frozen=True, tag=True):
     message_id: str
     status: Status
     generations: list[Generation] | None
-    """Null leaves the stored ones alone."""
+    """None leaves the stored generations alone."""
     tool_calls: list[ToolCall]
     generation_info: JsonObject | None
     reply_to: str | None
     unseen: Message | None = None
-    """The message to add, for a turn that showed nothing."""
+    """The message to add if the reply never appeared in the chat."""
     steps: list[Step] = []
 
     def applied_to(self, message: Message) -> Message:
@@ -70,11 +70,12 @@ class Lineage(Struct, frozen=True):
 
 
 def made_json_safe(change: ChatChange) -> ChatChange:
-    """A copy that holds only JSON. Capture refuses nothing, so nothing else is checked."""
+    """A copy that holds only JSON values. Nothing else is checked, as capture refuses nothing."""
     return msgspec.convert(json_safe(change), type(change))
 
 
 def without_credentials(seen: Seen) -> Message:
+    """The seen message, with API keys and other credentials masked."""
     message, secrets = seen.message, seen.secrets
     return replace(
         message,
@@ -88,7 +89,7 @@ def without_credentials(seen: Seen) -> Message:
 
 
 def fit_for_disk(change: ChatChange, masker: Masker) -> ChatChange:
-    """A change as it may wait in a file: it holds no more than the database would."""
+    """Mask a change so that it can wait in a file, holding no more than the database would."""
     change = made_json_safe(change)
     if isinstance(change, Seen):
         message = masker.mask(without_credentials(change))

@@ -1,8 +1,9 @@
-"""Which conversation a chat file belongs to, through renames, copies and lost ids.
+"""Finds which conversation a chat file belongs to, through renames, copies and lost ids.
 
-A location has at most one conversation. A conversation found at a new location has moved there,
-unless its old file still holds it: then the new file is a copy, and gets a fork. So does an older
-copy of a file, wherever it is: the conversation that went further keeps all that it has.
+A location (a file's absolute path) has at most one conversation. If a conversation turns up at a
+new location, it has moved there, unless its old file still holds it. In that case the new file is a
+copy, and gets a fork. An outdated copy of a file also gets a fork, wherever it is, so that the
+conversation that went further loses nothing.
 """
 
 import os
@@ -39,7 +40,7 @@ COPIED_FROM = "copied_from"
 
 @dataclass(frozen=True)
 class ChatFile:
-    """A chat that a host has opened. `path` is null if its file has since been deleted."""
+    """A chat that a host has opened. `path` is None if its file has since been deleted."""
 
     source: str
     host_id: str
@@ -50,9 +51,9 @@ class ChatFile:
     metadata: JsonObject = field(default_factory=dict)
     """What its host keeps about it, such as the ids of agents' sessions."""
     slot: str | None = None
-    """For a chat without a file: the place that it has in its host, in which it is found again."""
+    """For a chat without a file: its place in its host, by which it is found again."""
     deleted_ids: Sequence[str] = ()
-    """Those of `first_ids` that it showed as deleted when it was opened."""
+    """Which of `first_ids` the chat showed as deleted when it was opened."""
 
     @property
     def location(self) -> str | None:
@@ -73,7 +74,8 @@ def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
         # Unrelated files can share ids such as `m1`.
         found = [record for record in found if location_of(record) == file.location]
     if deleted_ids.was_deleted_at(tx, file.location, file.first_ids[: rows.IDS_PER_QUERY]):
-        # Its own conversation was deleted. A relative's history must not stand in for it.
+        # The file's own conversation was deleted. A fork or an original of that conversation must
+        # not take its place.
         found = [record for record in found if location_of(record) == file.location]
     found.sort(key=lambda c: (-shared[c.id], location_of(c) != file.location, c.created_at))
     # Only a conversation that has no file can displace the one that was last seen here.
@@ -83,10 +85,11 @@ def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
 
 
 def has_moved_on(tx: Transaction, file: ChatFile, conversation_id: str) -> bool:
-    """Whether the conversation went further in its chat than `file` does, as an older copy.
+    """Whether `file` is an outdated copy, because the conversation went further in its chat.
 
-    That is so if the file lacks a message that the chat once showed, or shows one that was deleted
-    there. Messages that were added or deleted over REST were never the file's business.
+    That is so if the file lacks a message that the chat once showed, or shows a message that was
+    deleted in the chat. Messages that were added or deleted over REST don't count, as the file
+    never had those changes.
     """
     in_file, deleted = set(file.first_ids), set(file.deleted_ids)
     m = messages.c
@@ -102,14 +105,20 @@ def has_moved_on(tx: Transaction, file: ChatFile, conversation_id: str) -> bool:
 
 
 def _shows(row: Row | None) -> bool:
-    """A repaired file leaves out the messages that a panel has nothing to show for."""
+    """Whether a panel has anything to show for the message.
+
+    If not, a repaired file leaves it out.
+    """
     return bool(row and (row.message.body or row.message.mime_model or row.message.references))
 
 
 def begin(
     tx: Transaction, file: ChatFile, created_at: datetime, forked_from: ForkedFrom | None = None
 ) -> str:
-    """Make a conversation for the file, under the file's own id unless that is taken."""
+    """Create a conversation for the file, and return its id.
+
+    The id is the file's own, unless that is taken.
+    """
     wanted = fit_id(file.host_id)
     new = Conversation(
         id=new_id() if conversations.find(tx, wanted) else wanted,
@@ -126,15 +135,21 @@ def begin(
 
 
 def in_slot(tx: Transaction, slot: str) -> list[Conversation]:
+    """The conversation, if any, that is in the slot."""
     return conversations.where(tx, table.c.slot == slot)
 
 
 def vacate(tx: Transaction, slot: str) -> None:
+    """Take any conversation out of the slot, so that the next chat there begins a new one."""
     tx.execute(table.update().where(mine(table), table.c.slot == slot).values(slot=None))
 
 
 def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row], Row]) -> str:
-    """Give a copied file the history that it shares with its original, metadata and all."""
+    """Make a conversation for a copied file, and return its id.
+
+    It gets the messages that the file shares with its original, with all that the store knows of
+    them. Each passes through `adapt` first.
+    """
     in_file = set(file.first_ids)
     earlier = rows.up_to(tx, original_id, MAX_COUNT)
     last = next((row.message for row in reversed(earlier) if row.message.id in in_file), None)
@@ -144,7 +159,7 @@ def fork(tx: Transaction, file: ChatFile, original_id: str, adapt: Callable[[Row
         if message.id in in_file or (
             message.reply_to in in_file and not row.host_hash and not _shows(row)
         ):
-            return True  # The second kind is a reply that showed nothing, which no file has.
+            return True  # The second case is a reply that showed nothing, and so is in no file.
         return bool(last and message.seq < last.seq and not (row.host_hash and _shows(row)))
 
     origin = ForkedFrom(conversation_id=original_id, message_id=last.id if last else None)
@@ -175,6 +190,7 @@ def at(tx: Transaction, place: str) -> list[Conversation]:
 
 
 def unlink(tx: Transaction, place: str, sparing: str | None = None) -> None:
+    """Detach the conversations `at` a place from their files, except for the id `sparing`."""
     for record in at(tx, place):
         if record.id != sparing:
             with editing(tx, record.id) as edit:
@@ -212,6 +228,7 @@ def formerly_at(tx: Transaction, place: str) -> list[Conversation]:
 
 
 def _place(edit: ConversationEdit, root: str, path: str) -> None:
+    """Set the conversation's file, and detach any other conversation from that file."""
     if (edit.record.root, edit.record.path) != (root, path):
         unlink(edit.tx, location(root, path), sparing=edit.id)
         edit.record.root, edit.record.path = root, path

@@ -69,14 +69,22 @@ def written(
 
 
 def _inherited(row: Row) -> Row:
-    """What was done in the original's panel after the file was copied is not the copy's."""
+    """Adapt a message of the original conversation for the fork of a copied file.
+
+    Changes that were made in the original's chat after the file was copied don't belong to the
+    copy. So a deletion there is undone, and the hash is marked for `_update` to compare with the
+    file.
+    """
     if row.host_hash == DELETED_IN_HOST:
         return replace(row.with_fields(deleted=False), host_hash=INHERITED)
     return replace(row, host_hash=row.host_hash and row.host_hash.rstrip(INHERITED) + INHERITED)
 
 
 def _is_new(tx: Transaction, file: ChatFile, seen: Seen) -> bool:
-    """False for a message of a deleted conversation, even in a file that has lost its id."""
+    """Whether to store a message that its conversation lacks.
+
+    False for a message of a deleted conversation, even in a file that has lost its id.
+    """
     hosts = deleted_ids.hosts_of(tx, seen.message.id)
     return not (hosts and (is_distinctive(seen.message.id) or file.host_id in hosts))
 
@@ -91,6 +99,7 @@ def _add(edit: ConversationEdit, seen: Seen) -> None:
 
 
 def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
+    """Take over the fields of a stored message that have changed in its chat."""
     stored = old.message
     if stored.deleted and not (old.damage and seen.message.deleted):
         return
@@ -115,7 +124,8 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
     new = row.message
     new.edited |= stored.edited
     if "generation_info" in stored.metadata:
-        # Also when it is equal: a shared document doesn't keep the order of keys.
+        # Keep the stored value even if the host's is equal, because a shared document doesn't keep
+        # the order of keys.
         info = stored.metadata["generation_info"]
         if new.metadata.get("generation_info", info) == info:
             new.metadata = new.metadata | {"generation_info": info}
@@ -125,7 +135,8 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
         rows.drop_revisions(edit, stored)
         new.edited, new.author = live.edited, live.author
         if not (stored.edited and not live.edited):
-            # The original's reply went on after the copy was made. Its steps say too much.
+            # The original's reply went on after the copy was made, so its steps hold text that the
+            # copy never had.
             new.steps, new.reasoning = [], None
     elif live.status == "streaming":
         new.status = "streaming"
@@ -136,6 +147,7 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
 
 
 def _conclude(edit: ConversationEdit, outcome: Outcome) -> None:
+    """Store how a reply ended, and the model calls behind it."""
     old = rows.find(edit.tx, edit.id, outcome.message_id)
     calls = [priced(call, edit.tx.context.prices) for call in outcome.generations or ()]
     if old is None and outcome.unseen:

@@ -29,6 +29,7 @@ _JSON_SCALAR = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"|[^\s"\[\]{}:,]+')
 _MAX_DEPTH = 32
 
 Found = Mapping[str, Sequence[Span]]
+"""The spans to mask, by the text that they were found in."""
 
 
 class _Edit(NamedTuple):
@@ -38,7 +39,11 @@ class _Edit(NamedTuple):
 
 
 class Reading:
-    """A text, and the texts inside it: the values in JSON, or other text, unescaped."""
+    """A text with its escapes decoded, and the texts nested inside it.
+
+    If the text is JSON, the nested texts are its keys and values. Otherwise, if it still has
+    escapes, the nested text is the same text with those decoded.
+    """
 
     def __init__(self, written: str, depth: int = 0, *, is_escaped: bool = False) -> None:
         self._written = written
@@ -61,7 +66,7 @@ class Reading:
         self._is_too_deep = any(inner._is_too_deep for inner in self._inner_readings())
 
     def texts(self) -> Iterator[str]:
-        """All that must be searched. Masks are left out, so that none is masked again."""
+        """Every text that must be searched. Masks are left out, so that none is masked again."""
         yield from self._parts
         for inner in self._inner_readings():
             yield from inner.texts()
@@ -113,6 +118,7 @@ class Reading:
                 yield Span(inner._as_written(start), inner._as_written(end), timed_out)
 
     def _own_spans(self, found: Found) -> Iterator[Span]:
+        """What to mask in `text` itself, leaving its nested texts aside."""
         if self._is_too_deep and not self._inner_readings():
             yield Span(0, len(self.text), timed_out=True)
         mask_ends = [0, *(mask.end() for mask in _MASKS.finditer(self.text))]
@@ -130,6 +136,7 @@ class Reading:
         return read, written
 
     def _as_written(self, position: int) -> int:
+        """Convert a position in `text` to the position before its escapes were decoded."""
         read, written = self._escapes
         last = bisect_right(read, position) - 1
         return written[last] + position - read[last]

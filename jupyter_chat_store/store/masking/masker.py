@@ -50,7 +50,10 @@ _REMEMBERED_STREAMS = 256
 
 
 class Masker:
-    """Its methods block, and raise `UnavailableError` if the patterns can't be run at all."""
+    """Masks records and JSON values. It is false if there are no patterns.
+
+    Its methods block, and raise `UnavailableError` if the patterns can't be run at all.
+    """
 
     def __init__(self, patterns: Sequence[re.Pattern[str]]) -> None:
         self._finder = Finder([_source(pattern) for pattern in patterns]) if patterns else None
@@ -75,9 +78,10 @@ class Masker:
         return cast(T, copy)
 
     def extend(self, stream: tuple[str, str], stored: str, more: str) -> str:
-        """Mask a stream's body with `more` added.
+        """Append `more` to a stream's `stored` body, and return the result masked.
 
-        A match can go on in the next delta, so the unmasked text is kept, in memory only.
+        A match can continue in the next delta, so the unmasked text is kept, in memory only.
+        `stream` is the conversation's id and the message's id.
         """
         if not self:
             return stored + more
@@ -136,11 +140,12 @@ def _suffix(number: int) -> str:
 
 
 def _is_opaque(key: str, parent: dict[str, Any]) -> bool:
+    """Whether this key of a step's `original` holds a value that must not be changed."""
     return bool(_OPAQUE_KEY.search(key)) or (key == "data" and parent.get("type") in _OPAQUE_BLOCKS)
 
 
 def _shortened(tag: str) -> str:
-    """A tag that masks have made too long, with one mask in place of its end."""
+    """If masks have made a tag too long, replace its end with a single mask."""
     if len(tag) <= _LONGEST_TAG:
         return tag
     room = _LONGEST_TAG - len(MASK)

@@ -1,7 +1,7 @@
-"""Keeps the search index in step with the messages, outside their write path.
+"""Keeps the search entries in step with the messages, in commits separate from theirs.
 
-A conversation whose `indexed_version` is behind its version has changes to index. Deletions don't
-wait for this: they take their entries with them.
+A conversation whose `indexed_version` is behind its version has changes to index. A deletion
+doesn't wait for this module: it removes its own entries at once.
 """
 
 from contextlib import closing
@@ -19,11 +19,13 @@ from ..engine.transaction import Transaction, encode
 from .words import to_index
 
 BATCH = 200
+"""The most messages that are indexed in one commit."""
 BATCH_BYTES = 4 * 2**20
-"""A batch ends with the message that takes it past this."""
+"""A batch ends early, with the message that takes it past this size."""
 TITLE = 0
 """The `seq` of a title's entry."""
-# Past this size, a message's text is kept beside it, so that a snippet needn't read it whole.
+# The entry of a record larger than this has a copy of its text, so that making a snippet needn't
+# read the whole record.
 _LARGE_RECORD = 32 * 1024
 
 _BEHIND = Prepared(
@@ -49,6 +51,7 @@ Entry = dict[str, Any]
 
 
 def text_of(message: Message) -> str:
+    """The searchable text of a message: its body and its tool calls."""
     parts = [message.body]
     for call in message.tool_calls:
         parts += [call.name, *_strings(call.arguments), *_strings(call.result)]
@@ -56,11 +59,12 @@ def text_of(message: Message) -> str:
 
 
 def is_behind(tx: Transaction) -> bool:
+    """Whether any conversation has changes that are not indexed."""
     return bool(tx.execute_prepared(_BEHIND, limit=1).fetchall())
 
 
 def catch_up(tx: Transaction) -> bool:
-    """Index a batch of changes. True if that was all of them."""
+    """Index one batch of changes. Returns True if there are no more."""
     room: float = BATCH
     entries: list[Entry] = []
     for conversation_id, indexed, title_seq in tx.execute_prepared(_BEHIND, limit=BATCH).fetchall():
@@ -74,7 +78,8 @@ def catch_up(tx: Transaction) -> bool:
         if (room := room - 1) <= 0:
             break
     if entries:
-        # After all the deletions, each of which makes FTS5 write out what it holds in memory.
+        # Add after all the deletions, because each deletion makes FTS5 write out what it holds in
+        # memory.
         _add(tx, entries)
     return room > 0
 
@@ -82,9 +87,13 @@ def catch_up(tx: Transaction) -> bool:
 def _fit_into_batch(
     tx: Transaction, conversation_id: str, since: int, room: float
 ) -> tuple[int, float]:
-    """The version up to which changes fit, and the room left. A large one takes that of many."""
+    """Find how many of a conversation's changes fit into the batch.
+
+    `room` counts messages, and a large message counts as several. Returns the version of the last
+    change that fits, and the room that is left.
+    """
     upto = since
-    # SQLite reads a record to measure it, so none is asked for that won't be indexed.
+    # SQLite reads a whole record to measure it, so fetch sizes only until the batch is full.
     with closing(tx.execute_prepared(_SIZES, conversation_id, since=since, limit=BATCH)) as sizes:
         while room > 0 and (row := sizes.fetchone()):
             upto, room = row[0], room - max(1, row[1] * BATCH / BATCH_BYTES)
@@ -92,7 +101,7 @@ def _fit_into_batch(
 
 
 def _replace_entries(tx: Transaction, conversation_id: str, since: int, upto: int) -> list[Entry]:
-    """New entries for the messages that changed between two versions, whose old ones go."""
+    """Delete the entries of the messages that changed between two versions, and return new ones."""
     changed = tx.execute_prepared(_RECORDS, conversation_id, since=since, upto=upto).fetchall()
     if changed and since:
         tx.execute(_FORGET, conversation_id, _seqs=[seq for seq, _ in changed])
@@ -120,7 +129,11 @@ def _entry(message: Message, is_large: bool) -> Entry | None:
 
 
 def _replace_title_entry(tx: Transaction, conversation_id: str, is_own: bool) -> list[Entry]:
-    """A title that was made from a message would only find that message twice."""
+    """If the title has changed, delete its entry and return any new one.
+
+    `is_own` is false for a title that was made from a message. Such a title is not indexed, as it
+    would only make a search find that message twice.
+    """
     record = conversations.get(tx, conversation_id)
     title = record.title if is_own else None
     wanted = [(encode(title).encode(),)] if title else []
@@ -132,6 +145,7 @@ def _replace_title_entry(tx: Transaction, conversation_id: str, is_own: bool) ->
 
 
 def _add(tx: Transaction, entries: list[Entry]) -> None:
+    """Number the entries, insert them, and hand them to the search engine."""
     engine = tx.context.search_engine
     for doc, entry in enumerate(entries, engine.last_doc(tx) + 1):
         entry["doc"] = doc

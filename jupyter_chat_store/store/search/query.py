@@ -1,7 +1,8 @@
 """Answers a search.
 
-Ranking every match of a common word is slow, so matches are ranked a thousand at a time, the
-newest thousand first. A cursor names a thousand and a place in it, and so reaches them all.
+Ranking every match of a common word is slow. So matches are ranked in *windows* of a thousand,
+beginning with the newest thousand. A cursor names a window and an offset in it, so paging still
+reaches every match.
 """
 
 import re
@@ -59,7 +60,8 @@ def search(tx: Transaction, query: SearchQuery) -> SearchPage:
         docs += [match[0] for match in taken]
         offset += len(taken)
         if offset < len(ranked):
-            # Bounded above, so that messages which arrive meanwhile don't shift the pages.
+            # The cursor fixes the window's newest entry, so that new messages don't shift the
+            # pages.
             return SearchPage(_results(tx, docs, terms), f"{found[0][0] + 1}-{offset}")
         if len(found) <= WINDOW:
             break
@@ -75,13 +77,16 @@ def _filters(query: SearchQuery) -> dict[str, Any]:
 def _newest_matches(
     tx: Transaction, terms: Sequence[Term], filters: dict[str, Any], below: int
 ) -> list[tuple[int, ...]]:
-    """Each one's `doc`, time and length, and how many of its words begin as each term does."""
-    # A filter or a phrase may leave few of even a common word's entries.
+    """The newest entries below the `doc` `below` that match: a window of them, and one more.
+
+    Each is its `doc`, its time, its length, and then how often each term occurs in it.
+    """
+    # With a filter or a phrase, few entries may match even if the words are common.
     is_plain = not filters and all(len(term.words) == 1 for term in terms)
     lookup = tx.context.search_engine.lookup(tx, _words(terms), below, WINDOW if is_plain else None)
     restrict, index_values = lookup or (None, {})
     starts = {f"start{n}": term.start for n, term in enumerate(terms[:_RANKED_TERMS])}
-    # No word holds a wildcard or an escape.
+    # The LIKE patterns need no escaping: no word holds a wildcard or a backslash.
     patterns = {
         f"pattern{n}": f"%{term.start}{'' if term.is_prefix else ' '}%"
         for n, term in enumerate(t for t in terms if len(t.words) > 1 or not lookup)
@@ -102,6 +107,7 @@ def _words(terms: Sequence[Term]) -> list[Word]:
 
 @lru_cache(64)
 def _matching(restrict: Restriction | None, starts: int, patterns: int, *filters: str) -> Prepared:
+    """The statement for `_newest_matches`, with this many terms to count and patterns to match."""
     length = func.length(_e.words, type_=Integer)
     counts = (
         (length - func.length(func.replace(_e.words, start, "")))
@@ -119,7 +125,11 @@ def _matching(restrict: Restriction | None, starts: int, patterns: int, *filters
 
 
 def _rank(match: Sequence[int]) -> tuple[float, int]:
-    """BM25 without its weights for rare words, which would tell of other owners' messages."""
+    """The sort key of a match: the best score first, and then the newest.
+
+    The score is BM25 without its weights for rare words, which would reveal something about other
+    owners' messages.
+    """
     damping = 0.3 + 0.9 * match[2] / _USUAL_LENGTH
     return -sum([count / (count + damping) for count in match[3:]]), -match[1]
 
@@ -153,7 +163,10 @@ def _results(tx: Transaction, docs: Sequence[int], terms: Sequence[Term]) -> lis
 def _text(
     tx: Transaction, conversation_id: str, seq: int, kept: bytes | None, record: bytes
 ) -> str | None:
-    """The text that an entry has `kept`, or else its message's. None if that is damaged."""
+    """The text that the entry has `kept` a copy of, or else its message's.
+
+    None if it is damaged.
+    """
     if kept is None:
         message = rows.decode(tx, conversation_id, seq, record)
         return text_of(message) if message else None
@@ -164,6 +177,7 @@ def _text(
 
 
 def _read_cursor(cursor: str | None) -> tuple[int, int]:
+    """The `doc` that the cursor's window is below, and the offset in that window."""
     if not cursor:
         return MAX_COUNT, 0
     parts = re.fullmatch(r"([0-9]{1,18})-([0-9]{1,9})", cursor)

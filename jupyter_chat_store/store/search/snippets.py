@@ -1,4 +1,4 @@
-"""The piece of a text that shows best why it matched."""
+"""Picks the piece of a text that shows best why it matched."""
 
 import re
 from collections import deque
@@ -12,13 +12,15 @@ _LEAD = 40
 _HITS_CONSIDERED = 50
 
 Hit = tuple[int, int, Term]
+"""The start and end of a place in the text where a term occurs, and the term."""
 
 
 def snippet(text: str, terms: Sequence[Term]) -> tuple[str, list[tuple[int, int]]]:
-    """Plain text on one line, and where the matches are in it."""
+    """A short piece of `text` on one line, and the start and end of each match in that piece."""
     hits = sorted(islice(_hits(text, terms), _HITS_CONSIDERED), key=lambda hit: hit[:2])
 
     def variety(first: Hit) -> int:
+        """How many different terms a snippet that begins with this hit would show."""
         return len({term for at, end, term in hits if first[0] <= at < first[0] + LENGTH - _LEAD})
 
     at, reach, _ = max(hits, key=variety) if hits else (0, 0, None)
@@ -39,6 +41,7 @@ def snippet(text: str, terms: Sequence[Term]) -> tuple[str, list[tuple[int, int]
 
 
 def _hits(text: str, terms: Sequence[Term]) -> Iterator[Hit]:
+    """Where the terms occur, as whole words or as parts of compound words."""
     longest = max(len(term.words) for term in terms)
     recent: deque[tuple[str, int, int]] = deque(maxlen=longest)
     for found in _words_containing(text, terms) if longest == 1 and text.isascii() else spans(text):
@@ -58,7 +61,7 @@ def _hits(text: str, terms: Sequence[Term]) -> Iterator[Hit]:
 
 
 def _words_containing(text: str, terms: Sequence[Term]) -> Iterator[re.Match[str]]:
-    """The words of an ASCII text that hold any term. To look at every word is far slower."""
+    """The words of an ASCII text that contain any term. Checking every word is far slower."""
     lower, end = text.lower(), 0
     wanted = re.compile("|".join(re.escape(term.words[0]) for term in terms))
     while hit := wanted.search(lower, end):
@@ -71,6 +74,7 @@ def _words_containing(text: str, terms: Sequence[Term]) -> Iterator[re.Match[str
 
 
 def _ending_here(words: Sequence[tuple[str, int, int]], terms: Sequence[Term]) -> Iterator[Hit]:
+    """The hits that end with the last of `words`. Each word is its folded text, start and end."""
     last, _, end = words[-1]
     for term in terms:
         size = len(term.words)

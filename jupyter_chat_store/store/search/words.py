@@ -1,7 +1,7 @@
 """Splits text, and queries, into the words that the index holds.
 
-Case and accents are dropped. Scripts that are written without spaces have a word for each
-character, and a run of them is looked for as a phrase.
+Words are *folded*: case and accents are dropped. In scripts that are written without spaces, each
+character counts as a word, and a run of them is looked for as a phrase.
 """
 
 import re
@@ -35,40 +35,49 @@ _PART_BOUNDARY = re.compile(
 )
 _QUERY_PART = re.compile(r'["“”„]([^"“”„]*)(["“”„]?)|([^\s"“”„]+)')
 _LONGEST_WORD = 64
-# How much is split at once. As a list of words, a text takes thirty times its size.
+# How many characters are split at once. A list of words takes thirty times the text's memory.
 _STRETCH = 100_000
-# Keeps a phrase from matching across the parts of two different words. No query can hold it.
+# Put between the parts of different compound words, so that a phrase can't match across them. No
+# query can contain it.
 _GAP = "\u00b7"
 
 
 @dataclass(frozen=True)
 class Term:
-    """Words that must stand together. With `is_prefix`, the last may go on."""
+    """Words that must occur together.
+
+    With `is_prefix`, the last may be just the start of a word.
+    """
 
     words: tuple[str, ...]
     is_prefix: bool = False
 
     @property
     def start(self) -> str:
-        """How a match begins in what `to_index` gives."""
+        """The text that a match begins with, in the output of `to_index`."""
         return " " + " ".join(self.words)
 
 
 def fold(word: str) -> str:
+    """The word as the index holds it: in lower case, without accents, and not too long."""
     if not word.isascii():
         bare = _ACCENT.sub("", unicodedata.normalize("NFKD", word)).casefold()
         word = unicodedata.normalize("NFC", _ACCENT.sub("", bare)).translate(_STROKES)
-        # Some characters unfold into punctuation or spaces.
+        # Normalizing turns some characters into punctuation or spaces.
         word = _ASCII_SEPARATOR.sub("", word)
     return word.lower()[:_LONGEST_WORD]
 
 
 def spans(text: str, start: int = 0) -> Iterator[re.Match[str]]:
+    """The words of `text` from the position `start` on, as regular expression matches."""
     return (_ASCII_WORD if text.isascii() else _WORD).finditer(text, start)
 
 
 def parts_of(word: str) -> list[str]:
-    """`DataFrame` as `Data` and `Frame`, or nothing for a plain word."""
+    """Split a compound word, such as `DataFrame` into `Data` and `Frame`.
+
+    Empty for a plain word.
+    """
     if len(word) > _LONGEST_WORD or (word.isalpha() and word[1:].islower()):
         return []
     parts = _PART_BOUNDARY.split(word)
@@ -76,7 +85,10 @@ def parts_of(word: str) -> list[str]:
 
 
 def to_index(text: str) -> str:
-    """The words of `text`, then the parts of its compound ones, each with a space on both sides."""
+    """The `words` column for a text: its words, and then the parts of its compound words.
+
+    Each has a space on both sides.
+    """
     words, parts, start = [], [], 0
     while start < len(text):
         cut = _OUTSIDE_WORD.search(text, start + _STRETCH)
@@ -89,7 +101,7 @@ def to_index(text: str) -> str:
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:
-    """Its words as they are written, and folded."""
+    """The words of a text as they are written, and the same words folded."""
     if text.isascii():
         spaced = text.encode().translate(_TO_SPACES).decode()
         written = spaced.split()
@@ -101,6 +113,7 @@ def _split(text: str) -> tuple[list[str], list[str]]:
 
 
 def _parts(written: list[str]) -> Iterator[str]:
+    """The folded parts of each compound word, and each two neighbouring parts joined."""
     for word in written:
         if not (word.isalpha() and word.islower()) and (pieces := parts_of(word)):
             pieces = [fold(piece) for piece in pieces]
@@ -110,7 +123,7 @@ def _parts(written: list[str]) -> Iterator[str]:
 
 
 def parse_query(query: str) -> list[Term]:
-    """Never fails: what is neither a word nor a quote is ignored."""
+    """Split a query into terms. It never fails: what is neither a word nor a quote is ignored."""
     terms = []
     for phrase, closing, bare in _QUERY_PART.findall(query):
         if words := tuple(filter(None, (fold(found[0]) for found in spans(phrase or bare)))):

@@ -1,4 +1,4 @@
-"""The ledger, where each model call stands once. It holds no text, and outlives conversations."""
+"""Writes the ledger: one row for each model call. It has no text, and outlives conversations."""
 
 from collections.abc import Callable, Sequence
 
@@ -19,6 +19,8 @@ _FIGURES = [name for name in Generation.__struct_fields__ if name in ledger.c]
 
 
 class LedgerEntry(Struct):
+    """A row of the ledger, as it is exported and imported."""
+
     generation_id: Id
     conversation_id: Id
     message_id: Id
@@ -34,7 +36,7 @@ class LedgerEntry(Struct):
 
 
 Accounting = Callable[[Transaction, str, str, list[Generation], Sequence[Generation]], None]
-"""`enter` or `amend`: takes a message's id, its calls, and the calls that it had before."""
+"""`enter` or `amend`. Takes a conversation's and a message's id, its calls, and its old calls."""
 
 
 def enter(
@@ -44,7 +46,7 @@ def enter(
     calls: list[Generation],
     replacing: Sequence[Generation] = (),
 ) -> None:
-    """Record a message's calls, and withdraw all those that they are `replacing`.
+    """Record a message's calls, and remove the rows of the calls that they are `replacing`.
 
     A call counts for the conversation that first had it, and not for a fork.
     """
@@ -75,14 +77,13 @@ def amend(
             enter(tx, conversation_id, message_id, [call])
         elif call != old:
             places = tx.execute_prepared(_PLACE, _id=old.id).fetchall()
-            if (
-                places and places[0][0] == conversation_id
-            ):  # Else this is a fork, which spent nothing.
+            # If the call counts for another conversation, this is a fork, which spent nothing.
+            if places and places[0][0] == conversation_id:
                 enter(tx, conversation_id, message_id, [call], replacing=[old])
 
 
 def _corrections(calls: list[Generation], earlier: Sequence[Generation]) -> dict[str, Generation]:
-    """For the id of each of `calls`, the earlier call that it is a new version of, if any."""
+    """For each call that corrects an earlier call, map its id to the earlier call."""
     found: dict[str, Generation] = {}
     unmatched = list(earlier)
     for is_match in (_same_id, _same_response, _same_tokens, _may_be_same):
@@ -114,12 +115,14 @@ def _may_be_same(call: Generation, old: Generation) -> bool:
 
 
 def after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:
+    """Up to `limit` entries in order of id, beginning after `generation_id`."""
     ids, columns = ledger.c.generation_id, (ledger.c[n] for n in LedgerEntry.__struct_fields__)
     later = select(*columns).where(mine(ledger), ids > generation_id).order_by(ids).limit(limit)
     return [LedgerEntry(**row._asdict()) for row in tx.execute(later)]
 
 
 def add_missing(tx: Transaction, entries: Sequence[LedgerEntry]) -> None:
+    """Insert the entries whose ids the ledger doesn't have yet."""
     ids, by_id = ledger.c.generation_id, {entry.generation_id: entry for entry in entries}
     had = set(tx.execute(select(ids).where(mine(ledger), ids.in_(by_id))).scalars())
     for entry in by_id.values():

@@ -1,4 +1,4 @@
-"""Reports from the ledger, where each model call stands once."""
+"""Sums the ledger and the feedback into a usage report. `groupings.py` defines its rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -19,10 +19,15 @@ from .groupings import BY_OWNER, GROUPINGS
 
 _TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
 Key = tuple[str | None, str | None]
+"""The `key` and `subkey` of a report's row."""
 
 
 def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> UsageReport:
-    """`by_owner` takes the place of `query.by`, and covers every owner that the login can see."""
+    """Make the report that `query` asks for.
+
+    With `by_owner`, it is grouped by owner instead of `query.by`, and covers every owner that the
+    database login can see.
+    """
     zone, c = _zone(query.tz), ledger.c
     groupings = [BY_OWNER if by_owner else GROUPINGS[query.by]]
     if query.then_by:
@@ -36,7 +41,7 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
             key, *subkey = (grouping.key(row[n], zone) for n, grouping in enumerate(groupings))
             yield (key, subkey[0] if subkey else None), row
 
-    # No sum may overflow, whatever one user has written into their rows.
+    # Ignore absurd costs, so that what one user writes into their rows can't overflow a sum.
     cost = case((c.cost_usd.between(0, 1e30), c.cost_usd))
     has_usage = case((c.input_tokens.is_not(None), c.output_tokens))
     used: defaultdict[Key, Usage] = defaultdict(Usage)

@@ -1,4 +1,9 @@
-"""All that differs between the kinds of database."""
+"""All that differs between SQLite and PostgreSQL.
+
+`base.Backend` is what each kind of database must provide, and `search_engine.SearchEngine` is the
+part of that for search. If other code needs to treat the two kinds differently, add a method there
+instead of checking the kind.
+"""
 
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
@@ -14,7 +19,8 @@ _EXAMPLES = "such as sqlite:////home/me/chat.sqlite or postgresql://me@host/chat
 
 
 def backend_for(settings: StoreSettings) -> Backend:
-    # The URL may hold a password, so no message repeats it.
+    """The backend for `settings.db_url`. Nothing is connected to or created yet."""
+    # The URL may hold a password, so no error message repeats it.
     try:
         url = make_url(settings.db_url)
     except (ArgumentError, ValueError):

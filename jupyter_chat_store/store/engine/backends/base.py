@@ -1,4 +1,4 @@
-"""What the store needs of a kind of database, and the connections that every kind keeps."""
+"""What the store needs from a kind of database, and the connection pool that both kinds use."""
 
 import re
 from abc import ABC, abstractmethod
@@ -23,12 +23,12 @@ T = TypeVar("T")
 
 
 class Address(Struct):
-    """Where a database is, which is what tells it from its copies."""
+    """Where a database is. Its copies have the same store id, so only this tells them apart."""
 
     place: str
     """A file's path, or a server and the name of a database on it."""
     machine: str | None = None
-    """The machine's name, if `place` would be another database on another machine."""
+    """The machine's name, if the same `place` means a different database on each machine."""
     inode: int | None = None
 
     def __str__(self) -> str:
@@ -38,12 +38,13 @@ class Address(Struct):
 class Backend(ABC):
     """One database. Making this object touches nothing; `prepare` does.
 
-    Its engine's connections begin no transaction by themselves, and the engine keeps none:
-    taking one from SQLAlchemy's pool costs more than reading a page.
+    The backend begins transactions and pools connections itself, and SQLAlchemy does neither:
+    taking a connection from SQLAlchemy's pool costs more than reading a page of messages. Methods
+    that take or give a `Connection` are for the `engine` package only.
     """
 
     name: str
-    """Where it is, without any password."""
+    """Where the database is, for messages. It has no password in it."""
     owner: str
     """Whose history is kept. It is known after `identify`."""
     search_engine: SearchEngine
@@ -52,24 +53,25 @@ class Backend(ABC):
     has_logins = False
     """Whether each user can be given a database login, with `manage_logins`."""
     idle_interval: float | None = None
-    """If set, an idle store lets go of its connections, and looks in only this often."""
+    """If set, an idle store closes its connections, and keeps house only this often (seconds)."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._idle: deque[Connection] = deque()
 
     @abstractmethod
-    def prepare(self, may_create: bool) -> None: ...
+    def prepare(self, may_create: bool) -> None:
+        """Check that the database can be used. If `may_create`, a missing one may be created."""
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[Connection]:
-        """A snapshot."""
+        """A read transaction, which sees one state of the database throughout."""
 
     @abstractmethod
     def writing(self, writes: int = 1) -> AbstractContextManager[Connection]:
-        """A transaction that overlaps no other of this owner, and is synced when the block ends.
+        """A write transaction, which is committed and synced to disk when the block ends.
 
-        `writes` is how many callers share it.
+        It overlaps no other write transaction of this owner. `writes` is how many callers share it.
         """
 
     @abstractmethod
@@ -78,26 +80,30 @@ class Backend(ABC):
 
     @abstractmethod
     def before_migration(self, connection: Connection, revision: str | None, asked: bool) -> None:
-        """Make it safe to leave `revision`, or raise. `asked` is true for `db upgrade`."""
+        """Make it safe to migrate from `revision`, or raise. `asked` is true for `db upgrade`."""
 
     @abstractmethod
     def is_outage(self, error: BaseException) -> bool:
         """Whether the driver's error is the database's fault, rather than that of our SQL."""
 
     @abstractmethod
-    def address(self, sql: SqlRunner) -> Address: ...
+    def address(self, sql: SqlRunner) -> Address:
+        """Where this database is."""
 
     @abstractmethod
     def may_have_store(self, sql: SqlRunner, place: str, store_id: str) -> bool:
-        """False only if it is certain that the store is not in the database at another `place`."""
+        """Whether the database at another `place` may be the store with this id.
+
+        Returns False only if it certainly is not.
+        """
 
     @abstractmethod
     def writers_folder(self, store_id: str) -> Path:
-        """Where the processes of this machine that use the database make themselves known."""
+        """The folder of lock files that shows which local processes are using the database."""
 
     @abstractmethod
     def examine(self, connection: Connection) -> Iterator[Finding]:
-        """What `doctor` should say of this kind of database."""
+        """The findings of `doctor` that are particular to this kind of database."""
 
     @abstractmethod
     def back_up(self, folder: Path) -> "Backend":
@@ -137,15 +143,16 @@ class Backend(ABC):
         raise NotImplementedError
 
     def after_migration(self, connection: Connection) -> None:  # noqa: B027
-        pass
+        """Finish a migration, inside its transaction."""
 
     def identify(self, connection: Connection) -> None:  # noqa: B027
-        pass
+        """Set `owner`, if that depends on the database login."""
 
     def tidy(self) -> None:  # noqa: B027
-        """Look after any files beside the database."""
+        """Remove files beside the database that are no longer needed, such as old backups."""
 
     def was_replaced(self) -> bool:
+        """Whether the database has been deleted or replaced since `prepare`."""
         return False
 
     def rebuild(self) -> bool:
@@ -157,12 +164,13 @@ class Backend(ABC):
         return True
 
     def cause_of_outage(self, error: BaseException) -> str | None:
+        """A description of the error if it is an outage, else None."""
         if isinstance(error, exc.DBAPIError) and error.orig:
             error = error.orig
         return self.describe(error) if self.is_outage(error) else None
 
     def describe(self, error: BaseException) -> str:
-        """On one line, and without any password."""
+        """The error's message on one line, and without any password."""
         return " ".join(str(error).split()).rstrip(".")
 
     def disconnect(self) -> None:
@@ -173,7 +181,10 @@ class Backend(ABC):
 
     @contextmanager
     def transaction(self, begin: str, *, reuse: bool = True) -> Iterator[Connection]:
-        """Commits when the block ends, and rolls back if it raises."""
+        """Begin a transaction with the SQL `begin`. Commit at the end, or roll back on an error.
+
+        With `reuse`, the connection is taken from the pool and returned to it.
+        """
         idle = self._idle
         connection = self._connect_and_begin(_pop(idle) if reuse else None, begin)
         driver, is_sound = driver_of(connection), False
@@ -208,12 +219,15 @@ class Backend(ABC):
         driver.execute(begin)
 
     def _was_stale(self, error: Exception) -> bool:
-        """Whether a connection that was kept may have failed only for its age."""
+        """Whether a pooled connection may have failed only from age, so that a retry may work."""
         return False
 
 
 def names_our_table(message: str) -> bool:
-    """Tells a table that the database has lost from a wrong name in our SQL."""
+    """Whether a "no such table" message names one of our tables.
+
+    If so, the database has lost the table, which is an outage. If not, our SQL has a wrong name.
+    """
     return not {*metadata.tables, VERSION_TABLE, WORD_INDEX}.isdisjoint(re.findall(r"\w+", message))
 
 
@@ -225,6 +239,6 @@ def _pop(idle: deque[Connection]) -> Connection | None:
 
 
 def _discard(connection: Connection) -> None:
-    """Closing rolls back, and needs no answer from a server that may be gone."""
+    """Close a connection. That rolls back, and needs no answer from a server that may be gone."""
     connection.invalidate()
     connection.close()

@@ -26,7 +26,7 @@ _OWNED = [table for table in metadata.sorted_tables if "owner" in table.c]
 
 
 class Logins:
-    """The admin's side."""
+    """Adds and removes users' logins, on the admin's connection."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class Logins:
         self._changing, self._url_of = changing, url_of
 
     def add(self, owner: str, reset: bool) -> str:
-        """The URL of the owner's login, with a new password."""
+        """Create the owner's login, or with `reset` give it a new password. Returns its URL."""
         with self._changing() as connection:
             group, role = _group(connection), _role(connection, owner)
             if not _exists(connection, group):
@@ -58,14 +58,15 @@ class Logins:
         return self._url_of(role, password)
 
     def remove(self, owner: str) -> bool:
-        """False if the owner had no login."""
+        """Drop the owner's login and end its sessions. Returns False if the owner had no login."""
         # Committed first: from then on even the user's open connections see nothing.
         with self._changing() as connection:
             role = _role(connection, owner)
             connection.execute(logins.delete().where(logins.c.owner == owner))
             if not _exists(connection, role):
                 return False
-            # Only a member may end its sessions and drop what it owns, such as temporary tables.
+            # Only a member of the role may end its sessions and drop what it owns, such as
+            # temporary tables.
             _run(connection, "GRANT {} TO CURRENT_USER", role)
         for step in ("ALTER ROLE {0} NOLOGIN", "DROP OWNED BY {0}; DROP ROLE {0}"):
             with self._changing() as connection:
@@ -81,10 +82,12 @@ class Logins:
 
 
 def is_admin(connection: Connection) -> bool:
+    """Whether the connection's login is exempt from row-level security."""
     return not connection.scalar(select(func.row_security_active(text(f"'{logins.name}'"))))
 
 
 def own_owner(connection: Connection) -> str:
+    """The owner that the connection's login is confined to."""
     owner = connection.scalar(select(logins.c.owner).where(logins.c.login == func.current_user()))
     if owner is None:
         raise UnavailableError(
@@ -101,12 +104,16 @@ def may_create_tables(connection: Connection, role: str | None = None) -> bool:
 
 
 def unconfined_tables(connection: Connection) -> list[str]:
+    """The names of the tables that should have row-level security, but have it turned off."""
     query = text("SELECT relrowsecurity FROM pg_class WHERE oid = to_regclass(:name)")
     return [table.name for table in _OWNED if not connection.scalar(query, {"name": table.name})]
 
 
 def grant(connection: Connection) -> None:
-    """Let any users at every table. Never with TRUNCATE, which ignores policies."""
+    """Give the users' group, if there is one, its rights on every table.
+
+    TRUNCATE is never granted, because it ignores row-level security.
+    """
     group = _group(connection)
     if _exists(connection, group):
         here = select(func.current_database(), func.current_schema())
@@ -119,7 +126,7 @@ def grant(connection: Connection) -> None:
 
 
 def _set_password(connection: Connection, role: str, password: str) -> None:
-    """Hashed here, so that the database's own log of statements can't hold it."""
+    """Send only the password's hash, so that the server's statement log can't hold the password."""
     driver = driver_of(connection)
     hashed = driver.pgconn.encrypt_password(password.encode(), role.encode(), b"scram-sha-256")
     change = sql.SQL("ALTER ROLE {} LOGIN PASSWORD {}")
@@ -127,12 +134,12 @@ def _set_password(connection: Connection, role: str, password: str) -> None:
 
 
 def _group(connection: Connection) -> str:
-    """Roles belong to the whole cluster, which may hold several stores."""
+    """The name of the users' group. It has the store's id, as a cluster may hold several stores."""
     return f"chat_{connection.execute(select(store_info.c.id)).scalar_one()[:8]}"
 
 
 def _role(connection: Connection, owner: str) -> str:
-    """Readable, and yet its own for each name, whatever that holds and however long it is."""
+    """The name of an owner's role. It is readable, and a hash makes it unique for any owner."""
     readable = re.sub(r"[^a-z0-9]+", "_", owner.lower())[:30]
     return f"{_group(connection)}_{readable}_{hashlib.sha256(owner.encode()).hexdigest()[:16]}"
 
@@ -142,4 +149,5 @@ def _exists(connection: Connection, role: str) -> bool:
 
 
 def _run(connection: Connection, statement: str, *names: str) -> None:
+    """Run a statement, with each `{}` replaced by one of `names` as a quoted identifier."""
     driver_of(connection).execute(sql.SQL(statement).format(*map(sql.Identifier, names)))

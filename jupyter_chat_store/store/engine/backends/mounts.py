@@ -9,7 +9,7 @@ _NETWORK = (
     *("nfs", "cifs", "smb", "afs", "afp", "webdav", "davfs", "9p", "virtiofs", "vboxsf"),
     *("ceph", "glusterfs", "lustre", "gpfs", "beegfs", "gfs2", "ocfs2", "panfs", "wekafs"),
 )
-# What FUSE serves is usually far away: sshfs, a bucket, a cluster. `fuseblk` is a local device.
+# FUSE usually serves something remote, such as sshfs or a bucket. These kinds are local.
 _LOCAL_FUSE = ("fuseblk", "fuse.fuse-overlayfs", "fuse.gocryptfs", "fuse.encfs")
 
 
@@ -19,7 +19,7 @@ def network_filesystem(path: Path) -> str | None:
         return "a Windows share"
     with suppress(OSError):
         above = [m for m in psutil.disk_partitions(all=True) if path.is_relative_to(m.mountpoint)]
-        # Of two at one place, the later hides the earlier.
+        # Of two mounts at the same path, the later hides the earlier.
         mount = max(reversed(above), key=lambda m: len(m.mountpoint), default=None)
         if mount:
             kind: str = mount.fstype.lower()

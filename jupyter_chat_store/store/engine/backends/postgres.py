@@ -23,7 +23,7 @@ from . import logins
 from .base import Address, Backend, names_our_table
 from .search_engine import ScanEngine
 
-# A row, not an advisory lock, which any other user could take.
+# Writers lock their owner's row. An advisory lock won't do, as any other user could take it.
 _LOCK_OWNER = (
     "INSERT INTO chat_owners VALUES (%s, 0) "
     "ON CONFLICT (owner) DO UPDATE SET probes = 0 WHERE false"
@@ -53,11 +53,14 @@ def _compile_size(element: Size, compiler: SQLCompiler, **options: Any) -> str:
 
 
 class _Silence(psycopg.OperationalError):
-    pass
+    """The server has not answered within the time allowed."""
 
 
 class _Connection(psycopg.Connection[Any]):
-    """Gives up on a server that says nothing. TCP's own timeouts miss one that is only frozen."""
+    """A connection that gives up when the server has been silent for `patience` seconds.
+
+    TCP's own timeouts don't notice a server that is frozen but still connected.
+    """
 
     patience = math.inf
 
@@ -87,7 +90,7 @@ class PostgreSQL(Backend):
 
     def __init__(self, url: URL, settings: StoreSettings) -> None:
         if "@" in f"{url.host}{url.database}":
-            # The rest of the password would be taken for the host, and named in errors.
+            # Otherwise the rest of the password would be read as the host, and shown in errors.
             raise UnavailableError("In `ChatStore.db_url`, write a password's @ as %40.")
         self._url = url.set(drivername="postgresql+psycopg")
         self.name = self.url_of(url.username, None).partition("?")[0]
@@ -107,12 +110,12 @@ class PostgreSQL(Backend):
         self._begin_writing = (
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on;"
             f"SET LOCAL lock_timeout = {max(1, round(self._timeout * 1000))};"
-            # A frozen server must not keep its owner's other servers from writing for ever.
+            # A frozen Jupyter server must not block its owner's other servers for ever.
             "SET LOCAL idle_in_transaction_session_timeout = '5min'"
         )
 
     def url_of(self, role: str | None, password: str | None) -> str:
-        """This database's URL for another login, with none of this one's credentials."""
+        """This database's URL for another login, without any of the current login's credentials."""
         own = ("user", "password", "passfile", "sslpassword", "sslcert", "sslkey")
         url, query = self._url, self._url.difference_update_query(own).query
         other = URL.create("postgresql", role, password, url.host, url.port, url.database, query)
@@ -152,7 +155,7 @@ class PostgreSQL(Backend):
         return Address(f"{info.host}:{info.port}/{info.dbname} ({schema})", machine)
 
     def may_have_store(self, sql: SqlRunner, place: str, store_id: str) -> bool:
-        """Only this server is asked. A database on any other is taken to be still there."""
+        """Only this server is asked. A database on another server is assumed to be still there."""
         info = sql.driver.info
         server = f"{info.host}:{info.port}/"
         names = sql.connection.exec_driver_sql("SELECT datname FROM pg_database").scalars().all()
@@ -160,7 +163,7 @@ class PostgreSQL(Backend):
         return is_listed or not place.startswith(server)
 
     def describe(self, error: BaseException) -> str:
-        # Its details can quote a statement or a row.
+        # Use only the primary message: an error's details can quote a statement or a row.
         brief = error.diag.message_primary if isinstance(error, psycopg.Error) else None
         return super().describe(Exception(brief) if brief else error)
 
@@ -183,12 +186,16 @@ class PostgreSQL(Backend):
             (is_admin,) = driver.execute(_MAY_LOCK_STORE).fetchone()
             if is_admin is None:
                 driver.execute(_LOCK_EMPTY_DATABASE)
-            elif is_admin:  # Once there can be users, by a lock that they can't take.
+            elif is_admin:
+                # Once the tables exist there may be users, so take a lock that they can't take.
                 driver.execute(_LOCK_STORE)
             yield connection
 
     def before_migration(self, connection: Connection, revision: str | None, asked: bool) -> None:
-        """Only an empty database is set up unasked: any other may be shared, and has no backup."""
+        """Only an empty database is migrated unasked.
+
+        Any other may be shared, and has no backup.
+        """
         if revision is None:
             allowed = logins.may_create_tables(connection)
         else:
@@ -216,7 +223,8 @@ class PostgreSQL(Backend):
         return logins.Logins(self.migrating, self.url_of)
 
     def writers_folder(self, store_id: str) -> Path:
-        # A dead writer's file is removed by whoever has seen to its streams, so none is shared.
+        # Each owner has a folder. A process removes a dead writer's file once it has interrupted
+        # that writer's streams, and it can do that only for its own owner.
         return local_folder() / f"writers-{store_id}-{_digest(self.owner)}"
 
     def examine(self, connection: Connection) -> Iterator[Finding]:
@@ -229,7 +237,7 @@ class PostgreSQL(Backend):
             yield Finding("isolation", detail, "Have the admin turn it on with ALTER TABLE.")
 
     def _was_stale(self, error: Exception) -> bool:
-        """After a restart, every connection that was kept is dead."""
+        """After the server restarts, every pooled connection is dead."""
         return not isinstance(error, _Silence)
 
     def _connect(self, _dialect: Any, _record: Any, args: Any, given: dict[str, Any]) -> Any:

@@ -75,9 +75,13 @@ class SQLite(Backend):
         self._lock = WriteLock(self._sibling("lock"), settings.timeout)
 
     def prepare(self, may_create: bool) -> None:
-        """Create the file, private, if there is none. Anything else at its path is left alone."""
+        """Create the file, readable only by this account, if there is none.
+
+        Anything else that is at its path is left alone.
+        """
         if not may_create and not self.path.exists():
-            # Its disk may only be unmounted. What went into a new file would be lost on its return.
+            # Its disk may only be unmounted. Whatever was written to a new file would be lost when
+            # the disk came back.
             raise UnavailableError(
                 f"The database at {self.path} is gone. Put it back, or restart to begin a new one."
             )
@@ -106,7 +110,10 @@ class SQLite(Backend):
         return [str((folder / _USUAL_NAME).resolve()) for folder in folders]
 
     def was_replaced(self) -> bool:
-        """Open connections would go on writing to a file that has been deleted or moved."""
+        """Check the file's inode.
+
+        Open connections would go on writing to a deleted or moved file.
+        """
         try:
             return self.path.stat().st_ino != self._inode
         except OSError:
@@ -138,7 +145,8 @@ class SQLite(Backend):
 
     @contextmanager
     def writing(self, writes: int = 1) -> Iterator[Connection]:
-        # A long log spares many writers its checkpoints, but is slower to sync while it grows.
+        # With many writers, a long write-ahead log saves checkpoints. With few it is a loss,
+        # because the log is slower to sync while it grows.
         pages = 4000 if writes > 8 else 500
         with self._lock, self.transaction("BEGIN IMMEDIATE") as connection:
             if connection.info.get("log_pages") != pages:
@@ -148,7 +156,7 @@ class SQLite(Backend):
 
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
-        """Without foreign keys, or rebuilding a table would delete the rows that refer to it."""
+        """Foreign keys are off, or rebuilding a table would delete the rows that refer to it."""
         with self._lock, self.transaction(_BEGIN_MIGRATION, reuse=False) as connection:
             yield connection
 
@@ -188,7 +196,10 @@ class SQLite(Backend):
                     backup.unlink()
 
     def rebuild(self) -> bool:
-        """`secure_delete` misses the copy that a row can leave when it moves to another page."""
+        """Run VACUUM.
+
+        `secure_delete` alone misses the copy that a row can leave when it moves to another page.
+        """
         # VACUUM writes a temporary copy and a log. It must not fill the disk for Jupyter.
         if shutil.disk_usage(self.path.parent).free < 2 * self.path.stat().st_size:
             return False
@@ -202,7 +213,7 @@ class SQLite(Backend):
         return True
 
     def scrub(self) -> bool:
-        """Empty the log, which still holds deleted text, unless a reader is in the way."""
+        """Empty the write-ahead log of deleted text, unless a reader prevents that."""
         with self._lock, closing(self._connect()) as connection:
             return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
@@ -235,7 +246,8 @@ class SQLite(Backend):
         )
         try:
             for pragma in (
-                # A rollback journal commits by being deleted, which only EXTRA syncs.
+                # With a rollback journal, a commit is the deletion of the journal, and only EXTRA
+                # syncs that.
                 "synchronous=EXTRA",
                 "fullfsync=ON",
                 "foreign_keys=ON",

@@ -1,7 +1,8 @@
 """Keeps the writers of one SQLite file from overlapping, across processes.
 
-Before 3.51.3, a write that overlaps another process's checkpoint can corrupt the file. The lock
-also makes writers queue in short steps, where SQLite's own wait backs off.
+Before SQLite 3.51.3, a write that overlaps another process's checkpoint can corrupt the file. With
+this lock, a waiting writer also retries at short, even intervals, whereas SQLite's own wait sleeps
+longer each time.
 """
 
 import os
@@ -31,7 +32,10 @@ else:
 
 
 class WriteLock:
-    """Its file stays open. To open it for each commit, as filelock does, slows an append by 30%."""
+    """A lock on a file, for both threads and processes.
+
+    The file stays open. Opening it for each commit, as `filelock` does, slows an append by 30%.
+    """
 
     def __init__(self, path: Path, timeout: float) -> None:
         self._path, self._timeout = path, timeout

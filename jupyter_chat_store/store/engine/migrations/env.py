@@ -1,4 +1,4 @@
-"""Run by Alembic, on the connection and in the transaction that `migrate.upgrade` gives it."""
+"""Alembic runs this script, on the connection and in the transaction of `migrate.upgrade`."""
 
 from alembic import context
 

@@ -1,8 +1,9 @@
-"""Records to the JSON in a `record` column, and back.
+"""Converts records to the JSON in a `record` column, and back.
 
-Releases of different ages share a database, so a row may lack fields that this release has, and
-may have fields and values that this release doesn't know. A row is *damaged* only if its JSON
-can't be read as its kind of record at all.
+Different releases share a database, so a row may lack fields that this release has, and may have
+fields and values that this release doesn't know. A row is *damaged* only if its JSON can't be read
+as its kind of record at all. A *stamp* is a few bytes after the JSON, which show whether it can be
+served without being decoded (see `stamps.py`).
 """
 
 from typing import Generic, TypeVar
@@ -22,7 +23,7 @@ class Codec(Generic[Record]):
         self._kind = kind
         self._stamps = Stamps(kind)
         self.is_current = self._stamps.is_current
-        """Whether stored JSON can be served as it is."""
+        """Whether stored JSON can be served without being decoded and encoded again."""
 
     def decode(self, stored: bytes, **expected: object) -> Record | None:
         """The record, or None if it is damaged or lacks the `expected` values, such as its id."""
@@ -36,7 +37,11 @@ class Codec(Generic[Record]):
         return record
 
     def encode(self, record: Record, over: bytes | None = None) -> str:
-        """The text to store. The fields of `over` that only a later release knows are kept."""
+        """Encode a record to be stored.
+
+        `over` is the stored JSON that it replaces. Fields in there that only a later release knows
+        are kept.
+        """
         return self._stamps.added_to(self.as_json(record, over)).decode()
 
     def as_json(self, record: Record, over: bytes | None = None) -> bytes:

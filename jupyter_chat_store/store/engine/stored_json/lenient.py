@@ -29,6 +29,7 @@ _PYTHON_TYPES: dict[type, tuple[type, ...]] = {
 
 
 def decode(stored: bytes, kind: type[T]) -> T:
+    """Decode JSON as `kind`. If strict decoding refuses a value, check only the values' types."""
     try:
         return cast(T, _decoder(cast(Any, kind)).decode(stored))
     except msgspec.ValidationError:

@@ -19,6 +19,8 @@ _STAMP_LENGTH = 12
 
 
 class Stamps:
+    """Adds and checks the stamps of one kind of record."""
+
     def __init__(self, kind: type) -> None:
         names = crc32(" ".join(_field_names(inspect.type_info(kind))).encode())
         start = _BYTE_AS_WHITESPACE[names >> 24] + _BYTE_AS_WHITESPACE[names % 256]
@@ -28,6 +30,7 @@ class Stamps:
         return json + self._by_length[(len(json) + _STAMP_LENGTH) % 256]
 
     def is_current(self, stored: bytes) -> bool:
+        """Whether the JSON ends in the stamp that this release would give it."""
         return stored.endswith(self._by_length[len(stored) % 256])
 
 

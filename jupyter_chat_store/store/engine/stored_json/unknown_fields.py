@@ -29,6 +29,7 @@ def _outline_decoder(kind: type) -> msgspec.json.Decoder[Any]:
 
 
 def _outline(info: inspect.Type) -> Any:
+    """A type with the same field names at every depth, which accepts any values."""
     match info:
         case inspect.Metadata(type=inner) | inspect.UnionType(types=(inner, inspect.NoneType())):
             return _outline(inner)
@@ -55,8 +56,8 @@ def _merged(new: Any, stored: Any) -> Any:
 def _counterparts(items: list[Any], stored: list[Raw]) -> list[Raw | None]:
     """The stored version of each item, or None for a new item.
 
-    Items are matched by id. Those without ids are matched by content, and an edited one by its
-    position, if the list has kept its length.
+    Items are matched by id, or by content if they have no id. An edited item without an id is
+    matched by its position, if the list has kept its length.
     """
     unmatched = {n: lenient.decode(bytes(raw), type(items[0])) for n, raw in enumerate(stored)}
     found: list[Raw | None] = []

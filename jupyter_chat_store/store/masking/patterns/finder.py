@@ -19,7 +19,8 @@ _SECONDS_PER_RANGE = 2e-5
 _USUAL_PATTERN_LENGTH = 2000
 # After this many stretches have run out of time, the ones that are longer still are not tried.
 _MAX_TIMEOUTS = 2
-# A stretch that ran out of time is remembered by its start, unless that is as short as a word.
+# A stretch (see `stretches.py`) that ran out of time is remembered by its first characters, unless
+# it is as short as a word.
 _REMEMBERED_STARTS = 64
 _SHORTEST_START, _LONGEST_START = 24, 1000
 _REMEMBERED_CLEAN, _LONGEST_CLEAN = 1000, 2000
@@ -35,6 +36,8 @@ class Span(NamedTuple):
 
 
 class Finder:
+    """Searches texts with the admin's patterns, within a time limit."""
+
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = list(dict.fromkeys(patterns))
         self._process = SearchProcess()
@@ -58,6 +61,7 @@ class Finder:
         return dict(found)
 
     def _search(self, texts: Sequence[str]) -> Iterator[tuple[Range, bool]]:
+        """Each range to mask, and whether that is because its search ran out of time."""
         whole = [(number, 0, len(text)) for number, text in enumerate(texts)]
         slow = [
             pattern
@@ -105,6 +109,7 @@ class Finder:
             yield (number, start, stop), True
 
     def _run(self, texts: Sequence[str], searches: Sequence[Search]) -> list[list[Range]]:
+        """Run searches in the child process, with a time limit that suits their size."""
         seconds = sum(map(len, texts)) * _SECONDS_PER_CHARACTER
         seconds *= 1 + max(len(pattern) for pattern, _ in searches) / _USUAL_PATTERN_LENGTH
         seconds += sum(len(ranges) for _, ranges in searches) * _SECONDS_PER_RANGE

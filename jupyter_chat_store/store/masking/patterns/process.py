@@ -1,4 +1,4 @@
-"""Starts the child process in `worker.py` when it is needed, and puts searches to it."""
+"""Starts the child process in `worker.py` when it is needed, and sends searches to it."""
 
 import pickle
 import subprocess
@@ -20,7 +20,10 @@ _COMMAND = (sys.executable, "-I", "-S", "-W", "ignore", Path(__file__).with_name
 
 
 class SearchProcess:
-    """For one thread at a time. The child ends when this object is collected, or with us."""
+    """The child process, for use by one thread at a time.
+
+    The child ends when this object is garbage collected, or when the parent process ends.
+    """
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
@@ -51,7 +54,7 @@ class SearchProcess:
                     "store_busy",
                 ) from None
         except BaseException:
-            self._stop()  # Or its answers would be taken for those of the next request.
+            self._stop()  # Or the child's answers would be taken for those of the next request.
             raise
         return answers
 

@@ -42,7 +42,10 @@ def _add_former_locations() -> None:
 
 
 def _forget_guessable_hashes() -> None:
-    """A masked number could be found by trying every number against these hashes."""
+    """Clear the hashes of masked messages, which 0.1.0 made from their unmasked text.
+
+    Someone could recover a masked number by hashing every possible number and comparing.
+    """
     op.execute(
         f"""
         UPDATE chat_messages
