@@ -228,9 +228,8 @@ class ChatStore(StoreSettings):
         Raises:
             InvalidInputError: An argument is unknown or has a wrong value.
         """
-        filters = {"tag": tag, "source": source, "host_id": host_id, "path": path}
-        flags = {"pinned": pinned, "archived": archived}
-        query = {"limit": limit, "cursor": cursor, **filters, **flags, **unknown}
+        filters = _given(tag=tag, source=source, host_id=host_id, path=path, pinned=pinned)
+        query = {"limit": limit, "cursor": cursor, **filters, "archived": archived, **unknown}
         checked = parse(query, ConversationQuery)
         return await self._page(
             ConversationPage, lambda tx, check: listing.as_json(tx, checked, self.root, check)
@@ -419,7 +418,7 @@ class ChatStore(StoreSettings):
             InvalidInputError: An argument is unknown or has a wrong value.
             NotFoundError: There is no such conversation.
         """
-        bounds = {"before": before, "after": after, "changed_since": changed_since}
+        bounds = _given(before=before, after=after, changed_since=changed_since)
         query = {"limit": limit, **bounds, "include_deleted": include_deleted, **unknown}
         checked = parse(query, MessageQuery)
         return await self._page(
@@ -716,8 +715,8 @@ class ChatStore(StoreSettings):
         Raises:
             InvalidInputError: An argument is unknown or has a wrong value.
         """
-        filters = {"conversation_id": conversation_id, "role": role, "model": model, "tag": tag}
-        period = {"since": since, "until": until}
+        filters = _given(conversation_id=conversation_id, role=role, model=model, tag=tag)
+        period = _given(since=since, until=until)
         query = {"q": q, **filters, **period, "limit": limit, "cursor": cursor, **unknown}
         checked = parse(query, SearchQuery)
         page = await self._read(lambda tx: None if indexing.is_behind(tx) else search(tx, checked))
@@ -809,3 +808,8 @@ class ChatStore(StoreSettings):
         for change in changes:
             for observer in self._observers:
                 observer(change)
+
+
+def _given(**optional: object) -> dict[str, object]:
+    """The arguments that are not None. Validating the others would only slow a read down."""
+    return {name: value for name, value in optional.items() if value is not None}

@@ -139,7 +139,7 @@ conversations = Table(
     # The time that retention is counted from. An index would cost appends more than it saves.
     Column("retained_from", Instant, nullable=False),
     Column("imported", Boolean, nullable=False),  # whether it came with earlier messages
-    # the last version that search has indexed
+    # The last version of the conversation that search has indexed.
     Column("indexed_version", BigInteger, nullable=False),
     Column("unindexed", Boolean),  # true if search is behind, else null
     Column("expires_at", Instant),
@@ -171,7 +171,7 @@ messages = Table(
     Column("version", BigInteger, nullable=False),
     Column("role", Text, nullable=False),
     Column("deleted", Boolean, nullable=False),
-    # whether it has attachments, whose URLs are added when it is read
+    # Whether it has attachments, whose URLs are added when it is read.
     Column("has_files", Boolean, nullable=False),
     Column("updated_at", Instant, nullable=False),
     Column("writer", Text),  # the process that is streaming it; null unless streaming

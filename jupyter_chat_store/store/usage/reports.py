@@ -18,6 +18,7 @@ from ..engine.transaction import Transaction
 from .groupings import BY_OWNER, GROUPINGS
 
 _TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
+
 Key = tuple[str | None, str | None]
 """The `key` and `subkey` of a report's row."""
 
