@@ -1,4 +1,9 @@
-"""Whatever a file holds, importing it gives a clear error or conversations that can be read."""
+"""Whatever a file holds, importing it gives a clear error or conversations that can be read.
+
+Refusing every file would meet that rule, so each test also says what share must get in: some
+damage falls on a part that the rest of the file doesn't need. The shares are under half of what
+gets in today, so that they hold for other seeds too.
+"""
 
 import copy
 import io
@@ -72,38 +77,58 @@ def damaged(draw, files):
     return bytes(content[: chance.choice((None, None, chance.randrange(len(content))))])
 
 
-async def check_import(store, file, *contents):
-    for content in contents:
-        file.write_bytes(content)
-        try:
-            report = await import_path(
-                store, file, name="a", max_bytes=10**7, limit="", with_branches=True
-            )
-        except (InvalidInputError, TooLargeError) as error:
-            reasons = [str(error)]
-        else:
-            reasons = [skipped.reason for skipped in report.skipped]
-        assert all(reason.encode() for reason in reasons)
+async def check_import(store, file, content):
+    """Import one file, and check that the report or the error tells the truth about it."""
+    file.write_bytes(content)
+    before = set(await store.archive.ids())
+    try:
+        report = await import_path(
+            store, file, name="a", max_bytes=10**7, limit="", with_branches=True
+        )
+    except (InvalidInputError, TooLargeError) as error:
+        imported, reasons = 0, [str(error)]
+    else:
+        imported, reasons = report.imported, [skipped.reason for skipped in report.skipped]
+    assert all(reason.encode() for reason in reasons)
+    assert len(set(await store.archive.ids()) - before) == imported
+
+
+async def use_and_delete_everything(store):
+    """Read, export, add to and delete each conversation. Returns how many messages they had."""
     await store.search("a")
     await store.usage(by="day", tz="Asia/Tokyo")
-    await store.list_conversations()
-    for conversation_id in await store.archive.ids():
-        await store.list_messages(conversation_id)
+    listed = [await store.list_conversations(archived=archived) for archived in (False, True)]
+    ids, messages = await store.archive.ids(), 0
+    assert {found.id for page in listed for found in page.conversations} == set(ids)
+    for conversation_id in ids:
+        messages += len((await store.list_messages(conversation_id)).messages)
         for kind in FORMATS:
             await export_one(store, conversation_id, kind, io.BytesIO())
         await store.add_message(conversation_id, {"role": "user", "generations": [{}]})
         await store.delete_conversation(conversation_id)
+    # A stored row that can't be read is left out of each of those answers, without an error.
+    assert store.archive.damage_seen() == []
+    return messages
 
 
 @pytest.fixture
 def run_imports(store, tmp_path, jp_asyncio_loop, fuzz):
+    """Imports each example's files into an empty store. Returns the share that stored messages."""
+    wait = jp_asyncio_loop.run_until_complete
+
     def run(examples, files):
+        stored = []
+
         @fuzz(examples)
         @given(files)
         def check(contents):
-            jp_asyncio_loop.run_until_complete(check_import(store, tmp_path / "file", *contents))
+            for content in contents:
+                wait(check_import(store, tmp_path / "file", content))
+            stored.append(wait(use_and_delete_everything(store)) > 0)
 
+        wait(use_and_delete_everything(store))
         check()
+        return sum(stored) / len(stored)
 
     return run
 
@@ -115,7 +140,7 @@ def test_every_reader_has_a_sample():
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_another_programs_file_with_odd_fields(run_imports, name):
-    run_imports(30, st.lists(mutated(SAMPLES[name]), min_size=1, max_size=2))
+    assert run_imports(30, st.lists(mutated(SAMPLES[name]), min_size=1, max_size=2)) > 0.15
 
 
 def test_our_own_export_with_odd_fields(run_imports, store, jp_asyncio_loop):
@@ -126,7 +151,7 @@ def test_our_own_export_with_odd_fields(run_imports, store, jp_asyncio_loop):
 
     export, entries = jp_asyncio_loop.run_until_complete(exported())
     ledger = {"format": export["format"], "format_version": 1, "ledger": json_safe(entries)}
-    run_imports(100, st.tuples(mutated(export), mutated(ledger)))
+    assert run_imports(100, st.tuples(mutated(export), mutated(ledger))) > 0.1
 
 
 def test_damaged_bytes_and_noise(run_imports):
@@ -142,4 +167,4 @@ def test_damaged_bytes_and_noise(run_imports):
     archives = files.map(lambda file: samples.zipped({"conversations.json": file} | beside))
     nested = damaged(archives).map(lambda archive: samples.zipped({"part.zip": archive}))
     noise = st.binary() | st.text('[]{}",:\\\n 1e-').map(str.encode)
-    run_imports(150, st.tuples(damaged(files) | damaged(archives) | nested | noise))
+    assert run_imports(150, st.tuples(damaged(files) | damaged(archives) | nested | noise)) > 0.03
