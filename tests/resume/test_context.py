@@ -95,6 +95,36 @@ def test_tool_arguments_are_always_a_json_object(arguments, sent):
     assert json.loads(call["function"]["arguments"]) == sent
 
 
+def test_each_call_has_its_own_result_and_a_name_that_providers_accept():
+    names = ["files.read all", "x" * 100, ""]
+    calls = [{"id": f"t{n}", "name": name, "result": f"r{n}"} for n, name in enumerate(names)]
+    _, asked, *results = context([TOOL_TURN[1], {"role": "assistant", "tool_calls": calls}])
+    sent = [call["function"]["name"] for call in asked["tool_calls"]]
+    assert sent == ["files_read_all", "x" * 64, "tool"]
+    assert [(m["tool_call_id"], m["content"]) for m in results] == [
+        (call["id"], call["result"]) for call in calls
+    ]
+
+
+def test_a_call_whose_result_is_an_error_stays_out():
+    failed = [*TOOL_TURN[:3], TOOL_TURN[3] | {"status": "error"}, TOOL_TURN[4]]
+    assert roles(failed) == ["system", "user", "assistant"]
+
+
+def test_system_messages_count_toward_a_token_budget():
+    messages = [{"role": role, "body": "x" * 400} for role in ("system", "user", "user")]
+    assert roles(messages, max_tokens=250) == ["system", "user"]
+
+
+def test_an_oversized_tool_call_is_shortened_and_keeps_the_names_of_its_arguments():
+    call = CALL | {"arguments": {"code": "x" * 9000, "n": 1}, "result": "y" * 9000}
+    reply = {"role": "assistant", "tool_calls": [call]}
+    _, asked, result = context([TOOL_TURN[1], reply], max_tokens=500)
+    arguments = json.loads(asked["tool_calls"][0]["function"]["arguments"])
+    assert (list(arguments), arguments["n"]) == (["code", "n"], 1)
+    assert 200 < len(arguments["code"]) + len(result["content"]) < 2000
+
+
 SIGNED = {"type": "thinking", "thinking": "Hm. ", "signature": "c2ln"}
 THOUGHT_OUT = {
     "role": "assistant",
@@ -129,6 +159,21 @@ async def test_a_reply_is_rebuilt_from_its_steps_with_its_reasoning_on_request(a
     await api.ok("PATCH", f"/conversations/c/messages/{reply['id']}", {"body": "Edited."})
     edited = (await api.get("/conversations/c/context?reasoning=true"))["messages"]
     assert edited[1:] == [ASKED, result, {"role": "assistant", "content": "Edited."}]
+
+
+@pytest.mark.parametrize("thought", ["Key: [redacted]", "Hm. " * 2000], ids=["masked", "shortened"])
+def test_thinking_that_was_changed_goes_without_its_signature(thought):
+    step = {"text": "A", "reasoning": thought, "original": {"thinking_blocks": [SIGNED]}}
+    reply = {"role": "assistant", "body": "A", "steps": [step]}
+    _, answer = context([TOOL_TURN[1], reply], reasoning=True, max_tokens=500)
+    assert list(answer) == ["role", "content", "reasoning_content"]
+
+
+def test_the_reasoning_behind_a_reply_is_left_out_once_the_reply_is_edited():
+    reply = Message(role="assistant", body="A", reasoning="Hm.")
+    assert "reasoning_content" in build_context([reply], ContextQuery(reasoning=True))[0]
+    reply.edited = True
+    assert "reasoning_content" not in build_context([reply], ContextQuery(reasoning=True))[0]
 
 
 def test_a_call_whose_text_was_never_shown_is_not_taken_for_the_reply():
@@ -201,3 +246,50 @@ def test_an_untrimmed_context_has_every_text_and_every_result_that_a_reply_holds
     ]
     results = [c for m in sound if m["role"] == "assistant" for c in m["tool_calls"] if c["result"]]
     assert sum(m["role"] == "tool" for m in found) == len(results)
+
+
+def without_ids(messages):
+    """A trim may number repeated call ids differently."""
+    return [(m["role"], m["content"], len(m.get("tool_calls", []))) for m in messages]
+
+
+def split(messages):
+    """The system messages, and the dialogue."""
+    system = [message for message in messages if message["role"] == "system"]
+    return system, [message for message in messages if message["role"] != "system"]
+
+
+@given(st.lists(any_message, min_size=4, max_size=12))
+def test_a_trim_by_count_keeps_the_system_messages_and_every_ending_that_fits(messages):
+    system, dialogue = split(context(messages))
+    for start, opening in enumerate(dialogue):
+        if opening["role"] != "tool" and "tool_calls" not in opening:
+            ending = dialogue[start:]
+            kept_system, kept = split(context(messages, last=len(ending)))
+            assert (kept_system, without_ids(kept)) == (system, without_ids(ending))
+
+
+@given(st.lists(any_message, min_size=4, max_size=12), st.integers(0, 1500))
+def test_a_trim_by_tokens_keeps_to_its_budget_and_ends_with_the_newest_message(messages, room):
+    def characters(messages):
+        return sum(len(message["content"] or "") for message in messages)
+
+    newest = {"role": "user", "content": "Newest"}
+    system, _ = split(context(messages))
+    # A token is four characters here, and a message costs up to five more.
+    max_tokens = (characters([*system, newest]) // 4) + 5 * (len(system) + 1) + room
+    found = context([*messages, {"role": "user", "body": "Newest"}], max_tokens=max_tokens)
+    assert (split(found)[0], found[-1]) == (system, newest)
+    assert characters(found) <= 4 * max_tokens
+
+
+@pytest.mark.xfail(strict=True, reason="The older prompt takes the room of the newer one.")
+def test_a_trim_by_tokens_never_gives_a_reply_to_an_earlier_prompt():
+    messages = [
+        {"role": "user", "body": "a" * 400},
+        {"role": "assistant", "tool_calls": [CALL | {"result": 2}]},
+        {"role": "user", "body": "b" * 200},
+        {"role": "assistant", "body": "About b"},
+    ]
+    found = [message["content"] for message in context(messages, max_tokens=140)]
+    assert found == ["b" * 200, "About b"]

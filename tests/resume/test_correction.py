@@ -5,7 +5,7 @@ import pytest
 from jupyter_chat_store import Message
 from jupyter_chat_store.records import Author, Step, ToolCall
 from jupyter_chat_store.resume.correction import corrected
-from jupyter_chat_store.resume.history import exchanges_with
+from jupyter_chat_store.resume.history import exchanges_with, merge
 from jupyter_chat_store.resume.utterances import Utterance
 
 BOT, OTHER = "jupyter-ai-personas::a::Bot", "jupyter-ai-personas::a::Other"
@@ -59,6 +59,43 @@ def test_what_was_rebuilt_without_the_store_is_mended_once_it_is_back():
 def test_a_tool_call_that_never_returned_is_not_kept():
     before = held("Q", "Look.", calls=[ToolCall(name="f", arguments={})])
     assert memory(before, [exchange("Q", "Look.")]) == ["Q*", "Look.*"]
+
+
+def test_an_answer_that_the_chat_does_not_show_is_rebuilt():
+    assert memory(held("Q", "Other"), [exchange("Q", "A")]) == ["Q*", "A*"]
+
+
+def test_an_exchange_that_has_lost_its_tool_call_is_rebuilt():
+    chat = [exchange("Q", "A", tool_calls=[ToolCall(name="f", result="r")])]
+    assert memory(held("Q", "A"), chat) == ["Q*", "*", "A*"]
+
+
+def test_a_memory_has_no_gap_where_a_long_exchange_did_not_fit():
+    chat = [exchange("Short", "A"), exchange("b" * 400, "A"), exchange("c" * 400, "A")]
+    assert memory([], chat, budget=150) == ["c" * 400 + "*", "A*"]
+
+
+def test_the_store_overrules_the_panel_unless_it_is_behind():
+    shown = [Message(id=id_, role="user", body="In the panel") for id_ in "ab"]
+    stored = [
+        Message(id="a", role="user", body="Stored"),
+        Message(id="b", role="user", deleted=True),
+    ]
+    for is_current, body in ((True, "Stored"), (False, "In the panel")):
+        merged = merge(shown, stored, is_current)
+        assert [(m.body, m.deleted) for m in merged] == [(body, False), ("", True)]
+
+
+def test_the_prompt_being_answered_later_prompts_and_ignored_replies_are_no_history():
+    def prompt(id_):
+        return Message(id=id_, role="user", metadata={"to_persona": BOT})
+
+    def reply(id_):
+        return Message(id=id_, role="assistant", author=Author(id=BOT))
+
+    chat = [prompt("first"), reply("answer"), reply("ignored"), prompt("now"), prompt("queued")]
+    (found,) = exchanges_with(BOT, chat, "now", ["ignored"])
+    assert [message.id for message in found] == ["first", "answer"]
 
 
 def test_a_prompt_that_names_nobody_counts_for_the_persona_that_answered_it():
