@@ -77,6 +77,7 @@ async def test_range_and_etag(api):
         ("0-9", DATA[:10]),
         ("2550-", DATA[2550:]),
         ("-5", DATA[-5:]),
+        ("-99999", DATA),
         ("9-99999", DATA[9:]),
     ):
         response = await api.download(url, {"Range": f"bytes={asked}"})
@@ -84,6 +85,8 @@ async def test_range_and_etag(api):
     assert response.headers["Content-Range"] == "bytes 9-2559/2560"
     assert (await api.download(url, {"Range": "bytes=2560-"})).code == 416
     assert (await api.download(url, {"Range": "bytes=0-1", "If-Range": '"old"'})).body == DATA
+    resumed = {"Range": "bytes=0-1", "If-Range": response.headers["ETag"]}
+    assert (await api.download(url, resumed)).body == DATA[:2]
     assert (await api.download(url, {"If-None-Match": response.headers["ETag"]})).code == 304
     assert (await api.download((await upload(api, data=b"")).json["url"])).body == b""
 

@@ -1,3 +1,4 @@
+from datetime import datetime
 from urllib.parse import quote
 
 from jupyter_chat_store.api.events import CHANGE_EVENT
@@ -17,6 +18,8 @@ async def test_create_read_change_and_delete(api):
     assert await api.get(path) == made.json
     changed = await api.ok("PATCH", path, {"pinned": True, "version": 99})
     assert (changed["title"], changed["pinned"], changed["version"]) == ("Penguins", True, 2)
+    before, after = (datetime.fromisoformat(c["updated_at"]) for c in (made.json, changed))
+    assert before < after
     assert await api("DELETE", path) == (204, None)
     for verb in ("GET", "PATCH", "DELETE"):
         assert (await api(verb, path)).error == (404, "conversation_not_found")
@@ -142,4 +145,43 @@ async def test_events_are_coalesced_and_carry_no_text(api, jp_serverapp):
     assert events == [
         {"conversation_id": "e", "version": version, "action": action}
         for version, action in ((1, "created"), (10, "updated"), (11, "deleted"))
+    ]
+
+
+async def test_a_page_that_ends_on_the_last_conversation_has_no_cursor(api):
+    page = await api.get("/conversations?limit=1")
+    assert (len(page["conversations"]), page["next_cursor"]) == (1, None)
+
+
+async def test_a_file_is_found_under_any_root_and_a_conversation_without_one_has_no_root(
+    api, jp_root_dir
+):
+    root = f"{jp_root_dir.resolve()}/x/"
+    await api.ok("PATCH", C, {"root": root, "path": "y/../n.ipynb"})
+    assert await listed(api, "path=x/n.ipynb") == ["c"]
+    assert (await api.ok("PATCH", C, {"path": None}))["root"] is None
+
+
+async def test_an_old_prompt_changes_neither_the_last_time_nor_the_last_model(api):
+    reply = await api.post(f"{C}/messages", {"role": "assistant", "generations": [{"model": "m"}]})
+    await api.post(f"{C}/messages", {"role": "user", "created_at": "2020-01-01T00:00:00Z"})
+    found = await api.get(C)
+    assert (found["last_message_at"], found["last_model"]) == (reply["created_at"], "m")
+
+
+async def test_a_new_conversation_is_announced_as_created_even_if_it_changes_at_once(
+    api, jp_serverapp
+):
+    events = []
+
+    async def listener(logger, schema_id, data):
+        if data["conversation_id"] == "e":
+            events.append((data["action"], data["version"]))
+
+    jp_serverapp.event_logger.add_listener(schema_id=CHANGE_EVENT, listener=listener)
+    # An import makes the conversation and adds its messages in one commit.
+    message = {"id": "m", "body": "Hello", "sender": "u", "time": 1, "type": "msg"}
+    await api.post("/import", {"messages": [message], "users": {}, "metadata": {"id": "e"}})
+    assert await eventually(lambda: events) == [
+        ("created", (await api.get("/conversations/e"))["version"])
     ]

@@ -66,6 +66,33 @@ async def test_a_fork_that_cannot_be_made_leaves_nothing(api):
     assert len((await api.get("/conversations"))["conversations"]) == 1
 
 
+async def test_a_fork_needs_a_live_message_and_a_repeat_needs_the_same_one(api):
+    await api.post(MESSAGES, {"messages": [reply("a"), reply("b"), reply("gone")]})
+    await api.ok("DELETE", f"{MESSAGES}/gone")
+    assert (await api("POST", f"{C}/fork", {"through": "gone"})).code == 404
+    await api.post(f"{C}/fork", {"id": "f", "through": "a"})
+    assert (await api("POST", f"{C}/fork", {"id": "f", "through": "b"})).code == 409
+
+
+async def test_a_fork_takes_the_title_the_expiry_and_loose_files_but_no_agents_session(api):
+    metadata = {"mine": 1, "chat_metadata": {"session": "s"}}
+    expiry = "2999-01-01T00:00:00Z"
+    await api.ok("PATCH", C, {"title": "Mine", "expires_at": expiry, "metadata": metadata})
+    await api.post(f"{C}/attachments", b"loose")
+    fork = await api.post(f"{C}/fork", {"id": "f"})
+    assert (fork["title"], fork["expires_at"], fork["metadata"]) == ("Mine", expiry, {"mine": 1})
+    (file,) = (await api.get("/conversations/f/attachments"))["attachments"]
+    assert (await api.download(file["url"])).body == b"loose"
+    assert (await api.post(f"{C}/fork", {"title": "Other"}))["title"] == "Other"
+
+
+async def test_a_reply_that_is_still_streaming_is_interrupted_in_the_fork_alone(api):
+    await api.post(MESSAGES, reply("a", status="streaming"))
+    await api.post(f"{C}/fork", {"id": "f"})
+    found = [(await api.get(f"/conversations/{id_}/messages/a"))["status"] for id_ in "cf"]
+    assert found == ["streaming", "interrupted"]
+
+
 async def test_feedback_is_one_per_message_and_has_an_event(api, jp_serverapp):
     events = []
 
@@ -133,6 +160,28 @@ async def test_usage_by_each_grouping(api):
         ("2026-03-02", 1)
     ]
     assert (await api.get("/usage?since=2030-01-01"))["total"]["input_tokens"] is None
+
+
+async def test_usage_sums_each_kind_of_token_and_counts_a_half_known_call_as_unknown(api):
+    full = CALL | {"cached_input_tokens": 30, "reasoning_tokens": 7}
+    await api.post(MESSAGES, reply("a", full, full, {"model": "m", "output_tokens": 1}))
+    names = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
+    assert await rows(api, "", *names, "calls_without_usage") == [("m", 2000, 201, 60, 14, 1)]
+
+
+async def test_a_call_at_midnight_belongs_to_the_day_that_begins(api):
+    await api.post(MESSAGES, reply("a", CALL | {"created_at": "2026-03-01T00:00:00Z"}))
+    assert await rows(api, "since=2026-03-01") == [("m",)]
+    assert await rows(api, "until=2026-03-01") == []
+
+
+async def test_thumbs_count_on_a_message_without_a_call_and_in_the_total(api):
+    for id_, rating in zip("abc", (1, 1, -1), strict=True):
+        await api.post(MESSAGES, reply(id_))
+        await api.ok("PUT", f"{MESSAGES}/{id_}/feedback", {"rating": rating})
+    assert await rows(api, "", "calls", "thumbs_up", "thumbs_down") == [(None, 0, 2, 1)]
+    total = (await api.get("/usage"))["total"]
+    assert (total["thumbs_up"], total["thumbs_down"]) == (2, 1)
 
 
 def answered_by(model, **usage):
@@ -223,10 +272,22 @@ async def test_cost_comes_from_the_best_source_and_is_then_fixed(make_store):
     assert await cost(store, answered_by("gpt-4o-mini")) == (0.00021, "genai-prices")
     assert await cost(store, answered_by("unheard-of")) == (None, None)
     before, dearer = await store.usage(), make_store(prices={"*": {"input": 99, "output": 99}})
+    assert before.total.calls == 6
     for message in (await dearer.list_messages("c")).messages:
         await dearer.update_message("c", message.id, {"generations": message.generations})
     await dearer.fork("c")
     assert await dearer.usage() == before
+
+
+async def test_cached_tokens_cost_their_own_rate_even_if_that_is_nothing(store, make_store):
+    needs("genai_prices")
+    call = CALL | {"cached_input_tokens": 200, "cache_write_tokens": 300}
+    plain = {"input": 1000, "output": 0}
+    assert await cost(make_store(prices={"m": plain}), call) == (1, "prices")
+    own_rates = make_store(prices={"m": plain | {"cached_input": 0, "cache_write": 2000}})
+    assert await cost(own_rates, call) == (1.1, "prices")
+    listed = answered_by("gpt-4o-mini", prompt_tokens_details={"cached_tokens": 1000})
+    assert await cost(store, listed) == (pytest.approx(0.000135), "genai-prices")
 
 
 async def test_without_genai_prices_an_unknown_cost_stays_null(store, monkeypatch):

@@ -38,6 +38,7 @@ BAD_REQUESTS = [
     ("POST", MESSAGES, b'{"role":', "not JSON"),
     ("POST", MESSAGES, b'{"role": "user", "body": "\xff"}', "UTF-8"),
     ("POST", MESSAGES, b'{"a":' * 65 + b"1" + b"}" * 65, "max_nesting"),
+    ("POST", MESSAGES, b'{"a":' + b"[" * 64 + b"]" * 64 + b"}", "max_nesting"),
     ("POST", MESSAGES, b"[" * 1_000_000, "max_nesting"),
     ("POST", f"{MESSAGES}/m/deltas", {"index": -1, "text": ""}, "index"),
     ("PATCH", f"{MESSAGES}/m", {"status": "done"}, "status"),
@@ -171,6 +172,19 @@ async def test_every_route_and_verb_refuses_the_logged_out_and_the_unauthorized(
         assert (await api(verb, path)).code == 403, (verb, path)
         action = "read" if verb in ("GET", "HEAD") else "write"
         assert authorizer.asked == (action, "chat-store"), (verb, path)
+
+
+class RefusingFiles(Authorizer):
+    def is_authorized(self, handler, user, action, resource):
+        return resource != "contents"
+
+
+@pytest.mark.parametrize("config", [{"ServerApp": {"authorizer_class": RefusingFiles}}])
+async def test_restoring_a_chat_file_needs_the_right_to_write_files(api, jp_root_dir):
+    await api.post(MESSAGES, {"role": "user", "body": "Hello"})
+    code, error = await api("POST", f"{C}/restore", {})
+    assert (code, "contents" in error["message"]) == (403, True)
+    assert list(jp_root_dir.iterdir()) == []
 
 
 async def test_the_openapi_document_is_valid_and_describes_the_answers(api):

@@ -174,3 +174,36 @@ async def test_the_ledger_counts_a_call_once(api, db_url):
     await api.post("/conversations", {"id": "copy"})
     await api.post("/conversations/copy/messages", stored)
     assert sql(db_url, "SELECT conversation_id, input_tokens FROM chat_ledger") == [("c", 5)]
+
+
+async def test_a_request_that_differs_in_any_part_is_no_retry(api):
+    await api.post(MESSAGES, MESSAGE)
+    await api.post("/conversations/c/attachments?id=f", b"bytes")
+    for difference in (
+        {"role": "assistant"},
+        {"metadata": {"a": 1}},
+        {"generations": [{"model": "x"}]},
+        {"tool_calls": [{"name": "f"}]},
+        {"attachments": [{"id": "f"}]},
+    ):
+        response = await api("POST", MESSAGES, MESSAGE | difference)
+        assert (response.code, response.json.get("reason")) == (409, "id_taken"), difference
+
+
+async def test_a_message_that_is_twice_in_one_batch_is_stored_once(api):
+    first, second = (await api.post(MESSAGES, {"messages": [MESSAGE, MESSAGE]}))["messages"]
+    assert (await api.get(MESSAGES))["messages"] == [first] == [second]
+
+
+async def test_deleting_a_message_again_changes_nothing(api):
+    await api.post(MESSAGES, MESSAGE)
+    await api.ok("DELETE", M)
+    before = await api.get("/conversations/c")
+    await api.ok("DELETE", M)
+    assert await api.get("/conversations/c") == before
+
+
+async def test_generation_info_that_an_edit_adds_gives_a_generation(api):
+    await api.post(MESSAGES, MESSAGE)
+    found = await api.ok("PATCH", M, {"metadata": {"generation_info": {"model_name": "x"}}})
+    assert [call["model"] for call in found["generations"]] == ["x"]

@@ -103,7 +103,8 @@ async def test_titles_and_tool_calls_are_searched_and_the_best_comes_first(api):
     await api.ok("PATCH", "/conversations/c", {"title": "Arctic notes"})
     assert await found(api, "run_query walrus tusk") == ["tool"]
     assert await found(api, "seal") == ["best", "passing"]
-    assert await found(api, "arctic") == [None]
+    (title,) = (await search(api, "arctic"))["results"]
+    assert (title["message_id"], title["seq"], title["snippet"]) == (None, None, "Arctic notes")
     await api.ok("PATCH", "/conversations/c", {"title": "Polar notes"})
     assert (await found(api, "arctic"), await found(api, "polar")) == ([], [None])
 
@@ -129,6 +130,23 @@ async def test_filters(api):
         assert await found(api, "x", **only_old) == ["old"]
     for only_reply in ({"role": "assistant"}, {"model": "m"}, {"since": "2020-01-01T12:00:01Z"}):
         assert await found(api, "x", **only_reply) == ["reply"]
+    assert "old" in await found(api, "x", since=old["created_at"])
+    assert await found(api, "x", until=old["created_at"]) == []
+
+
+async def test_of_equal_matches_the_shorter_comes_first_and_then_the_newer(api):
+    bodies = {"older": "seal", "newer": "seal", "long": "seal " + "and more " * 50}
+    for day, (id_, body) in enumerate(bodies.items(), 1):
+        message = {"id": id_, "role": "user", "body": body}
+        await api.post(MESSAGES, message | {"created_at": f"2020-01-0{day}T00:00:00Z"})
+    assert await found(api, "seal") == ["newer", "older", "long"]
+
+
+async def test_a_snippet_shows_where_the_words_meet_and_joins_matches_that_overlap(api):
+    await say(api, m="seal " + "far " * 99 + "a seal eats krill")
+    (result,) = (await search(api, '"eats krill" krill seal'))["results"]
+    marked = [result["snippet"][start:end] for start, end in result["matches"]]
+    assert marked == ["seal", "eats krill"]
 
 
 @pytest.mark.parametrize("limit", [7, 25, 1000])

@@ -98,7 +98,9 @@ async def test_a_later_releases_values_are_read_and_survive_edits(api, rewrite, 
     await api.ok("PATCH", f"{MESSAGES}/b", {"body": "edited"})
     await api.ok("PATCH", C, {"pinned": True})
     assert (await api.post(f"{C}/fork", {"id": "fork"}))["tags"] == ["x" * 300]
-    for conversation in (await server_store.list_conversations()).conversations:
+    both = (await server_store.list_conversations()).conversations
+    assert len(both) == 2
+    for conversation in both:
         assert conversation.tags == ["x" * 300]
         message = (await server_store.all_messages(conversation.id))[1]
         call = message.generations[0]
@@ -220,6 +222,8 @@ async def test_a_damaged_message_is_named_by_doctor_and_can_be_deleted(
     await api.post(MESSAGES, {"messages": [{"role": "user"}] * 300})
     sql(db_url, "UPDATE chat_messages SET record = '?' WHERE id = 'b' OR seq = 303")
     assert "2 damaged records: message 'b' in local's conversation 'c'" in faults()[0]
+    assert (await api.get("/usage"))["total"]["thumbs_up"] == 1
+    assert b"tusk" in bytes_in(db_path.parent / "files")
     await api.ok("DELETE", f"{MESSAGES}/b")
     assert "1 damaged record:" in faults()[0]
     conversation = await api.get(C)

@@ -149,6 +149,7 @@ def test_a_command_that_reads_does_no_housekeeping(cli, db_url, db_path, words):
 )
 def test_a_command_that_deletes_finishes_the_erasure(cli, db_path, words):
     assert cli("search", "penguins", "--json")
+    assert PNG in bytes_in(db_path.parent)
     cli(*words, "--yes")
     left = bytes_in(db_path.parent)
     assert (PNG in left, b"enguins" in left) == (False, False)

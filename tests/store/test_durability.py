@@ -293,10 +293,11 @@ async def test_owners_share_nothing(make_store, db_url, database, request):
         db_url = request.getfixturevalue("postgres").create_database()
     store = make_store(db_url=db_url)
     await store.create_conversation({"id": "c"})
-    await store.add_message("c", {"id": "m", "role": "user", "body": "mine"})
+    await store.add_message("c", {"id": "m", "role": "user", "body": "mine", "generations": [{}]})
     other = make_store(db_url=db_url, owner="other")
     assert (await other.list_conversations()).conversations == []
     assert [len((await each.search("mine")).results) for each in (store, other)] == [1, 0]
+    assert [(await each.usage()).total.calls for each in (store, other)] == [1, 0]
     with pytest.raises(NotFoundError):
         await other.list_messages("c")
     await other.create_conversation({"id": "c"})

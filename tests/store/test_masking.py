@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from jupyter_chat_store.errors import ConflictError, UnavailableError
@@ -93,14 +93,18 @@ JSON_VALUES = st.recursive(
 
 @pytest.mark.parametrize("pattern", [r"\d+", r"\S\S", r'["\\]', r"n|u00", r"a.*1"])
 def test_valid_json_text_stays_valid(pattern):
-    mask = masker(pattern).mask
+    mask, results = masker(pattern).mask, []
 
     @settings(max_examples=60)
     @given(JSON_VALUES)
+    @example('a1 "n')
     def check(value):
-        assert len(json.loads(mask(json.dumps([value])))) == 1
+        masked = mask(json.dumps([value]))
+        assert len(json.loads(masked)) == 1
+        results.append(masked)
 
     check()
+    assert any(MASK in masked for masked in results)
 
 
 def test_overlapping_matches_are_both_masked_and_keys_stay_apart():

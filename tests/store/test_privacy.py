@@ -6,6 +6,7 @@ import pytest
 from traitlets import TraitError
 
 from jupyter_chat_store.store.admin import housekeeping
+from jupyter_chat_store.store.conversations.retention import Retention
 from tests.support import bytes_in, eventually, sql
 
 
@@ -53,6 +54,14 @@ async def test_conversations_expire_with_all_that_they_hold(make_store, db_path,
     assert {result.conversation_id for result in (await store.search("word")).results} == kept
 
 
+async def test_an_old_message_that_arrives_late_does_not_expire_its_conversation(store):
+    await store.add_messages("c", [{"role": "user"}, {"role": "user", "created_at": days(-40)}])
+    await store.create_conversation({"id": "old", "created_at": days(-40)})
+    assert [
+        c.id for c in (await store.archive.expired(Retention(30, None), all_owners=False))[None]
+    ] == ["old"]
+
+
 async def test_a_fork_is_kept_from_when_it_was_made_and_a_future_time_buys_none(
     store, make_store, db_url
 ):
@@ -84,6 +93,7 @@ async def test_deleted_words_are_in_no_file(make_store, db_path, monkeypatch, wh
         await store.update_message("c", "m", {"body": f"{secret} {n}"})
         await store.add_message("other", {"role": "user", "body": f"kept{n} " * 50})
         assert len((await store.search(secret)).results) == 1
+    assert b"walrus" in bytes_in(db_path.parent)
     await (store.delete_conversation("c") if whole else store.delete_message("c", "m"))
     if ending == "crash":
         await make_store().start()
@@ -108,6 +118,7 @@ async def test_patterns_are_masked_in_all_stored_text(make_store, db_path):
         "metadata": {"a": [text]},
         "generations": [{"raw": text}],
         "references": [{"a": text}],
+        "mime_model": {"text/plain": text},
     }
     request |= {"tool_calls": [{"name": text, "arguments": text, "result": text}]}
     assert (await store.add_message("c", request))[0].body == "is [redacted]!"
@@ -115,7 +126,9 @@ async def test_patterns_are_masked_in_all_stored_text(make_store, db_path):
     assert not (await store.update_message("c", "m", {"body": text})).edited
     assert (await store.update_conversation("c", {"tags": [secret]})).tags == ["[redacted]"]
     await store.set_feedback("c", "m", {"rating": 1, "comment": text})
-    await store.add_attachment("c", b"bytes", {"name": text, "message_id": "m"})
+    await store.add_attachment(
+        "c", b"bytes", {"name": text, "message_id": "m", "metadata": {"a": text}}
+    )
     await store.add_message("c", {"id": "s", "role": "assistant", "status": "streaming"})
     for index, piece in enumerate(text):
         streamed = await store.append_delta("c", "s", {"index": index, "text": piece})
@@ -123,6 +136,16 @@ async def test_patterns_are_masked_in_all_stored_text(make_store, db_path):
     await store.search("is")
     await store.close()
     assert not any(part in bytes_in(db_path.parent) for part in (b"ID-", b"-7777", b"id 4242"))
+
+
+async def test_a_masked_stream_goes_on_from_an_edit_of_its_body(store, make_store):
+    masking = make_store(redact_patterns=[r"ID-\d"])
+    await masking.add_message("c", {"id": "s", "role": "assistant", "status": "streaming"})
+    await masking.append_delta("c", "s", {"index": 0, "text": "ID-1"})
+    await masking.update_message("c", "s", {"body": "New"})
+    assert (
+        await masking.append_delta("c", "s", {"index": 1, "text": " ID-2"})
+    ).body == "New [redacted]"
 
 
 async def test_a_new_pattern_loses_no_value_and_reaches_the_revisions_made_after_it(

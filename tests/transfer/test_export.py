@@ -3,6 +3,7 @@ import json
 import nbformat
 import pytest
 
+from jupyter_chat_store.errors import NotFoundError
 from jupyter_chat_store.transfer import export_all, export_one, import_path
 from tests.support import sql
 from tests.transfer.samples import PNG, fill
@@ -86,7 +87,7 @@ async def test_the_formats_for_people_and_other_programs(filled):
 
 
 async def test_an_unknown_conversation_writes_nothing(store, tmp_path):
-    with (tmp_path / "out").open("wb") as out, pytest.raises(Exception, match="no conversation"):
+    with (tmp_path / "out").open("wb") as out, pytest.raises(NotFoundError):
         await export_one(store, "none", "json", out)
     assert (tmp_path / "out").read_bytes() == b""
 
@@ -98,3 +99,13 @@ async def test_another_conversation_with_the_same_id_is_left_alone(filled):
     for arrival in ("imported", "unchanged"):
         assert (await filled.post("/import", export))[arrival] == 1
     assert await filled.get("/conversations/c") == other
+
+
+async def test_an_archive_has_all_of_a_long_ledger(store, make_store, tmp_path):
+    await store.add_message("c", {"role": "assistant", "generations": [{"input_tokens": 1}] * 501})
+    await store.delete_conversation("c")
+    with (tmp_path / "all.zip").open("wb") as out:
+        await export_all(store, out, lambda done, total: None)
+    other = make_store(db_url=f"sqlite:///{tmp_path / 'other.sqlite'}")
+    await import_path(other, tmp_path / "all.zip", name="", max_bytes=10**9, limit="")
+    assert (await other.usage()).total.input_tokens == 501
