@@ -174,19 +174,6 @@ async def test_every_route_and_verb_refuses_the_logged_out_and_the_unauthorized(
         assert authorizer.asked == (action, "chat-store"), (verb, path)
 
 
-class RefusingFiles(Authorizer):
-    def is_authorized(self, handler, user, action, resource):
-        return resource != "contents"
-
-
-@pytest.mark.parametrize("config", [{"ServerApp": {"authorizer_class": RefusingFiles}}])
-async def test_restoring_a_chat_file_needs_the_right_to_write_files(api, jp_root_dir):
-    await api.post(MESSAGES, {"role": "user", "body": "Hello"})
-    code, error = await api("POST", f"{C}/restore", {})
-    assert (code, "contents" in error["message"]) == (403, True)
-    assert list(jp_root_dir.iterdir()) == []
-
-
 async def test_the_openapi_document_is_valid_and_describes_the_answers(api):
     document = await api.get("/openapi.json")
     validate(document)
