@@ -13,6 +13,8 @@ PREFIX = "/api/chat-store/v1"
 """Where the routes are, under a server's `base_url`."""
 
 Limit = Annotated[int, Meta(ge=1, le=MAX_COUNT)]
+GroupingName = Literal["model", "provider", "day", "conversation"]
+"""What usage can be grouped by. `store/usage/groupings.py` says how each is done."""
 Moment = Annotated[str, Meta(description="An RFC 3339 time, or a date for its first moment.")]
 
 
@@ -107,7 +109,7 @@ class SearchPage(Struct):
 class UsageQuery(Struct, kw_only=True):
     """How to group model calls. `then_by` splits each group, and `tz` says where a day begins."""
 
-    by: Literal["model", "provider", "day", "conversation"] = "model"
+    by: GroupingName = "model"
     then_by: Literal["model", "provider"] | None = None
     since: Moment | None = None
     until: Moment | None = None

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from rich.text import Text
 
 from .. import captions
-from ..queries import SearchResult, UsageQuery, UsageReport, UsageRow
+from ..queries import GroupingName, SearchResult, UsageQuery, UsageReport, UsageRow
 from ..records import MAX_COUNT, Role
 from ..validation import parse
 from .command import Command, Run, argument, flag
@@ -142,7 +142,7 @@ COMMANDS = [
         [
             argument(
                 "--by",
-                choices=("model", "provider", "day", "conversation", "owner"),
+                choices=(*get_args(GroupingName), "owner"),
                 default="model",
             ),
             *_PERIOD,

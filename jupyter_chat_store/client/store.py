@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from ..errors import NotFoundError
 from ..ids import new_id
-from ..queries import SearchResult, Tags
+from ..queries import GroupingName, SearchResult, Tags
 from ..records import Conversation, JsonObject, Role
 from . import discovery
 from .chat import AsyncChat, Chat
@@ -270,7 +270,7 @@ class _Store(Generic[ChatT]):
     @operation
     def usage(
         self,
-        by: Literal["model", "provider", "day", "conversation"] = "model",
+        by: GroupingName = "model",
         *,
         then_by: Literal["model", "provider"] | None = None,
         since: str | date | None = None,

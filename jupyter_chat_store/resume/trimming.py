@@ -69,8 +69,12 @@ def newest(exchanges: Sequence[Exchange], last: int, max_tokens: int) -> list[Ut
     kept = fitting(dialogue, last, tokens)
     if opens_on_a_tool_call(said[n] for n in kept):
         prompt = max(n for n in dialogue if n < kept[0] and said[n].role == "user")
-        if rest := fitting(kept, last - 1, tokens - _tokens_of(said[prompt])):
-            kept = rest if said[rest[0]].role == "user" else [prompt, *rest]
+        rest = fitting(kept, last - 1, tokens - _tokens_of(said[prompt]))
+        newer = next((n for n in kept if said[n].role == "user"), None)
+        if newer is not None and (not rest or rest[0] >= newer):
+            kept = kept[kept.index(newer) :]  # Nothing of the cut exchange fits beside its prompt.
+        elif rest:
+            kept = [prompt, *rest]
         else:
             # There is room for one message only. A reply can stand alone, but a tool call can't.
             kept = [n for n in kept[-1:] if not said[n].calls]

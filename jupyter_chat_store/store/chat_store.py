@@ -14,6 +14,7 @@ from ..errors import ChatStoreError, UnavailableError
 from ..queries import (
     ConversationPage,
     ConversationQuery,
+    GroupingName,
     MessagePage,
     MessageQuery,
     SearchPage,
@@ -61,7 +62,6 @@ from .search import indexing
 from .search.query import search
 from .settings import StoreSettings
 from .usage import reports
-from .usage.groupings import GroupingName
 
 T = TypeVar("T")
 Fields = Mapping[str, Any]

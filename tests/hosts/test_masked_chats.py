@@ -75,3 +75,20 @@ async def test_no_hash_of_a_text_outlives_its_being_masked(store, make_store, db
         await store.delete_conversation("c")
         await masking.archive.load(bundle, {})
     assert set(sql(db_path, hashes)) == {(None, None), (None, host_hashes.FORGOTTEN)}
+
+
+@pytest.mark.parametrize(("prompt", "is_kept"), [("Mine is 123-45-6789.", False), ("Hello.", True)])
+async def test_a_hash_of_the_history_is_kept_only_while_nothing_is_masked(
+    store, make_store, prompt, is_kept
+):
+    masking = make_store(redact_patterns=[SSN])
+    await see(masking, prompt)
+    signed = {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}
+    original = {"additional_kwargs": {"thinking_blocks": [signed | {"prefix": "0f" * 8}]}}
+    await masking.add_message(
+        "c", {"id": "r", "role": "assistant", "steps": [{"original": original}]}
+    )
+    (step,) = (await masking.get_message("c", "r")).steps
+    assert step.original == (
+        original if is_kept else {"additional_kwargs": {"thinking_blocks": [signed]}}
+    )

@@ -1,4 +1,5 @@
 import json
+from itertools import takewhile
 
 import pytest
 from hypothesis import given
@@ -197,6 +198,10 @@ def test_an_oversized_exchange_is_shortened_and_the_earlier_ones_stay():
     assert 2000 < len(found[5]) < 4000
 
 
+def has_a_call_before_its_first_prompt(messages):
+    return any("tool_calls" in m for m in takewhile(lambda m: m["role"] != "user", messages))
+
+
 call_ids = st.sampled_from("abc")
 any_message = st.fixed_dictionaries(
     {
@@ -223,7 +228,7 @@ def test_any_context_is_a_request_that_providers_accept(messages, last, max_toke
     found = context(messages, last=last, max_tokens=max_tokens)
     dialogue = [message for message in found if message["role"] != "system"]
     assert last is None or len(dialogue) <= last
-    assert not (dialogue and "tool_calls" in dialogue[0])
+    assert not has_a_call_before_its_first_prompt(dialogue)
     due, ids = [], []
     for message in found:
         if due or message["role"] == "tool":
@@ -263,8 +268,8 @@ def split(messages):
 def test_a_trim_by_count_keeps_the_system_messages_and_every_ending_that_fits(messages):
     system, dialogue = split(context(messages))
     for start, opening in enumerate(dialogue):
-        if opening["role"] != "tool" and "tool_calls" not in opening:
-            ending = dialogue[start:]
+        ending = dialogue[start:]
+        if opening["role"] != "tool" and not has_a_call_before_its_first_prompt(ending):
             kept_system, kept = split(context(messages, last=len(ending)))
             assert (kept_system, without_ids(kept)) == (system, without_ids(ending))
 
@@ -283,7 +288,6 @@ def test_a_trim_by_tokens_keeps_to_its_budget_and_ends_with_the_newest_message(m
     assert characters(found) <= 4 * max_tokens
 
 
-@pytest.mark.xfail(strict=True, reason="The older prompt takes the room of the newer one.")
 def test_a_trim_by_tokens_never_gives_a_reply_to_an_earlier_prompt():
     messages = [
         {"role": "user", "body": "a" * 400},

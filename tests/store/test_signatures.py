@@ -8,8 +8,9 @@ from msgspec.structs import asdict
 
 from jupyter_chat_store import queries
 from jupyter_chat_store.errors import InvalidInputError
+from jupyter_chat_store.queries import GroupingName
 from jupyter_chat_store.store import ChatStore
-from jupyter_chat_store.store.usage.groupings import GROUPINGS, GroupingName
+from jupyter_chat_store.store.usage.groupings import GROUPINGS
 
 each_query = pytest.mark.parametrize(
     ("method", "arguments", "record"),

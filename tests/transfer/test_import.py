@@ -224,9 +224,11 @@ async def test_a_bad_byte_costs_only_its_line_and_is_reported_from_a_folder_too(
 
 async def test_a_flipped_byte_in_an_archive_is_never_a_500(api):
     archive = zipped({"é.json": [chatgpt()]})
+    codes = set()
     for at in [*range(2, 60), *range(len(archive) - 75, len(archive))]:
         damaged = archive[:at] + bytes([archive[at] ^ 0xFF]) + archive[at + 1 :]
-        assert (await api("POST", "/import", damaged)).code in (200, 400, 413), at
+        codes.add((await api("POST", "/import", damaged)).code)
+    assert codes - {413} == {200, 400}
 
 
 async def test_importing_again_adds_only_what_is_new(api):

@@ -14,8 +14,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import bindparam, select
 
+from ...credentials.redaction import MASK
 from ...errors import DamagedError
 from ...ids import is_id
+from ...jsonsafe import as_text
 from ...records import Message, Revision, Usage, last_call, model_of
 from ..attachments import attachments
 from ..engine import erasures
@@ -25,6 +27,7 @@ from ..engine.schema import feedback, instant, messages, revisions, search_entri
 from ..engine.sql_runner import insert_into, mine, within
 from ..engine.stored_json import Codec
 from ..engine.transaction import Transaction, encode
+from ..masking import history_digests
 from ..usage import ledger
 from . import host_hashes, totals
 from .conversations import ConversationEdit
@@ -152,6 +155,9 @@ def save(
         tx.erased = True
         if message != row.message and tx.context.masker.mask(old.message) != old.message:
             row = row.without_hashes()  # A pattern was added after the message was stored.
+    may_hash_masked_text = tx.context.masker and history_digests.are_in(message.steps)
+    if may_hash_masked_text and (MASK in as_text(message) or _has_masks(edit)):
+        message.steps = history_digests.removed(message.steps)
     message.attachments = [msgspec.structs.replace(a, url=None) for a in message.attachments]
     if old is None:
         edit.last_seq = message.seq = edit.last_seq + 1
@@ -280,6 +286,11 @@ def _stand_in(tx: Transaction, conversation_id: str, seq: int) -> Row:
     return Row(
         stand_in, damage=tx.context.damage.report(conversation_id, f"message {message_id!r}")
     )
+
+
+def _has_masks(edit: ConversationEdit) -> bool:
+    masked = select(_m.seq).where(within(messages), _m.record.contains(MASK)).limit(1)
+    return edit.tx.execute(masked, edit.id).first() is not None
 
 
 def _update_feedback(tx: Transaction, message: Message) -> None:

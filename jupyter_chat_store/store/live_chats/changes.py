@@ -10,6 +10,7 @@ from ...credentials.redaction import mask_secrets, redact
 from ...jsonsafe import json_safe
 from ...records import Generation, JsonObject, Message, Status, Step, ToolCall
 from ..conversations import host_hashes
+from ..masking import history_digests
 from ..masking.masker import Masker
 
 
@@ -102,7 +103,7 @@ def fit_for_disk(change: ChatChange, masker: Masker) -> ChatChange:
             status="interrupted" if change.status == "streaming" else change.status,
             generations=masker.mask(change.generations),
             tool_calls=masker.mask(change.tool_calls),
-            steps=masker.mask(change.steps),
+            steps=masker.mask(history_digests.removed(change.steps)) if masker else change.steps,
             generation_info=masker.mask(change.generation_info),
             unseen=masker.mask(change.unseen),
         )

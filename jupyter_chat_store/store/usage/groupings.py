@@ -1,17 +1,17 @@
 """The ways in which a usage report can group its rows.
 
-To add a grouping, add it to `GROUPINGS` and its name to `GroupingName`. A report sums two tables,
-`ledger` and `feedback`, so the column that it groups by must be in both (see `engine/schema.py`).
-
-Callers outside the store can't import this module, so also allow the name in `queries.UsageQuery`,
-which the route checks its input with, in the client's `usage` and in the command's `--by`.
+To add a grouping, add it to `GROUPINGS`, and its name to `queries.GroupingName`. The route, the
+client and the command line then accept it. A report sums two tables, `ledger` and `feedback`, so
+the column that it groups by must be in both (see `engine/schema.py`).
 """
 
 from collections.abc import Callable
 from datetime import datetime, tzinfo
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, ColumnElement, Table, literal_column, type_coerce
+
+from ...queries import GroupingName
 
 # In every time zone, days begin on a quarter of an hour. So SQL groups by quarters, and needs to
 # know nothing of time zones. Python then adds the quarters up into days.
@@ -38,8 +38,6 @@ def _day(quarter: int, zone: tzinfo) -> str | None:
     except (OverflowError, ValueError, OSError):  # The time is at the very edge of the calendar.
         return None
 
-
-GroupingName = Literal["model", "provider", "day", "conversation"]
 
 GROUPINGS: dict[GroupingName, Grouping] = {
     "model": Grouping(lambda table: table.c.model),
