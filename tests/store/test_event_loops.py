@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from jupyter_chat_store.store.admin import housekeeping
-from tests.support import eventually, sql
+from tests.support import eventually
 
 
 def on_new_loop(coroutine):
@@ -23,13 +23,18 @@ async def use(store, name):
     return len((await store.search(name, limit=100)).results)
 
 
-def test_one_loop_after_another_each_with_housekeeping(make_store, db_url, monkeypatch):
+def test_one_loop_after_another_each_with_housekeeping(make_store, monkeypatch):
     monkeypatch.setattr(housekeeping, "INTERVAL", 0.02)
     store = make_store()
 
     async def expire(name):
         await store.update_conversation(name, {"expires_at": "2000-01-01T00:00:00Z"})
-        await eventually(lambda: not sql(db_url, "SELECT id FROM chat_conversations"))
+
+        async def is_gone():
+            # Through the store: one that seems idle looks at PostgreSQL only every five minutes.
+            return not (await store.list_conversations()).conversations
+
+        await eventually(is_gone)
 
     for name in ("first", "second"):
         assert on_new_loop(use(store, name)) == 30
