@@ -6,7 +6,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from .contenders.base import CHAINLIT, CHAT_FILE
-from .result import FLOOR, OURS, Result
+from .result import FLOOR, OURS, Summary
 
 # Mid-tones on no background, so that one file suits light and dark pages.
 _INK = "#7d8590"
@@ -27,19 +27,20 @@ _STYLE = {
 }
 
 
-def draw(results: list[Result], path: Path) -> None:
-    shown = [result for result in results if result.verdict and result.against in _MARKS]
+def draw(summaries: list[Summary], path: Path) -> None:
+    """Chart the median run of each SQLite line that compares us with a peer."""
+    shown = [line for line in summaries if line.database == "SQLite" and line.against in _MARKS]
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(8, 3.2), layout="constrained")
+        figure = Figure(figsize=(8.5, 3.5), layout="constrained")
         axes = figure.subplots()
         axes.axvline(1, color=_INK, linewidth=1.5)
         for place, (name, (marker, color)) in enumerate(_MARKS.items()):
-            rows = [row for row, result in enumerate(shown) if name in result.figures]
+            rows = [row for row, line in enumerate(shown) if name in line.figures]
             times = [shown[row].figures[name] / shown[row].figures[OURS] for row in rows]
             # Staggered, so that peers with the same time don't hide each other.
             heights = [row + (place - 2) * 0.07 for row in rows]
             axes.scatter(times, heights, marker=marker, color=color, label=name, zorder=2)
-        axes.set_yticks(range(len(shown)), [result.measure for result in shown])
+        axes.set_yticks(range(len(shown)), [line.measure for line in shown])
         axes.set(xscale="log", ylim=(len(shown) - 0.5, -0.5))
         axes.set_xlabel("Time as a multiple of ours: right of the line is slower than us")
         axes.xaxis.set_major_formatter("{x:,g}x")

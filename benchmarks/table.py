@@ -1,67 +1,68 @@
-"""The results as Markdown."""
+"""Writes results as Markdown: the report for the docs, and the targets for the terminal."""
 
-import os
-import platform
-import sqlite3
-from contextlib import suppress
-from importlib.metadata import version
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
-import psutil
+from .result import FLOOR, OURS, Result, Summary, median_run
 
-from .result import FLOOR, OURS, Result
-
-_HEAD = ("Measure", "Ours", "Compared with", "Ratio", "Must", "Goal", "Result", "Bare `sqlite3`")
-_PACKAGES = (
-    *("jupyter-chat-store", "sqlalchemy", "jupyter-server", "jupyter-ai", "jupyterlab-chat"),
-    *("chainlit", "langchain-community", "openai-agents"),
-)
+_REPORT_HEAD = ("Measure", "Ours", "Compared with", "Ratio", "Range", "Bare `sqlite3`", "From")
+_TARGETS_HEAD = ("Measure", "Median", "Must", "Goal", "Result", "Runs that missed")
 
 
-def table(results: list[Result]) -> str:
-    lines = [_HEAD, ("---",) * len(_HEAD), *map(_cells, results)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+def report(summaries: list[Summary]) -> str:
+    """A table for each database, followed by the machines that the figures come from."""
+    parts = []
+    for database in dict.fromkeys(summary.database for summary in summaries):
+        lines = [_report_line(summary) for summary in summaries if summary.database == database]
+        parts += [f"### On {database}", _table(_REPORT_HEAD, lines)]
+    machines = dict.fromkeys(f"- `{summary.code}`: {summary.machine}" for summary in summaries)
+    return "\n\n".join([*parts, "### Machine and versions", "\n".join(machines)])
 
 
-def figure(result: Result, name: str) -> str:
-    value = result.figures[name]
+def targets(measurements: Iterable[list[Result]]) -> str:
+    """How each measurement's runs stand against its targets. This table is never published."""
+    return _table(_TARGETS_HEAD, [_target_line(runs) for runs in measurements if runs[0].verdict])
+
+
+def figure(result: Result | Summary, contender: str) -> str:
+    value = result.figures[contender]
     if result.kind == "memory":
         return f"{value:.1f} MB"
     return f"{1 / value:,.0f}/s" if result.kind == "rate" else f"{_rounded(value * 1000)} ms"
 
 
-def machine(postgres: str | None) -> str:
-    processor = platform.machine()
-    with suppress(OSError, IndexError):
-        after = Path("/proc/cpuinfo").read_text().split("model name")[1]
-        processor = after.splitlines()[0].strip("\t :")
-    memory = psutil.virtual_memory().total / 2**30
-    packages = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
-    databases = f"SQLite {sqlite3.sqlite_version}" + (
-        f", PostgreSQL {postgres}" if postgres else ""
-    )
+def _report_line(summary: Summary) -> tuple[str, ...]:
+    kind, ratios = summary.kind, summary.ratios
+    is_repeated = len(ratios) > 1
+    meaning = {"time": " its time", "memory": ""}.get(kind, " as fast")
     return (
-        f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}. "
-        f"Python {platform.python_version()}, {databases}, {packages}."
+        summary.measure,
+        figure(summary, OURS),
+        f"{summary.against}: {figure(summary, summary.against)}",
+        _ratio(kind, summary.ratio) + meaning,
+        f"{_ratio(kind, min(ratios))} to {_ratio(kind, max(ratios))}" if is_repeated else "",
+        figure(summary, FLOOR) if FLOOR in summary.figures else "",
+        f"{len(ratios)} {'runs' if is_repeated else 'run'} of `{summary.code}`",
     )
 
 
-def _cells(result: Result) -> tuple[str, ...]:
-    bound = "≤" if result.kind in ("time", "memory") else "≥"
-    if result.kind == "memory":
-        ratio, target = f"{result.ratio:+.1f} MB", "≤ +{:,g} MB"
-    else:
-        ratio = f"{_rounded(result.ratio)}x {'its time' if bound == '≤' else 'as fast'}"
-        target = bound + " {:,g}x"
+def _target_line(runs: list[Result]) -> tuple[str, ...]:
+    median = median_run(runs)
+    bound = "≤" if median.lower_is_better else "≥"
     return (
-        result.measure,
-        figure(result, OURS),
-        f"{result.against}: {figure(result, result.against)}",
-        ratio,
-        *("" if limit is None else target.format(limit) for limit in (result.must, result.goal)),
-        "**missed**" if result.verdict == "missed" else result.verdict,
-        figure(result, FLOOR) if FLOOR in result.figures else "",
+        median.measure,
+        _ratio(median.kind, median.ratio),
+        *(f"{bound} {_ratio(median.kind, target)}" for target in (median.must, median.goal)),
+        median.verdict,
+        f"{sum(run.verdict == 'missed' for run in runs)} of {len(runs)}",
     )
+
+
+def _table(head: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *lines))
+
+
+def _ratio(kind: str, value: float) -> str:
+    return f"{value:+.1f} MB" if kind == "memory" else f"{_rounded(value)}x"
 
 
 def _rounded(value: float) -> str:
