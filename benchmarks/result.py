@@ -66,7 +66,7 @@ class Summary:
 
 
 def median_run(runs: list[Result]) -> Result:
-    """The run with the median ratio. Of two middle runs, this takes the one that is worse for us."""
+    """The run with the median ratio. Of two middle runs, the worse for us is chosen."""
     best_first = sorted(runs, key=lambda run: run.ratio, reverse=not runs[0].lower_is_better)
     return best_first[len(runs) // 2]
 
