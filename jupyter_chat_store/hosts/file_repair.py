@@ -32,8 +32,10 @@ class FileRepair(Adapter):
         super().__init__(server)
         self._chats = chats
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        # At load: after a crash, an open tab reconnects as soon as the server listens. Under
-        # collaboration it goes straight to its room, without asking for a session.
+        if not (server.capture.enabled and server.resume.repair_files):
+            return
+        # The gates can't wait for `attach`: after a crash, an open tab reconnects as soon as the
+        # server listens. Under collaboration it goes straight to its room, without a session.
         Gate(server.app, "api/chat/ws/.+", ("execute", "events"), self._on_socket, self.log)
         room = "api/collaboration/room/text(?::|%3A)chat(?::|%3A).+"
         Gate(server.app, room, ("read", "contents"), self._on_room, self.log)

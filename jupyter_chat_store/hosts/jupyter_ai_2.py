@@ -57,7 +57,7 @@ class JupyterAI2(Adapter):
         root = hashlib.sha256(self.capture.store.root.encode(errors="replace")).hexdigest()
         self._slot = f"{form.SOURCE}:{root[:16]}"
         self._restoring: asyncio.Task[None] | None = None
-        if self.is_installed:
+        if self.is_installed and self.capture.enabled:
             Gate(server.app, "api/ai/chats(?:/.*)?", ("execute", "events"), self._wait, self.log)
 
     @property

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from jupyter_chat_store.hosts.gate import Gate
 from jupyter_chat_store.store import ChatStore
 from tests.support import DATA, PROJECT, locked, needs, run
 
@@ -150,6 +151,8 @@ async def test_repair_can_be_switched_off(lab):
     await lab.say("a.chat", "one")
     damage(lab.root / "a.chat")
     assert await lab.shown("a.chat") == []
+    router = lab.settings["serverapp"].web_app.default_router
+    assert not any(isinstance(rule.target, Gate) for rule in router.rules)
     assert "repair_files" in json.dumps((await lab.api.get("/status"))["resume"]["repair"])
 
 
