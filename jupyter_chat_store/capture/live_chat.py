@@ -45,7 +45,7 @@ class LiveChat(PendingChat):
         self._latest: dict[str | None, Turn] = {}
         self._turns: WeakSet[Turn] = WeakSet()
         self._secrets: set[str] = set()
-        # Asked for each chunk, and the answer takes a look at the disk.
+        # Cached, because it is called for every chunk and touches the disk.
         self._excludes = lru_cache(1)(services.excludes)
         history = host.messages()
         self._message_ids = [message.id for message in history]

@@ -292,7 +292,8 @@ class ChatCapture(LoggingConfigurable):
         unfinished: list[PendingChat] = []
         for chat in self._in_order():
             try:
-                # A reopened or copied chat can be placed only once its earlier part is stored.
+                # Store the changes of a chat's original, or of its earlier opening, first. Only
+                # then can this chat's conversation be found.
                 if chat.lineage or not any(map(chat.is_related_to, unfinished)):
                     await chat.sync()
             except UnavailableError:

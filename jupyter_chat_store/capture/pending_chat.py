@@ -13,7 +13,7 @@ _numbers = count()
 
 
 class PendingChat(ABC):
-    """It is an open chat, one that has been closed since, or one that an earlier server left."""
+    """A chat with unstored changes: open, closed, or saved to disk by an earlier server."""
 
     def __init__(
         self,
@@ -25,7 +25,10 @@ class PendingChat(ABC):
         """`is_in_use` says whether an open chat is writing to the conversation with a given id."""
         self.backlog = backlog
         self.lineage = lineage
-        """Unknown until the first changes are stored: what is stored before then can alter it."""
+        """None until this chat's first write.
+
+        Until then, other chats' writes may change which conversation this chat continues.
+        """
         self.path: str | None = None
         self.number = next(_numbers)
         """Chats that were opened earlier have lower numbers."""

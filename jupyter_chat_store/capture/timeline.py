@@ -33,7 +33,7 @@ class Reply:
     calls: list[Call] = field(default_factory=list)
     """The calls that are stored and counted on this message."""
     main: Call | None = None
-    """The call whose `generation_info` the message gets. An earlier message may be counting it."""
+    """The call whose `generation_info` it gets. Its tokens may count on an earlier message."""
     status: Status = "complete"
 
 

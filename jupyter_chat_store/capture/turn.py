@@ -141,8 +141,10 @@ class Turn:
         return shown.streamed
 
     def is_still_on(self, message: Message) -> bool:
-        """Whether `message` is the object last noted, and the turn has not ended or begun a call
-        since.
+        """Whether a new chunk can simply replace the text of `message`.
+
+        That is so if it is the object that the turn last noted, and the turn has neither ended nor
+        begun another model call since.
         """
         shown = self._shown.get(message.id)
         if shown is None or shown.message is not message:

@@ -3,15 +3,19 @@
 Code that knows a format belongs here. Opening files and archives, and storing what was read, is the
 job of `transfer/`.
 
-To add an import format:
+To add an import format that is JSON or JSON Lines:
 
-1. Write a module here with the two functions that `Reader` describes. `claude.py` is an example,
-   and `transcript.py` has the helpers.
-2. Add the module to `READERS` below. The first reader that matches is used, so put it before
-   `openai`, which matches any list of messages with a `role`.
+1. Write a module here with the two functions that `Reader` describes. `langchain.py` is a short
+   example, `claude.py` one with branches and files, and `transcript.py` has the helpers.
+2. Add the module to `READERS` below. The first reader that matches is used, and the later ones are
+   broad. So put yours right after `native`, and make its `matches` narrow.
 3. If its files can be bare lists of messages, add a check to `is_loose_message` too.
-4. Add a sample to `tests/transfer/samples.py`, a test to `tests/transfer/test_import.py`, and a
-   row to `docs/import-export.md`.
+4. Add a sample to `tests/transfer/samples.py` and to `SAMPLES` in `tests/faults/test_importers.py`,
+   a test to `tests/transfer/test_import.py`, and a row to `docs/import-export.md`.
+
+Readers get one conversation's JSON at a time. A format that is not JSON, or that wraps its
+conversations in a key other than `conversations`, also needs `transfer/reading.py` to split it. A
+new file suffix goes in `_TEXT_SUFFIXES` in `transfer/sources.py`.
 
 To add an export format, write a function here that renders it, and add that to `FORMATS` in
 `transfer/exporting.py`.

@@ -76,7 +76,11 @@ class Gate(Router):
 
 
 def _refuse(handler: Any, reason: str) -> None:
-    """Accept the WebSocket, then close it. On a failed handshake the panel reads the file."""
+    """Accept the WebSocket, and then close it with `reason`.
+
+    If we refused the handshake instead, the panel would fall back on loading the damaged file
+    itself.
+    """
     reason = reason.encode()[:_LONGEST_REASON].decode(errors="ignore")
     handler.open = lambda *_: handler.close(_POLICY_VIOLATION, reason)
     handler.on_message = handler.on_close = lambda *_: None

@@ -195,7 +195,7 @@ def _reached_the_model(exchange: history.Exchange) -> bool:
     return not replies or not all(
         reply.status == "error"
         and not reply.generations
-        # A reply has `reply_to` only if its turn was watched, so that its calls would be known.
+        # `reply_to` means that we recorded this turn, so no generations means no model call.
         and (reply.reply_to or reply.body.startswith(_NO_MODEL))
         for reply in replies
     )

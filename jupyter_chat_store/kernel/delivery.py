@@ -16,7 +16,7 @@ from ..records import Cell, Conversation, Message, MessageBatch
 
 
 @dataclass(eq=False)
-class Exchange:
+class QueuedCall:
     """A model call that is waiting to be stored, with its prompt and its cell."""
 
     call: Call
@@ -39,10 +39,10 @@ class Delivery:
         # that resent history doesn't bring it back.
         self._known: set[int] = set()
 
-    def send(self, exchange: Exchange) -> None:
+    def send(self, queued: QueuedCall) -> None:
         """Store a call's new prompt messages and its reply.
 
-        Raises `ChatStoreError` if that fails. Sending the same exchange again stores no copy.
+        Raises `ChatStoreError` if that fails. Sending the same queued again stores no copy.
         """
         server = self._connection = self._connection or discovery.own_server(timeout=10, attempts=1)
         # Asked each time: the notebook may have been renamed, or its conversation deleted.
@@ -51,22 +51,22 @@ class Delivery:
         if conversation.id not in self._read:
             self._known.update(map(_fingerprint, server.messages(conversation.id)))
             self._read.add(conversation.id)
-        if exchange.unsent is None:
-            exchange.unsent = self._compose(exchange, conversation.path)
-        while batch := exchange.unsent[:PAGE]:
+        if queued.unsent is None:
+            queued.unsent = self._compose(queued, conversation.path)
+        while batch := queued.unsent[:PAGE]:
             route = f"/conversations/{conversation.id}/messages"
             server.request("POST", route, MessageBatch(batch))
-            del exchange.unsent[:PAGE]
+            del queued.unsent[:PAGE]
 
-    def _compose(self, exchange: Exchange, path: str | None) -> list[Message]:
+    def _compose(self, queued: QueuedCall, path: str | None) -> list[Message]:
         """The messages to store for a call: what is new in its prompt, and then its reply."""
-        reply = reply_of(exchange.call)
-        for message in (*exchange.prompt, reply):
-            _mask(message, exchange.call.secrets)
-            message.cell = Cell(path=path, id=exchange.cell_id)
-        new = self._new_in(exchange.prompt)
+        reply = reply_of(queued.call)
+        for message in (*queued.prompt, reply):
+            _mask(message, queued.call.secrets)
+            message.cell = Cell(path=path, id=queued.cell_id)
+        new = self._new_in(queued.prompt)
         reply.reply_to = next((m.id for m in reversed(new) if m.role == "user"), None)
-        self._known.update(map(_fingerprint, (*exchange.prompt, reply)))
+        self._known.update(map(_fingerprint, (*queued.prompt, reply)))
         return [*new, reply]
 
     def _new_in(self, prompt: list[Message]) -> list[Message]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from ..errors import ChatStoreError
-from .delivery import Delivery, Exchange
+from .delivery import Delivery, QueuedCall
 
 # Seconds that a finished call waits for earlier ones. LiteLLM reports a reply a moment after
 # returning it, and by then the next call may have sent that reply as history.
@@ -24,14 +24,14 @@ class Outbox:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._delivery = Delivery()
-        self._waiting: list[Exchange] = []
+        self._waiting: list[QueuedCall] = []
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
         self._store_is_down = False
         self._closing = False
         self._said: set[str] = set()
 
-    def add(self, exchange: Exchange) -> None:
+    def add(self, queued: QueuedCall) -> None:
         """Queue a call that has just started."""
         with self._changed:
             if len(self._waiting) >= MAX_WAITING:
@@ -39,7 +39,7 @@ class Outbox:
                     f"Over {MAX_WAITING} calls are waiting. Later ones are not recorded."
                 )
                 return
-            self._waiting.append(exchange)
+            self._waiting.append(queued)
             if self._thread is None:
                 self._thread = threading.Thread(target=self._run, name="chat-store", daemon=True)
                 self._thread.start()
@@ -55,9 +55,9 @@ class Outbox:
         This is needed because LiteLLM reports nothing about a call that the user interrupts.
         """
         with self._changed:
-            for exchange in self._waiting:
-                if exchange.started >= since and exchange.call.ending is None:
-                    exchange.call.ending = "cancelled"
+            for queued in self._waiting:
+                if queued.started >= since and queued.call.ending is None:
+                    queued.call.ending = "cancelled"
             self._changed.notify_all()
 
     def flush(self, seconds: float) -> None:
@@ -70,7 +70,7 @@ class Outbox:
             self._changed.wait_for(
                 lambda: self._store_is_down or not self._waiting, min(GRACE, seconds)
             )
-            over = [exchange for exchange in self._waiting if exchange.call.ending]
+            over = [queued for queued in self._waiting if queued.call.ending]
             self._changed.wait_for(
                 lambda: self._store_is_down or not any(e in self._waiting for e in over), seconds
             )
@@ -84,51 +84,51 @@ class Outbox:
             self._changed.wait_for(lambda: not self._waiting, 2)
 
     def _run(self) -> None:
-        while exchange := self._next():
-            is_done = self._send(exchange)
+        while queued := self._next():
+            is_done = self._send(queued)
             with self._changed:
                 if is_done:
-                    self._waiting.remove(exchange)
+                    self._waiting.remove(queued)
                 self._store_is_down = not is_done
                 self._changed.notify_all()
             if not is_done:
                 time.sleep(_RETRY_INTERVAL)
 
-    def _next(self) -> Exchange | None:
+    def _next(self) -> QueuedCall | None:
         """Wait for a call that is ready to store. When the queue is empty, the thread ends."""
         with self._changed:
             while self._waiting:
-                if exchange := self._ready():
-                    return exchange
+                if queued := self._ready():
+                    return queued
                 self._changed.wait(GRACE / 4)
             self._thread = None
             return None
 
-    def _ready(self) -> Exchange | None:
+    def _ready(self) -> QueuedCall | None:
         """The next call to store, if any is ready.
 
         Calls are stored in the order in which they started. But a call that has ended waits no
         longer than `GRACE` for an earlier one that is still running.
         """
         now = time.monotonic()
-        for exchange in self._waiting:
-            call = exchange.call
-            if exchange.ended is None and (call.ending or call.stream_ended):
-                exchange.ended = now
-        for exchange in self._waiting:
+        for queued in self._waiting:
+            call = queued.call
+            if queued.ended is None and (call.ending or call.stream_ended):
+                queued.ended = now
+        for queued in self._waiting:
             if (
                 self._closing
-                or (exchange is self._waiting[0] and not exchange.call.is_open)
-                or (exchange.ended is not None and now - exchange.ended > GRACE)
-                or now - exchange.started > LONGEST_CALL
+                or (queued is self._waiting[0] and not queued.call.is_open)
+                or (queued.ended is not None and now - queued.ended > GRACE)
+                or now - queued.started > LONGEST_CALL
             ):
-                return exchange
+                return queued
         return None
 
-    def _send(self, exchange: Exchange) -> bool:
+    def _send(self, queued: QueuedCall) -> bool:
         """Try to store a call. Returns False if it failed and is worth trying again."""
         try:
-            self._delivery.send(exchange)
+            self._delivery.send(queued)
         except ChatStoreError as error:
             if error.reason == "conversation_not_found":
                 return False

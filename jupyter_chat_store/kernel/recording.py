@@ -15,7 +15,7 @@ from ..client.store import FLUSHERS
 from ..listeners.calls import Call, current_recorder, set_default_recorder
 from ..listeners.messages import prompt_of
 from ..listeners.registry import LISTENERS
-from .delivery import Exchange
+from .delivery import QueuedCall
 from .outbox import Outbox
 
 _FLUSH_TIMEOUT = 10.0
@@ -38,7 +38,7 @@ class CellRecorder:
         if _extension.shell is None:
             return
         try:
-            _extension.outbox.add(Exchange(call, prompt_of(call.prompt), self._cell_id))
+            _extension.outbox.add(QueuedCall(call, prompt_of(call.prompt), self._cell_id))
         except Exception as error:
             _extension.warnings.append(f"A call was not recorded ({type(error).__name__}).")
 

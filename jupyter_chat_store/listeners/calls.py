@@ -42,7 +42,10 @@ _default_recorder: Recorder | None = None
 
 
 def set_default_recorder(recorder: Recorder | None) -> None:
-    """Set the recorder for threads, which don't inherit `current_recorder`. Only kernels do."""
+    """Set the recorder for threads, which don't inherit `current_recorder`.
+
+    Only the IPython extension sets one.
+    """
     global _default_recorder
     _default_recorder = recorder
 

@@ -123,7 +123,8 @@ def _tokens(usage: Payload, info: Payload) -> Summary:
         written = total(0, *parts) if parts else written
     in_cache = (cached or 0) + (written or 0)
     if sent is not None and in_cache:
-        # langchain-aws 0.2 leaves cached tokens out of `input_tokens`. The other counts show when.
+        # langchain-aws 0.2 leaves cached tokens out of `input_tokens`. We detect that from the
+        # other token counts.
         sums_apart = usage.count("total_tokens") == total(
             sent, in_cache, usage.count("output_tokens")
         )

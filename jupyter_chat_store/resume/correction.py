@@ -119,5 +119,5 @@ def _call_ids(said: Said) -> set[str]:
 
 
 def _letters(text: str) -> Counter[str]:
-    """A text's characters in no order, since thinking and answer can take turns in the panel."""
+    """Count a text's characters, ignoring order: the panel interleaves reasoning and answer."""
     return Counter("".join(text.split()))

@@ -10,9 +10,10 @@ To add a provider:
 2. Add the module to `SHAPES` below. The first shape that matches a response is used.
 3. If the provider has new words for why a reply ended, add them to `_FINISH_REASONS` in
    `../summary.py`. If LiteLLM puts its name before its models' names, add that to `_PREFIXES`
-   in `../litellm.py`.
-4. Add a line to `tests/data/generations.jsonl` with a sample response and the summary to
-   `expect`, which `tests/providers/` then checks. Name the provider in `docs/providers.md`.
+   in `../litellm.py`. If LangChain or LiteLLM has a second name for it, map that in `_PROVIDERS`
+   in `../langchain.py` or `_ROUTES` in `../litellm.py`, or its usage is split over two rows.
+4. Add a sample response to `SAMPLES` in `tests/providers/test_shapes.py`, and name the provider in
+   `docs/providers.md`.
 """
 
 from typing import Protocol

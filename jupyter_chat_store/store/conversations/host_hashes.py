@@ -50,8 +50,8 @@ def changed_fields(
 
     Args:
         last_seen: The stored host hash, if there is one.
-        hashes: The hashes of the host's message before and after masking. The first is the one that
-            matches if the admin has added a pattern since.
+        hashes: The hashes of the host's message before and after masking. Both are tried, because
+            the stored hash may be older than a masking pattern.
         live: The host's message, masked.
         stored: The message in the store.
     """

@@ -21,7 +21,7 @@ class Seen(Struct, frozen=True, tag=True):
     secrets: Sequence[str] = ()
     """API keys that the chat has used, to be masked: a provider's error message may repeat them."""
     saved_hash: str | None = None
-    """Set if this change waited in a file: the host hash that the message had before that."""
+    """For a change that was saved at shutdown: its host hash, made before it was altered."""
 
 
 class Outcome(Struct, frozen=True, tag=True):

@@ -2,7 +2,8 @@
 
 To add a grouping, add it to `GROUPINGS`, and its name to `queries.GroupingName`. The route, the
 client and the command line then accept it. A report sums two tables, `ledger` and `feedback`, so
-the column that it groups by must be in both (see `engine/schema.py`).
+the column that it groups by must be in both (see `engine/schema.py`). Test it in
+`tests/api/test_forks_and_usage.py`, and describe it in `docs/usage.md`.
 """
 
 from collections.abc import Callable
@@ -13,8 +14,8 @@ from sqlalchemy import BigInteger, ColumnElement, Table, literal_column, type_co
 
 from ...queries import GroupingName
 
-# In every time zone, days begin on a quarter of an hour. So SQL groups by quarters, and needs to
-# know nothing of time zones. Python then adds the quarters up into days.
+# Every time zone's offset from UTC is a multiple of 15 minutes. So SQL sums 15-minute buckets, and
+# needs to know nothing of time zones. Python then adds the buckets up into days.
 _QUARTER_SECONDS = 900
 
 

@@ -67,7 +67,8 @@ def _skips(state: Any, nodes: list[Node]) -> Iterator[Any]:
     """Patterns for what can be passed over, from a position where `nodes` have just failed."""
     ways = list(_alternatives(state, nodes))
     runs = {n: run for n, way in enumerate(ways) if (run := _leading_run(state, way))}
-    # First try to pass over several alternatives' runs at once, then each one's by itself.
+    # In `[a-z]+@x|[a-z0-9]+@y`, each alternative begins with a run of characters. First try to skip
+    # characters that are in all such runs, and then those of each run alone.
     together = {n: run for n, run in runs.items() if _width(state, run.before) == 0}
     for chosen in [together] * (len(together) > 1) + [{n: run} for n, run in runs.items()]:
         *also_in, character = (run.character for run in chosen.values())
