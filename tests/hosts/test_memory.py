@@ -105,6 +105,15 @@ def test_history_gives_another_persona_its_own_turns(rig):
         assert json.loads(rig.settled(chat, 8)[-1]["body"]) == [first, "Thinking...", "[]"]
 
 
+def test_history_gives_a_persona_its_reasoning_on_request(rig):
+    with rig.chat() as chat:
+        rig.say(chat, Reply("One.", reasoning="Count."), to=persona("Reasons"))
+        wait_for(lambda: rig.server.messages(chat.path)[1]["steps"], "the call")
+        rig.say(chat, Reply("Two."), to=persona("Reasons"))
+    reply = rig.model.requests[-1]["messages"][1]
+    assert reply == {"role": "assistant", "content": "One.", "reasoning_content": "Count."}
+
+
 def test_a_conversation_from_elsewhere_is_continued_with_its_history(rig):
     conversation = rig.server.request("POST", f"{STORE}/conversations", {"title": "From REST"})
     route = f"{STORE}/conversations/{conversation['id']}"

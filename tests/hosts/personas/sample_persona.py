@@ -177,6 +177,17 @@ class Remembers(Sample, BasePersona):
         self.send_message(json.dumps([message["content"] for message in await history(self)]))
 
 
+class Reasons(Sample, BasePersona):
+    async def answer(self, text):
+        import litellm
+
+        from jupyter_chat_store import history
+
+        messages = [*await history(self, reasoning=True), {"role": "user", "content": text}]
+        response = await litellm.acompletion("deepseek/deepseek-reasoner", messages)
+        self.send_message(response.choices[0].message.content)
+
+
 class Agent(BaseAcpPersona):
     defaults = Sample.defaults
 
