@@ -81,7 +81,8 @@ class LiveChat(PendingChat):
             self.path = self.host.path()
         if is_new:
             self._message_ids.append(message.id)
-            self._deleted_ids += [message.id] * message.deleted
+            if message.deleted:
+                self._deleted_ids.append(message.id)
         turn = self._turn_of(message, is_new) if by_server and not message.notice else None
         if turn:
             self._secrets.update(turn.secrets)

@@ -113,7 +113,7 @@ class ChatCapture(LoggingConfigurable):
 
     async def renamed_from(self, path: str) -> list[str]:
         """The paths of the chats that were renamed from `path` while they were open."""
-        await self._has_taken_unsaved()
+        await self._wait_until_unsaved_is_queued()
         waiting = [c.path for c in self._in_order() if c.path and Renamed(path) in c.backlog]
         if waiting:
             return waiting[::-1]
@@ -125,7 +125,7 @@ class ChatCapture(LoggingConfigurable):
 
         Raises `UnavailableError` rather than wait out an outage.
         """
-        await self._has_taken_unsaved()
+        await self._wait_until_unsaved_is_queued()
         while self.file_events or any(path and chat.path == path for chat in self._behind):
             if self._outage or self._stopping:
                 raise UnavailableError(self._outage or "The server is stopping.")
@@ -178,14 +178,14 @@ class ChatCapture(LoggingConfigurable):
         if self._task:
             await self._task
         await self._snapshots.stop()
-        await asyncio.to_thread(self._save, self._give_up())
+        await asyncio.to_thread(self._save, self._empty_backlogs())
 
     def save_unstored(self) -> None:
         """Keep what has changed since `stop`. This blocks, and needs no event loop."""
-        self._save(self._give_up())
+        self._save(self._empty_backlogs())
 
-    def _give_up(self) -> list[Unsaved]:
-        """Take all changes out of the backlogs."""
+    def _empty_backlogs(self) -> list[Unsaved]:
+        """Take all changes out of the backlogs, and give them by chat."""
         unsaved = []
         for chat in self._in_order():
             if isinstance(chat, LiveChat):
@@ -197,6 +197,7 @@ class ChatCapture(LoggingConfigurable):
         return unsaved
 
     def _save(self, unsaved: list[Unsaved]) -> None:
+        """Write `unsaved` to a file, and delete the earlier servers' files that it replaces."""
         count = sum(len(chat.changes) for chat in unsaved)
         try:
             if unsaved:
@@ -206,13 +207,15 @@ class ChatCapture(LoggingConfigurable):
             self.log.warning(
                 "%d chat changes could be neither stored nor kept (%s). Their messages will be "
                 "read from the .chat files when those are next opened.",
-                *(count, error),
+                count,
+                error,
             )
             return
         if unsaved and self._outage:
             self.log.warning("%d chat changes will be stored when Jupyter next starts.", count)
 
-    async def _has_taken_unsaved(self) -> None:
+    async def _wait_until_unsaved_is_queued(self) -> None:
+        """Wait for what earlier servers left on disk to be queued. The first call starts that."""
         if self._taking_unsaved is None:
             work = self._take_unsaved()
             self._taking_unsaved = asyncio.create_task(work, context=contextvars.Context())
@@ -286,7 +289,7 @@ class ChatCapture(LoggingConfigurable):
 
     async def _catch_up(self) -> None:
         """Do one round: all file events, and then one write for each chat that has changes."""
-        await self._has_taken_unsaved()
+        await self._wait_until_unsaved_is_queued()
         await self.file_events.deliver()
         # A write for each chat in turn, so that one long history holds up no other chat.
         unfinished: list[PendingChat] = []
@@ -306,4 +309,4 @@ class ChatCapture(LoggingConfigurable):
                 unfinished.append(chat)
                 self._due.set()
         if self._unsaved.are_taken and not any(isinstance(c, SavedChat) for c in self._behind):
-            await asyncio.to_thread(self._save, [])
+            await asyncio.to_thread(self._save, [])  # All is stored, so only delete the files.

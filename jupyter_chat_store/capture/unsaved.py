@@ -17,6 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ..credentials.redaction import mask_passwords
 from ..ids import new_id
 from ..store import ChatChange, ChatFile, ChatStore, Lineage, local_folder
+from ..store.blobs.base import make_folder
 from ..store.live_chats.changes import fit_for_disk
 from ..store.masking.masker import Masker
 from .backlog import Backlog
@@ -70,8 +71,7 @@ class UnsavedFiles:
             )
             for chat in chats
         ]
-        self.folder.parent.mkdir(0o700, parents=True, exist_ok=True)
-        self.folder.mkdir(0o700, exist_ok=True)
+        make_folder(self.folder)
         partial = self.folder / f"{new_id()}.partial"
         try:
             partial.touch(0o600)

@@ -54,9 +54,11 @@ class FileRepair(Adapter):
             if not self.is_on or path in self.capture.open_chats():
                 return
             data, document = await asyncio.to_thread(_read, self.capture.store.root, path)
-            if data is not None and document is None:
+            if data is None:
+                return
+            if document is None:
                 await self._rebuild(path, data)
-            elif data is not None and document is not None:
+            else:
                 await self._separate_if_copy(path, data, document)
 
     async def _rebuild(self, path: str, damaged: bytes) -> None:

@@ -19,7 +19,7 @@ from ..jsonsafe import as_text
 from ..providers import langchain
 from ..providers.payload import Payload
 from ..records import Role, ToolCall
-from ..resume.utterances import Utterance
+from ..resume.utterances import Utterance, never_returned
 
 _GRAPH = StateGraph(MessagesState).add_node("history", lambda _: None).add_edge(START, "history")
 _ROLES: dict[str, Role] = {"human": "user", "system": "system"}
@@ -93,8 +93,8 @@ def _to_messages(said: Sequence[Utterance]) -> Iterator[Any]:
 
 def _was_only_an_unanswered_call(utterance: Utterance) -> bool:
     """A crash while a tool runs leaves this. Without its call, it would be an empty message."""
-    unanswered = [c for c in utterance.calls if c.result is None and isinstance(c.arguments, dict)]
-    return bool(unanswered) and len(unanswered) == len(utterance.calls) and not utterance.text
+    calls = utterance.calls
+    return bool(calls) and all(map(never_returned, calls)) and not utterance.text
 
 
 def _reply(utterance: Utterance) -> Any:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..credentials.redaction import MASK
 from .history import Exchange
 from .trimming import estimate_tokens, within_budget
-from .utterances import Utterance, by_prompt, utterances, with_opening_prompt
+from .utterances import Utterance, by_prompt, never_returned, utterances, with_opening_prompt
 
 Said = list[Utterance]
 
@@ -90,8 +90,8 @@ def _with_held_copies(
 def _says_the_same(copy: Said, rebuilt: Said, exchange: Exchange, shown: Mapping[str, str]) -> bool:
     """Whether the replies in the agent's `copy` are the chat's, and providers would accept them."""
     replies, copy, rebuilt = exchange[1:], copy[1:], rebuilt[1:]
-    if any(c.result is None and isinstance(c.arguments, dict) for u in copy for c in u.calls):
-        return False  # A tool call never returned.
+    if any(never_returned(call) for utterance in copy for call in utterance.calls):
+        return False
     if any(reply.steps or reply.edited or reply.deleted for reply in replies):
         return len(copy) == len(rebuilt) and all(map(_is_alike, copy, rebuilt))
     # The store doesn't know these replies' model calls, so there is only the panel to go by.

@@ -66,6 +66,14 @@ def by_prompt(said: Sequence[Utterance]) -> list[list[Utterance]]:
     return exchanges
 
 
+def never_returned(call: ToolCall) -> bool:
+    """Whether a tool was run but gave no result, as after a crash.
+
+    A call whose arguments are not a JSON object has no result either, but it was never run.
+    """
+    return call.result is None and isinstance(call.arguments, dict)
+
+
 def opens_on_a_tool_call(said: Iterable[Utterance]) -> bool:
     """Whether a tool call comes before the first prompt, which Gemini and others refuse."""
     return any(u.calls for u in takewhile(lambda utterance: utterance.role != "user", said))
