@@ -61,6 +61,12 @@ class Generation(Struct, kw_only=True):
     cost_source: str | None = None
     duration_ms: Amount | None = None
     first_token_ms: Amount | None = None
+    parameters: Annotated[
+        JsonObject | None,
+        Meta(description="The request's settings, such as `temperature`, and its tools' names."),
+    ] = None
+    tags: Annotated[list[str] | None, Meta(description="The run's tags in LangChain.")] = None
+    metadata: Annotated[JsonObject | None, Meta(description="Its metadata in LangChain.")] = None
     raw: Any = None
 
 

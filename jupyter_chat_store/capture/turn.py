@@ -78,7 +78,7 @@ class Turn:
                 self._callers[call] = task
         self._calls.append(call)
 
-    def call_changed(self) -> None:
+    def call_changed(self, call: Call) -> None:
         with suppress(RuntimeError):  # The server has stopped.
             self._loop.call_soon_threadsafe(self._learned)
 
@@ -92,7 +92,7 @@ class Turn:
             seen = self._results.setdefault(call_id, {})
             seen[len(self._calls)] = result
             if len(seen) == 1:
-                self.call_changed()
+                self.call_changed(self._calls[-1])
 
     @property
     def message_ids(self) -> Collection[str]:

@@ -42,7 +42,7 @@ class CellRecorder:
         except Exception as error:
             _extension.warnings.append(f"A call was not recorded ({type(error).__name__}).")
 
-    def call_changed(self) -> None:
+    def call_changed(self, call: Call) -> None:
         _extension.outbox.wake()
 
     def tool_returned(self, call_id: str, result: Any) -> None:

@@ -24,14 +24,18 @@ Ending = Literal["answered", "failed", "cancelled"]
 class Recorder(Protocol):
     """Receives the calls made while it is `current_recorder`."""
 
-    def current(self) -> "Recorder":
-        """This recorder, or the one that has taken over from it."""
+    def current(self) -> "Recorder | None":
+        """This recorder, the one that has taken over from it, or None to leave calls unheard."""
 
     def call_started(self, call: "Call") -> None:
         """A call has begun. Its `prompt` can be read only during this method."""
 
-    def call_changed(self) -> None:
-        """One of this recorder's calls has ended, or more is known about it."""
+    def call_changed(self, call: "Call") -> None:
+        """A call has ended, or more is known about it.
+
+        The first report of a call's ending comes before its caller goes on. While the call
+        `is_open`, a library may still add to it, from another thread.
+        """
 
     def tool_returned(self, call_id: str, result: Any) -> None:
         """The tool call with this id has given its result."""
@@ -157,7 +161,7 @@ class Call:
 
     def changed(self) -> None:
         if self.recorder:
-            self.recorder.call_changed()
+            self.recorder.call_changed(self)
 
     def generation(self) -> Generation:
         """The record of what is known of the call so far. It is cached until that changes."""
