@@ -15,6 +15,7 @@ from .transcript import FindFile, Transcript, conversation_from, digest, rest_of
 
 SOURCE = "openai"
 
+_FINE_TUNING_KEYS = {"messages", "tools", "functions", "parallel_tool_calls"}
 # The places in a content part that may hold a file's bytes.
 _INLINE = (
     *("image_url.url", "image_url", "input_audio.data"),
@@ -30,7 +31,8 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
     host_id = digest(entry.get("messages"))
     metadata = rest_of(entry.value, "messages", "title")
     transcript = Transcript(
-        conversation_from(SOURCE, host_id, title=entry.text("title"), metadata=metadata)
+        conversation_from(SOURCE, host_id, title=entry.text("title"), metadata=metadata),
+        may_be_training_data=set(entry.value) <= _FINE_TUNING_KEYS,
     )
     for number, item in enumerate(entry.items("messages"), 1):
         previous = transcript.messages[-1] if transcript.messages else None

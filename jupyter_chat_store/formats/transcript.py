@@ -33,12 +33,27 @@ class Transcript:
     """A function to read each hidden branch, such as a reply that was regenerated."""
     exact: Bundle | None = None
     """For our own export, the records to store exactly as they are."""
+    warnings: Counter[str] = field(default_factory=Counter)
+    """What the reader could not place, as a sentence for the report, and how often it happened."""
+    may_be_training_data: bool = False
+    """Whether this has the form of an example in a training set, such as a fine-tuning line."""
     _file_counts: Counter[str] = field(default_factory=Counter)
 
     @property
     def latest_time(self) -> datetime:
         """The last message's time, to use for a following message that has no time of its own."""
         return self.messages[-1].created_at if self.messages else self.conversation.created_at
+
+    def keep_unplaced(self, owner: Message | Conversation, what: str, value: Any) -> None:
+        """Keep a value that the reader doesn't understand in `metadata.unplaced`, and warn of it.
+
+        Args:
+            owner: The message that the value came with, or else the conversation.
+            what: The value's kind, to begin the warning, such as "A part of type `video`".
+            value: The value, as it is in the file.
+        """
+        owner.metadata.setdefault("unplaced", []).append(value)
+        self.warnings[f"{what[:200]} was not understood, and is kept in `metadata`."] += 1
 
     def attach(
         self, message: Message, name: str, mime_type: str | None, source: Opener | bytes

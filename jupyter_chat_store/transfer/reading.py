@@ -1,14 +1,14 @@
 """Reads the files of an import into transcripts, one at a time. All the functions here block."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 import msgspec
 
 from ..errors import InvalidInputError
 from ..formats import is_loose_message, reader_of
-from ..formats.transcript import Reading
+from ..formats.transcript import FindFile, Reading, Transcript
 from ..jsonsafe import json_safe
 from ..providers.payload import Payload
 from .json_stream import END_OF_LIST, LARGEST_VALUE, TOO_LARGE, Unreadable, values
@@ -37,7 +37,7 @@ def readings(
             with member.open() as stream:
                 for number, entry in enumerate(_entries(stream), 1):
                     name = _name(member, entry, number)
-                    reading = _read(name, entry, source)
+                    reading = _read(name, entry, source.find_file)
                     must_hold_some |= reading is not None and not isinstance(entry, Unreadable)
                     is_lines = member.path.suffix.lower() in (".jsonl", ".ndjson")
                     if must_hold_some or (is_lines and reading is not None):
@@ -48,6 +48,20 @@ def readings(
             yield str(member.path), Skipped(str(member.path), f"It can't be read: {error}.")
         done += member.size
         progress(done, total)
+
+
+def is_training_set(member: Member) -> bool:
+    """Whether a file looks like a training set, such as `train.jsonl`, rather than someone's chats.
+
+    A training set has several examples, in a form such as OpenAI's fine-tuning lines or ShareGPT.
+    Only the file's first entries are read.
+    """
+    try:
+        with member.open() as stream:
+            found = [_read("", entry, lambda _: None) for entry in islice(_entries(stream), 5)]
+    except (*ARCHIVE_ERRORS, OSError):
+        return False
+    return sum(isinstance(one, Transcript) and one.may_be_training_data for one in found) > 1
 
 
 def _entries(stream: IO[bytes]) -> Iterator[Any]:
@@ -71,14 +85,14 @@ def _entries(stream: IO[bytes]) -> Iterator[Any]:
             yield {"messages": value} if isinstance(value, list) else value
 
 
-def _read(name: str, entry: Any, source: Source) -> Reading | Skipped | None:
+def _read(name: str, entry: Any, find_file: FindFile) -> Reading | Skipped | None:
     """Read an entry with its format's reader. Returns None if it is in no known format."""
     if isinstance(entry, Unreadable):
         return Skipped(name, entry.reason)
     payload = Payload(json_safe(entry))
     reader = reader_of(payload)
     try:
-        return reader.read(payload, source.find_file) if reader else None
+        return reader.read(payload, find_file) if reader else None
     except (InvalidInputError, msgspec.ValidationError) as error:
         return Skipped(name, str(error))
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, OSError) as error:
