@@ -13,10 +13,20 @@ from .summary import Summary, known
 
 _PRIVATE_KEYS = frozenset(
     {"headers", "httpheaders", "response_headers", "_hidden_params", "_request_id"}
+    | {"_provider", "_cache_hit", "wire"}
 )
 # Lists of alternative replies, and the keys under which each holds its text.
 _ALTERNATIVES = ("choices", "candidates")
 _TEXT_KEYS = frozenset({"message", "delta", "text", "content", "logprobs"})
+# The figures of an answer from a library's own cache. Its payload repeats the first call's.
+_NOTHING_SPENT = Summary(
+    input_tokens=0,
+    output_tokens=0,
+    cached_input_tokens=None,
+    cache_write_tokens=None,
+    reasoning_tokens=None,
+    cost_usd=0.0,
+)
 
 
 def summarized(generation: Generation) -> Generation:
@@ -31,6 +41,16 @@ def summarized(generation: Generation) -> Generation:
     if filled.cost_usd is not None and filled.cost_source is None:
         filled.cost_source = "library" if "cost_usd" in gaps else "caller"
     return filled
+
+
+def is_cache_hit(raw: Any) -> bool:
+    """Whether a payload is an answer from LiteLLM's or LangChain's own cache."""
+    payload = Payload(raw)
+    marks = ("_cache_hit", "_hidden_params.cache_hit", "litellm._hidden_params.cache_hit")
+    # LangChain marks a message from its cache only by giving it a cost of 0.
+    return (
+        any(payload.get(m) is True for m in marks) or payload.get("usage_metadata.total_cost") == 0
+    )
 
 
 def from_generation_info(info: JsonObject, **fields: Any) -> Generation:
@@ -69,15 +89,34 @@ def _without(value: Any, keys: frozenset[str]) -> Any:
 
 
 def _summarize(source: str, raw: Payload) -> Summary:
+    summary = _as_reported(source, raw)
+    if wire := raw.object("wire"):
+        # A library may rename the model, make up an id or lose counts. The wire has the provider's
+        # own. But it is kept without its content, so it can't tell a tool call from a plain stop.
+        heard = _as_reported("other", Payload(wire))
+        heard["provider"] = (
+            Payload(wire).text("_provider") or summary.get("provider") or heard.get("provider")
+        )
+        heard["finish_reason"] = summary.get("finish_reason") or heard.get("finish_reason")
+        summary = known(summary, heard)
+    return summary | _NOTHING_SPENT if is_cache_hit(raw.value) else summary
+
+
+def _as_reported(source: str, raw: Payload) -> Summary:
+    """Summarize a payload as its library, or else its provider, gave it."""
     if source == "langchain":
         # LiteLLM has the ids, and the model that answered rather than the one that was asked for.
-        inner = _summarize("litellm", Payload(raw.get("litellm")))
+        inner = _as_reported("litellm", Payload(raw.get("litellm")))
         return known(langchain.summarize(raw), inner)
     shape = shape_of(raw)
     summary = shape.summarize(raw) if shape else Summary()
     if source == "litellm":
         return known(summary, litellm.summarize(raw))
     if shape is None:
-        return known(langchain.summarize(Payload({"generation_info": raw.value})))
-    provider = None if source == "other" else source
-    return known(Summary(provider=provider, request_id=raw.text("_request_id")), summary)
+        summary = langchain.summarize(Payload({"generation_info": raw.value}))
+    by_source = source if shape and source != "other" else None
+    return known(
+        Summary(provider=by_source, request_id=raw.text("_request_id")),
+        summary,
+        Summary(provider=raw.text("_provider")),
+    )

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InvalidInputError
-from ..ids import fit_id, new_id
-from ..records import Author, JsonObject, Message, Role, ToolCall
+from ..ids import new_id
+from ..records import Author, JsonObject, Message, Role
 from .payload import Payload
-from .shapes.openai_chat import tool_call, tool_calls
+from .shapes.openai_chat import legacy_calls, tool_call, tool_calls
 from .shapes.openai_responses import function_calls
 
 _ROLES: dict[str, Role] = {
@@ -88,7 +88,7 @@ def read_message(
         message.body, other_parts = read_content(content, role)
     if kind != "function_call" and (name := item.text("name")):
         message.author = Author(name=name)
-    message.tool_calls = function_calls(item) + tool_calls(item) + _legacy_calls(item, message_id)
+    message.tool_calls = function_calls(item) + tool_calls(item) + legacy_calls(item, message_id)
     if role == "tool":
         asked = previous.tool_calls[0].id if previous and previous.tool_calls else None
         message.tool_call_id = item.text("tool_call_id", "call_id") or asked
@@ -113,16 +113,6 @@ def _split(content: Any) -> tuple[list[str], list[Any]]:
         elif part not in (None, {}):
             other_parts.append(part)
     return [text for text in texts if text], other_parts
-
-
-def _legacy_calls(item: Payload, message_id: str | None) -> list[ToolCall]:
-    """The call in `function_call`, the field that OpenAI had before `tool_calls`.
-
-    Such a call has no id. The id that it is given here is the same each time that the item is
-    read, so that resent history is recognised.
-    """
-    name, arguments = item.text("function_call.name"), item.get("function_call.arguments")
-    return [tool_call(message_id or fit_id(f"{name} {arguments}"), name, arguments)] if name else []
 
 
 def _read_other_item(item: Payload, message_id: str) -> ParsedMessage:

@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..records import MAX_AMOUNT, Amount, Generation
+from .generations import is_cache_hit
 
 
 class Price(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -28,6 +29,8 @@ class Price(Struct, kw_only=True, forbid_unknown_fields=True):
 def priced(call: Generation, prices: Mapping[str, Price]) -> Generation:
     """A copy of `call` with the best cost there is. A cost that it has counts as its library's."""
     if call.model is None or call.input_tokens is None or call.output_tokens is None:
+        return call
+    if is_cache_hit(call.raw):
         return call
     if price := _own_price(call, prices):
         cached, written = call.cached_input_tokens or 0, call.cache_write_tokens or 0

@@ -6,6 +6,7 @@ from ..jsonsafe import json_safe
 from ..records import Source
 from . import litellm
 from .payload import Payload
+from .shapes import embeddings, shape_of
 
 
 def source_of(response: object) -> Source:
@@ -25,6 +26,8 @@ def payload_of(response: Any) -> Any:
     raw = json_safe(response)
     if not isinstance(raw, dict):
         return raw
+    if shape_of(Payload(raw)) is embeddings:
+        raw = embeddings.without_vectors(raw)
     if request_id := getattr(response, "_request_id", None):
         raw["_request_id"] = json_safe(request_id)
     if hidden := getattr(response, "_hidden_params", None):
@@ -33,4 +36,6 @@ def payload_of(response: Any) -> Any:
         names = ("custom_llm_provider", "provider_response_model", "response_cost")
         raw["_hidden_params"] = {name: hidden.get(name) for name in names}
         raw["_hidden_params"]["request_id"] = litellm.request_id(hidden)
+        if hidden.get("cache_hit") is True:
+            raw["_hidden_params"]["cache_hit"] = True
     return raw

@@ -76,8 +76,8 @@ SAMPLES = {
         "usage": {"output_tokens": 7},
     },
 }
-# An ACP agent's report has only figures. tests/hosts/test_acp.py covers it.
-WITH_CONTENT = [shape for shape in shapes.SHAPES if shape is not shapes.acp]
+# These two have only figures. tests/hosts/test_acp.py and test_figures.py cover them.
+WITH_CONTENT = [shape for shape in shapes.SHAPES if shape not in (shapes.acp, shapes.embeddings)]
 
 
 @pytest.mark.parametrize("shape", WITH_CONTENT, ids=lambda shape: shape.__name__.split(".")[-1])

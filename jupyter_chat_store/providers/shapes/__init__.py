@@ -20,7 +20,7 @@ from typing import Protocol
 
 from ..payload import Payload
 from ..summary import Content, Reasoning, Summary
-from . import acp, anthropic, bedrock, gemini, ollama, openai_chat, openai_responses
+from . import acp, anthropic, bedrock, embeddings, gemini, ollama, openai_chat, openai_responses
 
 
 class Shape(Protocol):
@@ -46,7 +46,16 @@ class Shape(Protocol):
         """The model's thinking as text, and any signed blocks that must be sent back to it."""
 
 
-SHAPES: list[Shape] = [openai_responses, openai_chat, anthropic, bedrock, gemini, ollama, acp]
+SHAPES: list[Shape] = [
+    openai_responses,
+    openai_chat,
+    anthropic,
+    bedrock,
+    gemini,
+    embeddings,
+    ollama,
+    acp,
+]
 
 
 def shape_of(response: Payload) -> Shape | None:

@@ -12,18 +12,34 @@ def matches(response: Payload) -> bool:
 
 
 def summarize(response: Payload) -> Summary:
-    cached = response.count("usage.cache_read_input_tokens")
-    written = response.count("usage.cache_creation_input_tokens")
     return Summary(
         provider="anthropic" if response.get("type") == "message" else None,
         model=response.text("model"),
         finish_reason=finish_reason(response.text("stop_reason")),
         response_id=response.text("id"),
-        input_tokens=total(response.count("usage.input_tokens"), cached, written),
-        output_tokens=response.count("usage.output_tokens"),
+    ) | tokens(Payload(response.get("usage")))
+
+
+def tokens(usage: Payload) -> Summary:
+    """The token counts in a `usage` object, with those of any compaction of the context.
+
+    Compaction is billed, but the top-level counts cover only the `message` iterations.
+    """
+    compactions = [each for each in usage.items("iterations") if each.get("type") == "compaction"]
+
+    def summed(path: str) -> int | None:
+        counts = [
+            count for each in (usage, *compactions) if (count := each.count(path)) is not None
+        ]
+        return total(*counts) if counts else None
+
+    cached, written = summed("cache_read_input_tokens"), summed("cache_creation_input_tokens")
+    return Summary(
+        input_tokens=total(summed("input_tokens"), cached, written),
+        output_tokens=summed("output_tokens"),
         cached_input_tokens=cached,
         cache_write_tokens=written,
-        reasoning_tokens=response.count("usage.output_tokens_details.thinking_tokens"),
+        reasoning_tokens=summed("output_tokens_details.thinking_tokens"),
     )
 
 

@@ -4,8 +4,9 @@ import json
 import re
 from typing import Any
 
-from ...records import ToolCall
-from ..payload import Payload
+from ...ids import fit_id
+from ...records import MAX_AMOUNT, ToolCall
+from ..payload import Payload, total
 from ..summary import Content, Reasoning, Summary, finish_reason
 
 # `trace` is Bedrock's guardrail report by way of LiteLLM. It quotes the prompt.
@@ -13,6 +14,8 @@ CONTENT_KEYS = frozenset({"trace"})
 
 # LiteLLM makes up an id of this form when the provider's own has another.
 _INVENTED_ID = re.compile(r"chatcmpl-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_REFUSAL = ("refusal", "provider_specific_fields.refusal")
+_TICKS_PER_DOLLAR = 1e10
 
 
 def matches(response: Payload) -> bool:
@@ -20,21 +23,17 @@ def matches(response: Payload) -> bool:
 
 
 def summarize(response: Payload) -> Summary:
+    message, usage = Payload(response.get("choices.0.message")), Payload(response.get("usage"))
     return Summary(
         model=response.text("model"),
         finish_reason=finish_reason(
             response.text("choices.0.finish_reason"),
-            called_tool=bool(response.get("choices.0.message.tool_calls")),
-            refused=bool(
-                response.text(
-                    "choices.0.message.refusal",
-                    "choices.0.message.provider_specific_fields.refusal",
-                )
-            ),
+            called_tool=bool(message.get("tool_calls") or message.get("function_call")),
+            refused=bool(message.text(*_REFUSAL)),
         ),
         response_id=providers_id(response.text("id")),
-        cost_usd=response.cost("usage.cost"),
-    ) | tokens(Payload(response.get("usage")))
+        cost_usd=reported_cost(usage),
+    ) | tokens(usage)
 
 
 def providers_id(response_id: str | None) -> str | None:
@@ -44,9 +43,11 @@ def providers_id(response_id: str | None) -> str | None:
 
 def tokens(usage: Payload) -> Summary:
     """The token counts in a `usage` object, under any of the names that providers give them."""
+    sent, received = usage.count("prompt_tokens"), usage.count("completion_tokens")
+    thought = usage.count("completion_tokens_details.reasoning_tokens")
     return Summary(
-        input_tokens=usage.count("prompt_tokens"),
-        output_tokens=usage.count("completion_tokens"),
+        input_tokens=sent,
+        output_tokens=with_reasoning(sent, received, thought, usage.count("total_tokens")),
         cached_input_tokens=usage.count(
             "prompt_tokens_details.cached_tokens",
             "cache_read_input_tokens",
@@ -56,19 +57,47 @@ def tokens(usage: Payload) -> Summary:
         cache_write_tokens=usage.count(
             "prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens"
         ),
-        reasoning_tokens=usage.count("completion_tokens_details.reasoning_tokens"),
+        reasoning_tokens=thought,
     )
+
+
+def with_reasoning(
+    sent: int | None, received: int | None, thought: int | None, in_all: int | None
+) -> int | None:
+    """The output tokens, reasoning included. xAI counts reasoning apart, which its total shows."""
+    if received is None or not thought:
+        return received
+    is_apart = thought > received or in_all == total(sent, received, thought)
+    return total(received, thought) if is_apart else received
+
+
+def reported_cost(usage: Payload) -> float | None:
+    """The cost that xAI or OpenRouter puts in a `usage` object."""
+    if ticks := usage.cost("cost_in_usd_ticks"):
+        return ticks / _TICKS_PER_DOLLAR
+    if usage.get("is_byok") is not True:
+        return usage.cost("cost")
+    # With the user's own key, `cost` is only OpenRouter's fee. The model's maker bills the rest.
+    upstream = usage.cost("cost_details.upstream_inference_cost")
+    return upstream and min(round(upstream + (usage.cost("cost") or 0), 12), MAX_AMOUNT)
 
 
 def content(response: Payload) -> Content:
     message = Payload(response.get("choices.0.message"))
-    return message.text("content") or "", tool_calls(message)
+    said = _text(message, "content") or message.text(*_REFUSAL) or response.text("choices.0.text")
+    return said or "", tool_calls(message) or legacy_calls(message)
 
 
 def reasoning(response: Payload) -> Reasoning:
     message = Payload(response.get("choices.0.message"))
     signed = [block.value for block in message.items("thinking_blocks")]  # LiteLLM adds these.
-    return message.text("reasoning_content", "reasoning"), signed
+    in_parts = "".join(_text(part, "thinking") for part in message.items("content"))
+    return message.text("reasoning_content", "reasoning") or in_parts or None, signed
+
+
+def _text(holder: Payload, key: str) -> str:
+    """The text under `key`. Mistral gives either a string or a list of parts."""
+    return holder.text(key) or "".join(part.text("text") or "" for part in holder.items(key))
 
 
 def tool_calls(message: Payload) -> list[ToolCall]:
@@ -77,6 +106,16 @@ def tool_calls(message: Payload) -> list[ToolCall]:
         tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
         for call in message.items("tool_calls")
     ]
+
+
+def legacy_calls(message: Payload, call_id: str | None = None) -> list[ToolCall]:
+    """The call in `function_call`, the field that OpenAI had before `tool_calls`.
+
+    Such a call has no id. Without `call_id`, it is given one that is the same each time that the
+    message is read, so that resent history is recognised.
+    """
+    name, arguments = message.text("function_call.name"), message.get("function_call.arguments")
+    return [tool_call(call_id or fit_id(f"{name} {arguments}"), name, arguments)] if name else []
 
 
 def tool_call(call_id: str | None, name: str | None, arguments: Any) -> ToolCall:

@@ -3,6 +3,7 @@
 from ...records import ToolCall
 from ..payload import Payload
 from ..summary import Content, Reasoning, Summary, finish_reason
+from . import openai_chat
 from .openai_chat import tool_call
 
 CONTENT_KEYS = frozenset(
@@ -16,6 +17,7 @@ def matches(response: Payload) -> bool:
 
 
 def summarize(response: Payload) -> Summary:
+    usage = Payload(response.get("usage"))
     return Summary(
         provider="openai",
         model=response.text("model"),
@@ -28,16 +30,30 @@ def summarize(response: Payload) -> Summary:
             refused=any(part.get("type") == "refusal" for part in _parts(response)),
         ),
         response_id=response.text("id"),
-        input_tokens=response.count("usage.input_tokens"),
-        output_tokens=response.count("usage.output_tokens"),
-        cached_input_tokens=response.count("usage.input_tokens_details.cached_tokens"),
-        cache_write_tokens=response.count("usage.input_tokens_details.cache_write_tokens"),
-        reasoning_tokens=response.count("usage.output_tokens_details.reasoning_tokens"),
+        cost_usd=openai_chat.reported_cost(usage),
+    ) | _tokens(usage)
+
+
+def _tokens(usage: Payload) -> Summary:
+    if "prompt_tokens" in usage:  # LiteLLM gives its callbacks a chat completion's usage.
+        return openai_chat.tokens(usage)
+    sent, received = usage.count("input_tokens"), usage.count("output_tokens")
+    thought, in_all = (
+        usage.count("output_tokens_details.reasoning_tokens"),
+        usage.count("total_tokens"),
+    )
+    return Summary(
+        input_tokens=sent,
+        output_tokens=openai_chat.with_reasoning(sent, received, thought, in_all),
+        cached_input_tokens=usage.count("input_tokens_details.cached_tokens"),
+        cache_write_tokens=usage.count("input_tokens_details.cache_write_tokens"),
+        reasoning_tokens=thought,
     )
 
 
 def content(response: Payload) -> Content:
-    text = "".join(p.text("text") or "" for p in _parts(response) if p.get("type") == "output_text")
+    said = [part for part in _parts(response) if part.get("type") in ("output_text", "refusal")]
+    text = "".join(part.text("text", "refusal") or "" for part in said)
     return text, [call for item in response.items("output") for call in function_calls(item)]
 
 
