@@ -4,6 +4,7 @@ Listeners run on whatever thread their library chooses, so a `Recorder` must be 
 """
 
 import time
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, Literal, Protocol
 
@@ -12,13 +13,16 @@ from msgspec.structs import replace
 from ..credentials.redaction import redact
 from ..jsonsafe import json_safe
 from ..providers import langchain
-from ..providers.generations import summarized
+from ..providers.generations import response_without_content, summarized
 from ..providers.payload import Payload
 from ..providers.responses import payload_of, source_of
-from ..providers.shapes import shape_of
+from ..providers.shapes import embeddings, shape_of
 from ..records import Generation, JsonObject, Source, ToolCall
+from . import heard
 
 Ending = Literal["answered", "failed", "cancelled"]
+# The sources that have a listener of their own, besides being heard on the wire.
+_LIBRARIES = ("langchain", "litellm")
 
 
 class Recorder(Protocol):
@@ -60,6 +64,14 @@ def active_recorder() -> Recorder | None:
     return recorder and recorder.current()
 
 
+class ProviderError(Exception):
+    """A failure that was read from an HTTP response. It is recorded, and never raised."""
+
+    def __init__(self, message: str, status_code: int | None, request_id: str | None) -> None:
+        super().__init__(message)
+        self.status_code, self.request_id = status_code, request_id
+
+
 class Call:
     """One request to a model, however many libraries it passed through.
 
@@ -75,6 +87,7 @@ class Call:
         prompt: object = None,
     ) -> None:
         self.recorder = recorder
+        self.source = source
         self.library_id: object = None
         """The call's id in LangChain or LiteLLM. The response object has the same id."""
         self.ending: Ending | None = None
@@ -86,12 +99,26 @@ class Call:
         self.secrets: list[str] = []
         """The API keys that the call was made with, to be masked wherever they appear."""
         self.raw: Any = None
-        """The response, as JSON."""
+        """The response that a library reported, as JSON."""
         self.error: JsonObject | None = None
-        self.inner_raw: JsonObject | None = None
+        self.parameters: JsonObject | None = None
+        self.tags: list[str] | None = None
+        self.metadata: JsonObject | None = None
+        self.is_embedding = False
+        self.is_cache_hit = False
+        """Whether LiteLLM answered from its own cache, without calling the model."""
+        self.litellm: JsonObject | None = None
         """LiteLLM's response, if LangChain called through LiteLLM. Either may report first."""
-        self.awaits_inner = False
-        """Whether LiteLLM has yet to report the call that it made for LangChain."""
+        self.awaits_litellm = False
+        """Whether LiteLLM has yet to report this call, which may have ended already."""
+        self.wire: JsonObject | None = None
+        """The provider's own response, as it was heard on the wire."""
+        self.is_on_the_wire = False
+        """Whether the call's HTTP request has been heard, and has not failed."""
+        self.catch_up: Callable[[], None] | None = None
+        """While a response is arriving, this puts what there is so far into the call."""
+        self.retry_until = 0.0
+        """The monotonic time until which a retry may carry on this call, which has failed."""
         self.usage_is_estimate = False
         """Whether the token counts are LiteLLM's guess, which is not stored."""
         self.stream_ended = False
@@ -115,7 +142,12 @@ class Call:
     @property
     def is_open(self) -> bool:
         """Whether a listener may still report more about this call."""
-        return self.ending is None or (self.ending == "answered" and self.awaits_inner)
+        awaits_more = self.awaits_litellm if self.ending == "answered" else self.awaits_retry
+        return self.ending is None or awaits_more
+
+    @property
+    def awaits_retry(self) -> bool:
+        return time.monotonic() < self.retry_until
 
     @property
     def answered(self) -> bool:
@@ -123,25 +155,42 @@ class Call:
         return self.ending == "answered" or (self.ending is None and self.stream_ended)
 
     def repeats(self, other: "Call") -> bool:
-        """Whether this call came from `record_generation` and duplicates a listener's `other`."""
-        audible = self._asked.source in ("langchain", "litellm")
+        """Whether this call came from `record_generation` and duplicates a library's `other`."""
+        audible = self.source in _LIBRARIES
         return self.by_hand and audible and not other.by_hand and self.text == other.text
 
     def elapsed_ms(self) -> float:
         return round((time.monotonic() - self._started) * 1000, 1)
 
-    def read(self, response: object) -> None:
-        """Take the payload, the text and the tool calls from a client library's response."""
+    def read(self, response: object) -> bool:
+        """Take the payload, the text and the tool calls from a client library's response.
+
+        Returns whether the response could be read. If not, only its payload is taken.
+        """
         self.raw = payload_of(response)
         if source_of(response) == "langchain":
             self.library_id = getattr(response, "id", None)
             self.read_langchain_output(response)
-        elif shape := shape_of(Payload(self.raw)):
-            hidden = Payload(getattr(response, "_hidden_params", None))
-            self.library_id = self.library_id or hidden.text("litellm_call_id")
-            self.text, self.tool_calls = shape.content(Payload(self.raw))
-            self.reasoning, signed = shape.reasoning(Payload(self.raw))
+            return hasattr(response, "content")
+        hidden = Payload(getattr(response, "_hidden_params", None))
+        self.library_id = self.library_id or hidden.text("litellm_call_id")
+        is_chunk = "delta" in Payload(Payload(self.raw).get("choices.0"))
+        return self._read_output(Payload(self.raw)) and not is_chunk
+
+    def hear(self, response: JsonObject) -> None:
+        """Take a response from the wire. If a library has reported the output, that stays."""
+        self.wire = response
+        if self.raw is None:
+            self._read_output(Payload(response))
+
+    def _read_output(self, response: Payload) -> bool:
+        """Take the text, the reasoning and the tool calls, and say whether the shape is known."""
+        if shape := shape_of(response):
+            self.is_embedding = shape is embeddings
+            self.text, self.tool_calls = shape.content(response)
+            self.reasoning, signed = shape.reasoning(response)
             self.original = {"thinking_blocks": signed} if signed else None
+        return shape is not None
 
     def read_langchain_output(self, message: object) -> None:
         """Take the text, the reasoning and the tool calls from a LangChain message."""
@@ -159,51 +208,79 @@ class Call:
             self.ending = "cancelled"
         self.changed()
 
+    def reopen(self) -> None:
+        """Carry on a call that failed, because it is being retried."""
+        self.ending = self.error = self.duration_ms = None
+        self.retry_until = 0.0
+
     def changed(self) -> None:
         if self.recorder:
             self.recorder.call_changed(self)
 
     def generation(self) -> Generation:
         """The record of what is known of the call so far. It is cached until that changes."""
-        known = (self.raw, self.inner_raw, self.error, self.ending, self.duration_ms)
+        if catch_up := self.catch_up:
+            catch_up()
+        known = (self.raw, self.litellm, self.wire, self.error, self.ending, self.duration_ms)
         if self._summary is None or self._summary[0] != known:
             self._summary = (known, self._summarize())
         return self._summary[1]
 
     def _summarize(self) -> Generation:
-        asked, raw = self._asked, self.raw
-        if self.inner_raw and raw:
-            raw = raw | {"litellm": self.inner_raw}
-        if self.usage_is_estimate:
-            raw = _without_usage(raw)
+        asked = self._asked
         found = Generation(
             id=asked.id,
             created_at=asked.created_at,
             source=asked.source,
             duration_ms=self.duration_ms,
             first_token_ms=self.first_token_ms,
+            parameters=redact(self.parameters, self.secrets),
+            tags=redact(self.tags, self.secrets),
+            metadata=redact(self.metadata, self.secrets),
         )
         if self.error:
             found.finish_reason, found.request_id = "error", self.error["request_id"]
-            raw = {"error": self.error}
-        found = summarized(replace(found, raw=redact(raw, self.secrets)))
+        found = summarized(replace(found, raw=redact(self._payload(), self.secrets)))
         found.provider = found.provider or asked.provider
         found.model = found.model or asked.model
         if found.finish_reason == "stop" and self.tool_calls:
             found.finish_reason = "tool_calls"
+        if found.finish_reason == "stop" and _is_refusal(self.wire):
+            found.finish_reason = "content_filter"
         return found
+
+    def _payload(self) -> Any:
+        """The generation's `raw`: what each listener has heard of the response."""
+        raw = self.raw
+        if self.litellm and raw:
+            raw = raw | {"litellm": self.litellm}
+        if self.usage_is_estimate:
+            raw = _without_usage(raw)
+        if self.is_cache_hit and raw:
+            raw = raw | {"_cache_hit": True}
+        if self.error:
+            raw = {"error": self.error}
+        if self.wire is None:
+            return raw
+        if raw is None and self.source not in _LIBRARIES:
+            return self.wire
+        return (raw or self.wire) | {"wire": response_without_content(self.wire)}
 
 
 def record_generation(response: object) -> None:
     """Add a model call to the reply that the current persona is writing.
 
-    Calls through LangChain or LiteLLM are seen without this. Outside a persona's turn, or with
-    capture switched off, nothing happens.
+    Calls over HTTP, and through LangChain or LiteLLM, are heard without this, and are counted once
+    either way. Outside a persona's turn, or with capture switched off, nothing happens.
 
     Args:
         response: What the provider's client returned, as an object or a dictionary.
     """
-    if recorder := active_recorder():
+    if (recorder := active_recorder()) is None:
+        return
+    given = Call(None, source_of(response), None, None)
+    given.read(response)
+    if heard.id_when_heard(given.generation(), given.text) is None:
         call = Call(recorder, source_of(response), None, None)
         call.by_hand = True
         call.read(response)
@@ -220,6 +297,12 @@ def _describe(error: Exception) -> JsonObject:
         "status_code": details.count("status_code"),
         "request_id": details.text("request_id"),
     }
+
+
+def _is_refusal(response: JsonObject | None) -> bool:
+    """Whether the model refused. A library may report that as a plain stop."""
+    shape = shape_of(payload := Payload(response))
+    return shape is not None and shape.summarize(payload).get("finish_reason") == "content_filter"
 
 
 def _without_usage(value: Any) -> Any:

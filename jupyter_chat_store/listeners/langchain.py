@@ -3,6 +3,7 @@
 The handler catches no exceptions, because LangChain logs them and goes on with the call.
 """
 
+import re
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -14,8 +15,13 @@ from langchain_core.tracers.context import register_configure_hook
 
 from ..jsonsafe import json_safe
 from ..providers.langchain import name_model
+from ..providers.requests.parameters import parameters_of
 from . import nesting
 from .calls import Call, active_recorder
+
+# The tags and the metadata that LangChain and LangGraph add to a run themselves.
+_OWN_TAG = re.compile(r"(seq:step|map:key|graph:step|retry:attempt):")
+_OWN_KEY = re.compile(r"ls_|lc_|langgraph_|checkpoint_|__")
 
 
 class Handler(BaseCallbackHandler):  # type: ignore[misc]
@@ -42,7 +48,13 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
             metadata = run.get("metadata") or {}
             names = name_model(metadata.get("ls_provider"), metadata.get("ls_model_name"))
             call = self._calls[run_id] = Call(recorder, "langchain", *names, prompt)
-            nesting.enter(call, last_text)
+            call.parameters = json_safe(parameters_of(run.get("invocation_params") or {})) or None
+            call.tags = (
+                json_safe([t for t in run.get("tags") or () if not _OWN_TAG.match(t)]) or None
+            )
+            own = {key: value for key, value in metadata.items() if not _OWN_KEY.match(str(key))}
+            call.metadata = json_safe(own) or None
+            nesting.enter(nesting.Entry(call, last_text))
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, **run: Any) -> None:
         call = self._calls.get(run_id)
@@ -86,7 +98,7 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
 
 
 @cache
-def attach() -> None:
+def attach(_library: object) -> None:
     """Have LangChain give the handler every call in this process."""
     handler = Handler()
     # As the variable's default, the handler is there in every task and thread.

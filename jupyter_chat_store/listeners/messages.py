@@ -5,84 +5,78 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..credentials.redaction import redact
+from ..errors import InvalidInputError
 from ..ids import fit_id, is_distinctive
 from ..jsonsafe import json_safe
 from ..providers import langchain
-from ..providers.generations import generation_info
-from ..providers.openai_messages import UnknownRoleError, read_message
+from ..providers.generations import generation_info, is_cache_hit
+from ..providers.openai_messages import ParsedMessage
 from ..providers.payload import Payload
+from ..providers.requests.apis import Request
+from ..providers.requests.prompts import read_sent_message, read_sent_messages
 from ..providers.responses import source_of
-from ..records import JsonObject, Message, Status
+from ..records import Message, Status
+from . import heard
 from .calls import Call
 
 
 def prompt_of(prompt: object) -> list[Message]:
-    """The messages in a prompt: a text, or a list of texts, OpenAI-style or LangChain messages."""
-    messages: list[Message] = []
-    for item in prompt if isinstance(prompt, list | tuple) else [prompt]:
-        message = message_of(item, messages[-1] if messages else None)
-        if not _says_nothing(item, message):
-            messages.append(message)
-    return messages
+    """The messages in a prompt.
+
+    The prompt is a `Request`, a text, or a list of texts, OpenAI-style or LangChain messages.
+    """
+    if isinstance(prompt, Request):
+        return [_with_parts_named(parsed) for parsed in prompt.prompt]
+    items = prompt if isinstance(prompt, list | tuple) else [prompt]
+    return [_with_parts_named(p) for p in read_sent_messages([*map(_in_openai_form, items)])]
 
 
-def message_of(item: Any, previous: Message | None = None) -> Message:
-    """One item of a prompt as a message. Parts that are not text are only named, in `metadata`."""
-    fields = _in_openai_form(item)
-    try:
-        parsed = read_message(Payload(fields), previous)
-    except UnknownRoleError:
-        # The call has been made, so it can't be refused. Keep the text, and note the real role.
-        parsed = read_message(Payload(fields | {"role": "user"}), previous)
-        if fields.get("role"):
-            parsed.message.metadata["role"] = fields["role"]
-    message = parsed.message
-    if source_of(item) == "langchain":
-        message.tool_calls = langchain.content(item)[1]
-    if parsed.other_parts:
-        message.metadata["omitted_parts"] = [Payload(p).text("type") for p in parsed.other_parts]
-    return message
+def message_of(item: Any) -> Message:
+    """One item of a prompt as a message."""
+    return _with_parts_named(read_sent_message(_in_openai_form(item)))
 
 
-def _in_openai_form(item: Any) -> JsonObject:
-    """An item of a prompt as an OpenAI-style message, without LangChain's form of tool calls."""
-    if isinstance(item, str):
-        return {"role": "user", "content": item}
+def _with_parts_named(parsed: ParsedMessage) -> Message:
+    """The message, whose `metadata` names the parts that are not text, and so are not stored."""
+    if parts := [Payload(part) for part in parsed.other_parts]:
+        # Gemini's parts have no `type`. Their key, such as `inlineData`, says what they are.
+        kinds = [part.text("type") or _first_key(part.value) for part in parts]
+        parsed.message.metadata["omitted_parts"] = kinds
+    return parsed.message
+
+
+def _first_key(value: Any) -> str | None:
+    return next(iter(value), None) if isinstance(value, dict) else None
+
+
+def _in_openai_form(item: Any) -> Any:
+    """An item of a prompt as JSON: a text, or an OpenAI-style message."""
     if source_of(item) == "langchain":
         fields = Payload(vars(item))
         item = {
             "role": (fields.text("role", "type") or "").removesuffix("MessageChunk"),
             "content": fields.get("content"),
             "tool_call_id": fields.get("tool_call_id"),
+            "tool_calls": [
+                {"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}
+                for call in langchain.content(item)[1]
+            ],
         }
-    copy = json_safe(item)
-    return copy if isinstance(copy, dict) else {}
-
-
-def _says_nothing(item: Any, message: Message) -> bool:
-    """Whether this is an empty prompt, or a Responses item such as encrypted reasoning.
-
-    An empty reply or an empty result of a tool does not count: it is a turn in the conversation.
-    """
-    if message.body or message.reasoning or message.tool_calls or message.metadata:
-        return False
-    is_reply = message.role == "assistant" and "role" in _in_openai_form(item)
-    return not (is_reply or message.role in ("system", "tool"))
+    return json_safe(item)
 
 
 def reply_of(call: Call) -> Message:
     """The assistant's message for a call. If the call failed, its body is the error's text."""
-    generation = call.generation()
-    if isinstance(call.library_id, str) and is_distinctive(call.library_id):
-        # A listener and `chat.record()` may both store this call. With one id, it counts once.
-        generation = replace(generation, id=fit_id(f"call {call.library_id}"))
+    generation = replace(call.generation(), id=_generation_id(call))
     status: Status = "complete" if call.answered else "error" if call.error else "interrupted"
     info = generation_info(generation)
+    refusal = Payload(call.original).text("additional_kwargs.refusal")  # LangChain keeps it apart.
     return Message(
         role="assistant",
-        body=call.text or Payload(generation.raw).text("error.message") or "",
+        body=call.text or refusal or Payload(generation.raw).text("error.message") or "",
         reasoning=call.reasoning,
         status=status,
+        notice=call.is_embedding,
         metadata={"generation_info": info} if info else {},
         generations=[generation],
         tool_calls=[
@@ -92,12 +86,28 @@ def reply_of(call: Call) -> Message:
     )
 
 
+def _generation_id(call: Call) -> str:
+    """A listener and `chat.record()` may both store a call. With one id, it counts once."""
+    generation = call.generation()
+    if is_cache_hit(generation.raw):  # It repeats the first call's ids, but is a call of its own.
+        return generation.id
+    if isinstance(call.library_id, str) and is_distinctive(call.library_id):
+        return fit_id(f"call {call.library_id}")
+    is_handed_in = call.recorder is None
+    return (is_handed_in and heard.id_when_heard(generation, call.text)) or generation.id
+
+
 def reply_from(response: object) -> Message:
     """The assistant's message for a client library's response.
 
-    If the response has an unknown shape, the message has no text but keeps the payload.
+    Raises:
+        InvalidInputError: The response is of no kind that can be read.
     """
     call = Call(None, source_of(response), None, None)
-    call.read(response)
+    if not call.read(response):
+        raise InvalidInputError(
+            f"Can't read this {type(response).__name__} as a model's response. Use add() for text, "
+            "stream() for a stream's chunks, and add(generations=[...]) for any other payload."
+        )
     call.finish()
     return reply_of(call)

@@ -1,27 +1,44 @@
-"""Keeps a call from being recorded twice when LangChain makes it through LiteLLM.
+"""Keeps a call from being recorded twice when it passes through several libraries.
 
-LangChain's listener notes each call here as it starts, and LiteLLM's listener looks it up.
+LangChain may call LiteLLM, and both send their requests through an HTTP client. Each library's
+listener notes its call here as it starts, and the listeners further in look it up.
 """
 
+from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from .calls import Call
 
-# LangChain's calls in this context, each with the last text of its prompt. A batch has several.
-_outer: ContextVar[tuple[tuple[Call, object], ...]] = ContextVar("chat_store_outer", default=())
+
+@dataclass(eq=False)
+class Entry:
+    """A library's call, and the last text of its prompt."""
+
+    call: Call | None = None
+    """None until LiteLLM, which announces an async call early, really makes the call."""
+    last_text: object = None
 
 
-def enter(call: Call, prompt: object) -> None:
-    """Note that LangChain has started `call`, whose prompt ends with the text `prompt`."""
-    _outer.set((*(entry for entry in _outer.get() if entry[0].ending is None), (call, prompt)))
+# The calls that libraries have started in this context. A batch has several.
+_entries: ContextVar[tuple[Entry, ...]] = ContextVar("chat_store_outer", default=())
 
 
-def enclosing(prompt: object) -> Call | None:
-    """The unfinished LangChain call that a LiteLLM call belongs to, if there is one.
+def enter(entry: Entry) -> None:
+    """Note that a library has started a call in this context."""
+    kept = (old for old in _entries.get() if old.call and old.call.is_open and old is not entry)
+    _entries.set((*kept, entry))
 
-    In a batch, it prefers a call whose prompt ends with the same text, and then a call for which
-    LiteLLM is not already working.
+
+def enclosing(has_room: Callable[[Call], bool], last_text: Callable[[], object]) -> Call | None:
+    """The library's call that an inner call belongs to, if there is one.
+
+    Args:
+        has_room: Whether a library's call could still be waiting for this inner call.
+        last_text: Gives the last text of the inner call's prompt, which tells a batch's apart.
     """
-    entries = [entry for entry in _outer.get() if entry[0].ending is None]
-    entries.sort(key=lambda entry: (entry[1] != prompt, entry[0].awaits_inner))
-    return entries[0][0] if entries else None
+    entries = [entry for entry in _entries.get() if entry.call and has_room(entry.call)]
+    if len(entries) > 1:
+        text = last_text()
+        entries = [entry for entry in entries if entry.last_text == text] or entries[::-1]
+    return entries[0].call if entries else None

@@ -1,138 +1,62 @@
 """A stand-in for a model provider, on loopback. No model runs: every reply is scripted.
 
-It speaks enough of the wire formats of OpenAI, DeepSeek, Anthropic and Gemini for real clients.
+It answers in the wire format of the API that the request's path names. See `dialects.py`.
 """
 
-import base64
 import json
 import re
+import struct
 import threading
 import time
-import uuid
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from urllib.parse import unquote
 
-Json = dict[str, Any]
+from . import dialects
+from .dialects import Json, Reply
 
-
-@dataclass
-class Reply:
-    """What the endpoint does with one request."""
-
-    text: str = ""
-    tokens: tuple[int, int] | None = (12, 7)
-    finish_reason: str = "stop"
-    tool: tuple[str, Json | str] | None = None
-    """A tool's name and arguments. Arguments that are text are sent as they are, JSON or not."""
-    reasoning: str = ""
-    """What a reasoning model thinks before it answers."""
-    delay: float = 0.0
-    """Seconds before the answer begins."""
-    pause: float = 0.0
-    """Seconds between the words of a stream."""
-    drop: bool = False
-    """Close the connection before the stream's end."""
-    status: int = 200
-    """With any other status, `text` is the error message."""
-    id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
-
-    @property
-    def words(self) -> list[str]:
-        first, *rest = self.text.split(" ")
-        return [first, *(" " + word for word in rest)] if self.text else []
-
-    @property
-    def arguments(self) -> str:
-        assert self.tool
-        return self.tool[1] if isinstance(self.tool[1], str) else json.dumps(self.tool[1])
-
-    @property
-    def signature(self) -> str:
-        return base64.b64encode(f"signed by the model: {self.id}".encode()).decode()
+__all__ = ["Json", "Reply", "ScriptedModel"]
 
 
-def openai_events(request: Json, reply: Reply) -> Iterator[Json]:
-    head = {"id": f"chatcmpl-{reply.id}", "created": int(time.time()), "model": request["model"]}
-    message: Json = {"role": "assistant"}
-    end: Json = {"index": 0, "finish_reason": reply.finish_reason}
-    usage = None
-    if reply.tool:
-        function = {"name": reply.tool[0], "arguments": reply.arguments}
-        call = {"index": 0, "id": f"call_{reply.id}", "type": "function", "function": function}
-        message["tool_calls"] = [call]
-        end["finish_reason"] = "tool_calls"
-    if reply.tokens:
-        usage = dict(zip(("prompt_tokens", "completion_tokens"), reply.tokens, strict=True))
-        usage["total_tokens"] = sum(reply.tokens)
-    if not request.get("stream"):
-        thought = {"reasoning_content": reply.reasoning} if reply.reasoning else {}
-        choice = {**end, "message": {**message, **thought, "content": reply.text}}
-        yield {**head, "object": "chat.completion", "choices": [choice], "usage": usage}
-        return
-    head["object"] = "chat.completion.chunk"
-    thoughts = [{"role": "assistant", "reasoning_content": reply.reasoning}] * bool(reply.reasoning)
-    words = [{"role": "assistant", "content": word} for word in reply.words]
-    for delta in [*thoughts, *words, message]:
-        yield {**head, "choices": [{"index": 0, "delta": delta}]}
-    if not reply.drop:
-        yield {**head, "choices": [{**end, "delta": {}}]}
-        if usage and request.get("stream_options", {}).get("include_usage"):
-            yield {**head, "choices": [], "usage": usage}
+def server_sent(event: Json) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
 
 
-def anthropic_events(request: Json, reply: Reply) -> Iterator[Json]:
-    usage = dict(zip(("input_tokens", "output_tokens"), reply.tokens or (), strict=False))
-    head = {"id": f"msg_{reply.id}", "type": "message", "role": "assistant", "usage": usage}
-    head["model"] = request["model"]
-    end = {"stop_reason": "tool_use" if reply.tool else "end_turn", "stop_sequence": None}
-    if not request.get("stream"):
-        yield {**head, **end, "content": [{"type": "text", "text": reply.text}]}
-        return
-    yield {"type": "message_start", "message": {**head, "content": []}}
-    for index, (block, deltas) in enumerate(anthropic_blocks(reply)):
-        yield {"type": "content_block_start", "index": index, "content_block": block}
-        for delta in deltas:
-            yield {"type": "content_block_delta", "index": index, "delta": delta}
-        if not reply.drop:
-            yield {"type": "content_block_stop", "index": index}
-    if not reply.drop:
-        yield {"type": "message_delta", "delta": end, "usage": usage}
-        yield {"type": "message_stop"}
+def json_line(event: Json) -> str:
+    return json.dumps(event) + "\n"
 
 
-def anthropic_blocks(reply: Reply) -> Iterator[tuple[Json, list[Json]]]:
-    """Each content block as it begins, and the deltas that fill it."""
-    if reply.reasoning:
-        thought = {"type": "thinking_delta", "thinking": reply.reasoning}
-        signature = {"type": "signature_delta", "signature": reply.signature}
-        yield {"type": "thinking", "thinking": ""}, [thought, signature]
-    if reply.text or not reply.tool:
-        yield {"type": "text", "text": ""}, [{"type": "text_delta", "text": w} for w in reply.words]
-    if reply.tool:
-        use = {"type": "tool_use", "id": f"toolu_{reply.id}", "name": reply.tool[0], "input": {}}
-        yield use, [{"type": "input_json_delta", "partial_json": reply.arguments}]
-
-
-def gemini_events(request: Json, reply: Reply) -> Iterator[Json]:
-    parts: list[Json] = [{"text": reply.reasoning, "thought": True}] * bool(reply.reasoning)
-    parts += [{"text": word} for word in reply.words]
-    if reply.tool:
-        parts.append({"functionCall": {"name": reply.tool[0], "args": reply.tool[1]}})
-    parts = parts or [{"text": ""}]
-    if reply.reasoning:
-        parts[-1] = parts[-1] | {"thoughtSignature": reply.signature}
-    usage = dict(
-        zip(("promptTokenCount", "candidatesTokenCount"), reply.tokens or (), strict=False)
+def amazon_event(event: Json) -> bytes:
+    """An event in Amazon's binary format: lengths, a checksum, headers, JSON and a checksum."""
+    ((kind, fields),) = event.items()
+    headers = b"".join(
+        struct.pack(f">B{len(name)}sBH{len(value)}s", len(name), name, 7, len(value), value)
+        for name, value in [(b":event-type", kind.encode()), (b":message-type", b"event")]
     )
-    for part in parts:
-        event: Json = {"responseId": reply.id, "modelVersion": request["model"]}
-        candidate: Json = {"index": 0, "content": {"role": "model", "parts": [part]}}
-        if part is parts[-1] and not reply.drop:
-            candidate["finishReason"] = "STOP"
-            event["usageMetadata"] = usage | {"totalTokenCount": sum(usage.values())}
-        yield event | {"candidates": [candidate]}
+    body = headers + json.dumps(fields).encode()
+    message = struct.pack(">II", len(body) + 16, len(headers))
+    message += struct.pack(">I", zlib.crc32(message)) + body
+    return message + struct.pack(">I", zlib.crc32(message))
+
+
+SERVER_SENT = (server_sent, "text/event-stream")
+# A pattern for the path, the events of a reply, and how a stream of those events is sent.
+ROUTES = [
+    (r"/v1/messages|/messages$", dialects.anthropic_events, SERVER_SENT),
+    (r"/responses", dialects.responses_events, SERVER_SENT),
+    (r"/embeddings", dialects.embeddings_events, SERVER_SENT),
+    (r"/api/chat$", dialects.ollama_events, (json_line, "application/x-ndjson")),
+    (r"models/(?P<model>[^/:]+):(?P<stream>stream)?", dialects.gemini_events, SERVER_SENT),
+    (
+        r"/model/(?P<model>.+)/converse(?P<stream>-stream)?",
+        dialects.bedrock_events,
+        (amazon_event, "application/vnd.amazon.eventstream"),
+    ),
+    ("", dialects.openai_events, SERVER_SENT),
+]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -151,18 +75,22 @@ class Handler(BaseHTTPRequestHandler):
         if "cachedContents" in self.path:
             self.answer({"name": "cachedContents/scripted", "model": request["model"]})
             return
-        dialect = anthropic_events if "/messages" in self.path else openai_events
-        if gemini := re.search(r"models/([^/:]+):streamGenerateContent", self.path):
-            dialect, request = gemini_events, request | {"model": gemini[1], "stream": True}
+        pattern, dialect, (framed, stream_type) = next(
+            route for route in ROUTES if re.search(route[0], self.path)
+        )
+        if in_path := re.search(pattern, unquote(self.path)).groupdict():
+            request |= {"model": in_path["model"], "stream": bool(in_path["stream"])}
         self.server.requests.append(request)
         reply = self.server.script(request)
         time.sleep(reply.delay)
         streams = request.get("stream") and reply.status == 200
         self.send_response(reply.status)
-        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        self.send_header("Content-Type", stream_type if streams else "application/json")
         self.send_header("Transfer-Encoding", "chunked")
         self.send_header("Connection", "close")
-        self.send_header("x-request-id", f"req_{reply.id}")
+        id_header = "x-amzn-RequestId" if dialect is dialects.bedrock_events else "x-request-id"
+        self.send_header(id_header, f"req_{reply.id}")
+        self.send_header("retry-after-ms", "1")
         self.end_headers()
         try:
             if reply.status != 200:
@@ -171,8 +99,7 @@ class Handler(BaseHTTPRequestHandler):
                 self.send(json.dumps(next(dialect(request, reply))))
             else:
                 for event in dialect(request, reply):
-                    name = f"event: {event['type']}\n" if "type" in event else ""
-                    self.send(f"{name}data: {json.dumps(event)}\n\n")
+                    self.send(framed(event))
                     time.sleep(reply.pause)
             if not reply.drop:
                 self.send("")
@@ -186,8 +113,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def send(self, text: str) -> None:
-        data = text.encode()
+    def send(self, piece: str | bytes) -> None:
+        data = piece.encode() if isinstance(piece, str) else piece
         self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
     def log_message(self, *args: Any) -> None:

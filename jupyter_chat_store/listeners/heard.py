@@ -1,0 +1,37 @@
+"""Remembers the responses that were heard on the wire, so that each call is counted once.
+
+A user may hand us a response that has been recorded already, through `chat.record()`,
+`chat.stream()` or `record_generation`. The store counts a generation's id only once, so both
+records must get the same id. The provider's id for the response can't serve: some servers send
+none, and some repeat theirs.
+"""
+
+import threading
+from collections import OrderedDict
+
+from ..records import Generation
+
+_MAX_REMEMBERED = 100_000
+
+_ids_by_fingerprint: OrderedDict[int, list[str]] = OrderedDict()
+_lock = threading.RLock()
+
+
+def remember(generation: Generation, text: str) -> None:
+    """Note a call that was heard, and the text of its reply."""
+    with _lock:
+        _ids_by_fingerprint.setdefault(_fingerprint(generation, text), []).append(generation.id)
+        if len(_ids_by_fingerprint) > _MAX_REMEMBERED:
+            _ids_by_fingerprint.popitem(last=False)
+
+
+def id_when_heard(generation: Generation, text: str) -> str | None:
+    """The id that the same response got when it was heard, or None if it was not heard."""
+    with _lock:
+        ids = _ids_by_fingerprint.get(_fingerprint(generation, text), [])
+        # Several calls may have had the same answer. Each is then matched once.
+        return ids.pop() if len(ids) > 1 else next(iter(ids), None)
+
+
+def _fingerprint(generation: Generation, text: str) -> int:
+    return hash((generation.response_id, generation.input_tokens, generation.output_tokens, text))
