@@ -15,6 +15,8 @@ PREFIX = "/api/chat-store/v1"
 Limit = Annotated[int, Meta(ge=1, le=MAX_COUNT)]
 GroupingName = Literal["model", "provider", "day", "conversation"]
 """What usage can be grouped by. `store/usage/groupings.py` says how each is done."""
+Match = Literal["all", "best"]
+"""Whether a search needs all of its words, or ranks whatever has any of them."""
 Moment = Annotated[str, Meta(description="An RFC 3339 time, or a date for its first moment.")]
 
 
@@ -74,6 +76,9 @@ class SearchQuery(Struct, kw_only=True):
     """What to look for. `until` is the first moment that is left out."""
 
     q: str = ""
+    match: Annotated[
+        Match, Meta(description="`all` needs every word. `best` ranks what has any of them.")
+    ] = "all"
     conversation_id: Id | None = None
     role: Role | None = None
     model: str | None = None
@@ -85,7 +90,7 @@ class SearchQuery(Struct, kw_only=True):
 
 
 class SearchResult(Struct, kw_only=True):
-    """A message that matches a search. If `message_id` is null, it is the title that matches."""
+    """A message that matches a search. If `message_id` is null, the title or path matches."""
 
     conversation_id: str
     message_id: str | None

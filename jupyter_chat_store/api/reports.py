@@ -17,7 +17,7 @@ class TagsHandler(ApiHandler):
 class SearchHandler(ApiHandler):
     @Operation({200: SearchPage}, query=SearchQuery)
     async def get(self) -> None:
-        """Search bodies, titles and tool calls."""
+        """Search bodies, titles and tool calls, and with `match=best` paths and attachments."""
         if len(self.query.q) > self.limits.max_query_length:
             raise InvalidInputError(
                 f"The length of `q` is over {self.limits.describe('max_query_length')}.",

@@ -132,7 +132,7 @@ def _rows(tx: Transaction, table: Table, rule: Any, conversation_id: str | None 
 def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> None:
     """Write a conversation's rows and its attachments' bytes to the target."""
     (row,) = tables[schema.conversations]
-    row |= {"indexed_version": 0, "unindexed": True}
+    row |= {"indexed_version": 0, "unindexed": True, "stemmed_version": 0, "unstemmed": None}
     # If the target has since got a conversation in the same slot or file, that one keeps it.
     if row["slot"] and chat_files.in_slot(tx, row["slot"]):
         row["slot"] = None

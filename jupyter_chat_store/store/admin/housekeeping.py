@@ -26,7 +26,7 @@ from ..engine.database import Database
 from ..engine.schema import owners
 from ..engine.sql_runner import insert_into, mine
 from ..engine.transaction import Transaction
-from ..search import indexing
+from ..search import indexer
 
 INTERVAL = 15.0
 STRAY_INTERVAL = 6 * 3600.0
@@ -34,6 +34,7 @@ STRAY_INTERVAL = 6 * 3600.0
 _REBUILD_PAUSE_FACTOR = 10
 _LONGEST_REBUILD_PAUSE = 25.0
 _PROBE_WAIT = 0.5
+_BRIEF_REINDEX = 0.25
 # Calls wait this long at most for the first pass, which may need to write. So reads don't have to
 # wait for a locked database.
 _FIRST_PASS_WAIT = 2.0
@@ -56,6 +57,7 @@ class Housekeeper:
         """
         self._database = database
         self._blob_keeper = blob_keeper
+        self._indexer = indexer.Indexer(database)
         self._retention = retention
         self._log = log
         self._in_background = in_background
@@ -69,6 +71,7 @@ class Housekeeper:
         self._next_rebuild = 0.0
         self._lacks_room = False
         self._is_behind = False
+        self._is_reindexing = False
         # An earlier process may have died between a deletion and its scrub.
         database.needs_scrub = in_background
 
@@ -123,9 +126,13 @@ class Housekeeper:
                 raise error from None
 
     async def index(self) -> None:
-        """Index all that was written before this call."""
-        while not await self._database.write(indexing.catch_up):
-            pass
+        """Index all that was written before this call, apart from an upgrade's backlog."""
+        await self._indexer.catch_up()
+
+    async def reindex_briefly(self) -> None:
+        """Work for a moment on any backlog, which is enough to finish that of a small store."""
+        with suppress(UnavailableError):
+            await self._indexer.work_on_backlog(_BRIEF_REINDEX)
 
     async def collect(self, also: Sequence[str] = ()) -> None:
         """Remove the bytes of deleted attachments, and any of `also` that have no record.
@@ -141,13 +148,15 @@ class Housekeeper:
 
     async def _run(self) -> None:
         while True:
-            self._is_behind = False
+            self._is_behind = self._is_reindexing = False
             await self._do(self._interrupt_dead)
             self._end_first_pass()
             await self._do(
                 self._expire, *self._erasing, self._index_if_behind, self._collect_strays
             )
-            await self._rest()
+            await self._do(self._reindex)
+            if not self._is_reindexing:
+                await self._rest()
 
     async def _rest(self) -> None:
         """Sleep until the next pass.
@@ -213,8 +222,12 @@ class Housekeeper:
                 break
 
     async def _index_if_behind(self) -> None:
-        if await self._database.read(indexing.is_behind):
+        if await self._database.read(indexer.is_behind):
             await self.index()
+
+    async def _reindex(self) -> None:
+        # Stop after a while, so that the other chores keep their pace.
+        self._is_reindexing = await self._indexer.work_on_backlog(max(INTERVAL, 1))
 
     async def _erase_words(self) -> None:
         """Clear deleted words out of SQLite's word index, and then out of its pages' free space."""

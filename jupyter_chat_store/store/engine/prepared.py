@@ -3,7 +3,7 @@
 SQLAlchemy's own execution costs many times what SQLite takes for a lookup by key.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import ClauseElement, Dialect, TypeDecorator
@@ -29,6 +29,20 @@ class Size(FunctionElement[int]):
     inherit_cache = True
 
 
+class Among(FunctionElement[bool]):
+    """`Among(column, parameter)` is an `IN` for a list of numbers. `numbers` makes the parameter.
+
+    Each backend gives the SQL for this.
+    """
+
+    inherit_cache = True
+
+
+def numbers(values: Iterable[int]) -> str:
+    """The value of a parameter of `Among`."""
+    return ",".join(map(str, values))
+
+
 _Binder = Callable[[Mapping[str, Any]], tuple[str, list[Any]]]
 
 
@@ -36,7 +50,7 @@ class Prepared:
     """A statement that is compiled once, for `execute_prepared` and `execute_later`.
 
     Its rows are plain tuples of the driver's values, so a time comes back as a number (see
-    `schema.instant`). It can't take a list as the parameter of an `IN`.
+    `schema.instant`). It can't take a list as the parameter of an `IN`, so use `Among`.
     """
 
     def __init__(self, statement: ClauseElement) -> None:

@@ -19,6 +19,7 @@ from sqlalchemy import (
     ForeignKeyConstraint,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -30,6 +31,7 @@ from ...jsonsafe import safe_text
 
 VERSION_TABLE = "chat_store_revision"
 WORD_INDEX = "chat_search_words"  # an FTS5 table, on SQLite only
+MODEL_KEY = "substr(model, 1, 200)"  # what is indexed of an entry's model, which can be any length
 _LONGEST_KEY = 1500
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -93,13 +95,13 @@ def _goes_with_message() -> ForeignKeyConstraint:
     return ForeignKeyConstraint(["owner", "conversation_id", "seq"], parent, ondelete="CASCADE")
 
 
-def _partial_index(name: str, column: str) -> Index:
+def _partial_index(name: str, column: str, *more: str) -> Index:
     """An index of the rows where `column` is not null.
 
     The migrations make it partial on PostgreSQL too. Declaring that here would import SQLAlchemy's
     PostgreSQL dialect at each start.
     """
-    return Index(name, "owner", column, sqlite_where=text(f"{column} IS NOT NULL"))
+    return Index(name, "owner", column, *more, sqlite_where=text(f"{column} IS NOT NULL"))
 
 
 metadata = MetaData()
@@ -146,10 +148,15 @@ conversations = Table(
     Column("last_seq", BigInteger, nullable=False),
     Column("title_seq", BigInteger),  # the message that the title was made from, if any
     Column("record", Text, nullable=False),
+    # The last version whose entries have stems, and the queue that the conversation waits in, if
+    # any. See `search/stemming.py`.
+    Column("stemmed_version", BigInteger),
+    Column("unstemmed", Text),
     Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
     _partial_index("chat_conversations_in_slots", "slot"),
     _partial_index("chat_conversations_expiring", "expires_at"),
     _partial_index("chat_conversations_unindexed", "unindexed"),
+    _partial_index("chat_conversations_unstemmed", "unstemmed", "id"),
     Index("chat_conversations_by_host", "owner", "host_id"),
     Index("chat_conversations_by_location", "owner", "location"),
 )
@@ -160,6 +167,7 @@ tags = Table(
     *_key("conversation_id"),
     Column("tag", Key, primary_key=True),
     _goes_with_conversation(),
+    Index("chat_tags_by_tag", "owner", "tag", "conversation_id"),
 )
 
 messages = Table(
@@ -237,8 +245,30 @@ search_entries = Table(
     Column("created_at", Instant, nullable=False),
     Column("words", Text, nullable=False),  # as `search.words` splits them
     Column("text", Text),  # as JSON; null if the message is small enough to read instead
+    # True if the entry is older than PostgreSQL's word index, and is not in it yet. Else null.
+    Column("outside_index", Boolean),
     _goes_with_conversation(),
     Index("chat_search_entries_by_doc", "owner", "doc", unique=True),
+    Index("chat_search_entries_by_time", "owner", "created_at"),
+    Index("chat_search_entries_by_role", "owner", "role"),
+    Index("chat_search_entries_by_model", "owner", text(MODEL_KEY)),
+)
+
+# What a best-match search knows of an entry. See `search/stemming.py` and `search/stems.py`.
+search_stems = Table(
+    "chat_search_stems",
+    metadata,
+    *_key(),
+    Column("doc", BigInteger, primary_key=True),
+    Column("length", BigInteger, nullable=False),
+    Column("counts", LargeBinary, nullable=False),
+    Column("stems", Text, nullable=False),
+    Column("file_text", Text),  # as JSON
+    ForeignKeyConstraint(
+        ["owner", "doc"],
+        ["chat_search_entries.owner", "chat_search_entries.doc"],
+        ondelete="CASCADE",
+    ),
 )
 
 # One row for each model call. It holds no text and outlives its conversation.

@@ -9,13 +9,14 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 
-from ...records import Message, model_of
-from ..conversations import conversations, rows, totals
+from ...records import Conversation, Message, model_of
+from ..conversations import conversations, rows
 from ..engine.prepared import Prepared, Size, Utf8
 from ..engine.schema import conversations as table
 from ..engine.schema import messages, search_entries
 from ..engine.sql_runner import CONVERSATION, insert_into, mine, within
 from ..engine.transaction import Transaction, encode
+from .texts import text_of
 from .words import to_index
 
 BATCH = 200
@@ -50,14 +51,6 @@ _BLANK = dict.fromkeys(("message_id", "role", "model", "text"))
 Entry = dict[str, Any]
 
 
-def text_of(message: Message) -> str:
-    """The searchable text of a message: its body and its tool calls."""
-    parts = [message.body]
-    for call in message.tool_calls:
-        parts += [call.name, *_strings(call.arguments), *_strings(call.result)]
-    return totals.without_inline_data("\n".join(filter(None, parts)))
-
-
 def is_behind(tx: Transaction) -> bool:
     """Whether any conversation has changes that are not indexed."""
     return bool(tx.execute_prepared(_BEHIND, limit=1).fetchall())
@@ -68,7 +61,7 @@ def catch_up(tx: Transaction) -> bool:
     room: float = BATCH
     entries: list[Entry] = []
     for conversation_id, indexed, title_seq in tx.execute_prepared(_BEHIND, limit=BATCH).fetchall():
-        upto, room = _fit_into_batch(tx, conversation_id, indexed, room)
+        upto, room = fit_into_batch(tx, conversation_id, indexed, room)
         entries += _replace_entries(tx, conversation_id, indexed, upto)
         columns: dict[str, int | None] = {"indexed_version": upto}
         if room > 0:
@@ -80,11 +73,11 @@ def catch_up(tx: Transaction) -> bool:
     if entries:
         # Add after all the deletions, because each deletion makes FTS5 write out what it holds in
         # memory.
-        _add(tx, entries)
+        add(tx, entries)
     return room > 0
 
 
-def _fit_into_batch(
+def fit_into_batch(
     tx: Transaction, conversation_id: str, since: int, room: float
 ) -> tuple[int, float]:
     """Find how many of a conversation's changes fit into the batch.
@@ -108,14 +101,16 @@ def _replace_entries(tx: Transaction, conversation_id: str, since: int, upto: in
     entries = []
     for seq, stored in changed:
         message = rows.decode(tx, conversation_id, seq, stored)
-        if message and (entry := _entry(message, is_large=len(stored) > _LARGE_RECORD)):
-            entries.append(entry)
+        if message and message.status != "streaming":
+            entry = message_entry(tx, message, len(stored))
+            if entry["words"].strip():
+                entries.append(entry)
     return entries
 
 
-def _entry(message: Message, is_large: bool) -> Entry | None:
-    if message.status == "streaming" or not (text := text_of(message)):
-        return None
+def message_entry(tx: Transaction, message: Message, record_size: int) -> Entry:
+    """The entry for a message, without its `doc`."""
+    text = text_of(tx, message)
     return {
         "conversation_id": message.conversation_id,
         "seq": message.seq,
@@ -124,8 +119,14 @@ def _entry(message: Message, is_large: bool) -> Entry | None:
         "message_id": message.id,
         "role": message.role,
         "model": model_of(message),
-        "text": encode(text) if is_large else None,
+        "text": encode(text) if record_size > _LARGE_RECORD else None,
     }
+
+
+def heading_entry(record: Conversation, seq: int, text: str) -> Entry:
+    """An entry for the conversation as a whole, without its `doc`."""
+    place = {"conversation_id": record.id, "seq": seq, "created_at": record.created_at}
+    return _BLANK | place | {"words": to_index(text), "text": encode(text)}
 
 
 def _replace_title_entry(tx: Transaction, conversation_id: str, is_own: bool) -> list[Entry]:
@@ -140,23 +141,13 @@ def _replace_title_entry(tx: Transaction, conversation_id: str, is_own: bool) ->
     if tx.execute_prepared(_TITLE_HELD, conversation_id).fetchall() == wanted:
         return []
     tx.execute(_FORGET, conversation_id, _seqs=[TITLE])
-    place = {"conversation_id": conversation_id, "seq": TITLE, "created_at": record.created_at}
-    return [_BLANK | place | {"words": to_index(title), "text": encode(title)}] if title else []
+    return [heading_entry(record, TITLE, title)] if title else []
 
 
-def _add(tx: Transaction, entries: list[Entry]) -> None:
+def add(tx: Transaction, entries: list[Entry]) -> None:
     """Number the entries, insert them, and hand them to the search engine."""
     engine = tx.context.search_engine
     for doc, entry in enumerate(entries, engine.last_doc(tx) + 1):
         entry["doc"] = doc
         tx.execute_later(insert_into(search_entries), **entry)
     engine.add(tx, entries)
-
-
-def _strings(value: object) -> list[str]:
-    """The text in a JSON value, without its escapes."""
-    if isinstance(value, dict):
-        value = [part for item in value.items() for part in item]
-    if isinstance(value, list):
-        return [text for item in value for text in _strings(item)]
-    return [] if value is None else [str(value)]

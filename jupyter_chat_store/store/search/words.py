@@ -37,9 +37,12 @@ _QUERY_PART = re.compile(r'["“”„]([^"“”„]*)(["“”„]?)|([^\s"“
 _LONGEST_WORD = 64
 # How many characters are split at once. A list of words takes thirty times the text's memory.
 _STRETCH = 100_000
-# Put between the parts of different compound words, so that a phrase can't match across them. No
-# query can contain it.
-_GAP = "\u00b7"
+GAP = "\u00b7"
+"""Put between the parts of different compound words, so that a phrase can't match across them. No
+query can contain it."""
+
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
+"""Whether a word is a character of a script that is written without spaces."""
 
 
 @dataclass(frozen=True)
@@ -117,9 +120,9 @@ def _parts(written: list[str]) -> Iterator[str]:
     for word in written:
         if not (word.isalpha() and word.islower()) and (pieces := parts_of(word)):
             pieces = [fold(piece) for piece in pieces]
-            yield from (_GAP, *pieces)
+            yield from (GAP, *pieces)
             for first, second in pairwise(pieces) if len(pieces) > 2 else ():
-                yield from (_GAP, first + second)
+                yield from (GAP, first + second)
 
 
 def parse_query(query: str) -> list[Term]:

@@ -1,31 +1,37 @@
-"""SQLite's search engine: an FTS5 index of the search entries' words, shared by all owners.
+"""SQLite's search engine: one FTS5 index of the entries' words and stems, shared by all owners.
 
-A trigger deletes an entry's row in the index when the entry is deleted.
+Triggers delete a row of the index with its entry or its stems. Stems share the index with words so
+that release 0.1.0, which knows only this index, erases deleted stems too. A stem is kept apart from
+the words by a prefix that names its owner, and its row by a negative `rowid`.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Select, bindparam, column, literal_column, select, table
+from sqlalchemy import bindparam, column, func, select, table
 
 from ..prepared import Prepared
-from ..schema import WORD_INDEX, search_entries, store_info
+from ..schema import WORD_INDEX, store_info
 from ..sql_runner import SqlRunner
-from .search_engine import IndexLookup, SearchEngine, Word
+from .search_engine import SearchEngine, Word
 
 _PAGES_PER_STEP = 500
-_ROWS_PER_MATCH = 10
+# The `rowid` of an entry's stems is its `doc` plus this. Migration 0002's trigger must agree.
+_STEMS_OFFSET = -(2**60)
 
 _words = table(WORD_INDEX, column("rowid"), column("words"), column(WORD_INDEX), column("rank"))
 _ADD = Prepared(_words.insert())
-_HAS_WORDS = _words.c[WORD_INDEX].op("MATCH")(bindparam("words"))
-_NTH_NEWEST = Prepared(
-    select(_words.c.rowid)
-    .where(_HAS_WORDS, _words.c.rowid < bindparam("below"))
+_LAST_DOC = Prepared(select(store_info.c.last_doc))
+_newest = (
+    select((_words.c.rowid - bindparam("offset")).label("doc"))
+    .where(_words.c[WORD_INDEX].op("MATCH")(bindparam("query")))
+    .where(_words.c.rowid < bindparam("below"))
     .order_by(_words.c.rowid.desc())
-    .limit(1)
-    .offset(bindparam("skipped"))
+    .limit(bindparam("count"))
+    .subquery()
 )
+_FIND = Prepared(select(func.json_group_array(_newest.c.doc)))
 
 
 class Fts5Engine(SearchEngine):
@@ -33,19 +39,27 @@ class Fts5Engine(SearchEngine):
 
     def last_doc(self, sql: SqlRunner) -> int:
         """Counts the entries of every owner, because they share the index."""
-        return int(sql.execute(select(store_info.c.last_doc)).scalar_one())
+        return int(sql.execute_prepared(_LAST_DOC).fetchall()[0][0])
+
+    def with_words(
+        self, sql: SqlRunner, words: Sequence[Word], below: int, count: int
+    ) -> list[int]:
+        query = " ".join(f'"{text}"{"*" * is_prefix}' for text, is_prefix in words)
+        return _find(sql, query, 0, below, count)
+
+    def with_stems(self, sql: SqlRunner, stems: Sequence[str], below: int, count: int) -> list[int]:
+        query = " ".join(f'"{_stem_prefix(sql)}{stem}"' for stem in stems)
+        return _find(sql, query, _STEMS_OFFSET, below, count)
 
     def add(self, sql: SqlRunner, entries: Sequence[Mapping[str, Any]]) -> None:
         sql.execute(store_info.update().values(last_doc=entries[-1]["doc"]))
         for entry in entries:
             sql.execute_later(_ADD, rowid=entry["doc"], words=entry["words"])
 
-    def lookup(
-        self, sql: SqlRunner, words: Sequence[Word], below: int, enough: int | None
-    ) -> IndexLookup | None:
-        if enough is not None and self._are_common(sql, words, below, enough):
-            return None
-        return IndexLookup(_restrict, {"words": _match_query(words)})
+    def add_stems(self, sql: SqlRunner, rows: Sequence[Mapping[str, Any]]) -> None:
+        for row in rows:
+            prefixed = row["stems"].rstrip(" ").replace(" ", f" {_stem_prefix(sql)}")
+            sql.execute_later(_ADD, rowid=row["doc"] + _STEMS_OFFSET, words=prefixed)
 
     def purge_step(self, sql: SqlRunner, is_first: bool) -> bool:
         """Merge some of the index's segments. FTS5 drops deleted words only when it merges."""
@@ -54,24 +68,15 @@ class Fts5Engine(SearchEngine):
         sql.execute(_words.insert().values({WORD_INDEX: "merge", "rank": pages}))
         return bool(sql.driver.total_changes - before < 2)
 
-    def _are_common(self, sql: SqlRunner, words: Sequence[Word], below: int, count: int) -> bool:
-        """Whether so many of the newest entries have the words that reading them beats the index.
 
-        The index is slow for a common prefix: FTS5 first merges every entry that has the prefix,
-        however few are wanted. So this check itself looks only for whole words.
-        """
-        query = _match_query([Word(word.text, is_prefix=False) for word in words])
-        nth = sql.execute_prepared(_NTH_NEWEST, words=query, below=below, skipped=count).fetchall()
-        return bool(nth) and min(below, self.last_doc(sql)) - nth[0][0] < count * _ROWS_PER_MATCH
+def _stem_prefix(sql: SqlRunner) -> str:
+    """It begins with a character that no word begins with. Migration 0002's trigger must agree."""
+    return f"\u00b7{(sql.owner or '').encode().hex()}x"
 
 
-def _match_query(words: Sequence[Word]) -> str:
-    """The FTS5 query for entries that have every word, in any order."""
-    return " ".join(f'"{text}"{"*" * is_prefix}' for text, is_prefix in words)
-
-
-def _restrict(entries: Select[Any]) -> tuple[Select[Any], Any]:
-    # The plus sign makes SQLite read the index first, and not once for each entry.
-    its_entry = search_entries.c.doc == literal_column(f"+{WORD_INDEX}.rowid")
-    joined = entries.select_from(_words.join(search_entries, its_entry))
-    return joined.where(_HAS_WORDS), _words.c.rowid
+def _find(sql: SqlRunner, query: str, offset: int, below: int, count: int) -> list[int]:
+    # One JSON array is several times as quick to fetch as a row for each number.
+    ((docs,),) = sql.execute_prepared(
+        _FIND, query=query, offset=offset, below=below + offset, count=count
+    ).fetchall()
+    return sorted(json.loads(docs), reverse=True)

@@ -17,11 +17,11 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from ....errors import InvalidInputError, UnavailableError
 from ...settings import DEFAULT_OWNER, StoreSettings, local_folder
 from ..findings import Finding
-from ..prepared import Size, Utf8
+from ..prepared import Among, Size, Utf8
 from ..sql_runner import SqlRunner, driver_of
 from . import logins
 from .base import Address, Backend, names_our_table
-from .search_engine import ScanEngine
+from .gin import GinEngine
 
 # Writers lock their owner's row. An advisory lock won't do, as any other user could take it.
 _LOCK_OWNER = (
@@ -50,6 +50,12 @@ def _compile_utf8(element: Utf8, compiler: SQLCompiler, **options: Any) -> str:
 @compiles(Size, "postgresql")
 def _compile_size(element: Size, compiler: SQLCompiler, **options: Any) -> str:
     return f"octet_length({compiler.process(element.clauses, **options)})"
+
+
+@compiles(Among, "postgresql")
+def _compile_among(element: Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, numbers = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} = ANY ((SELECT string_to_array({numbers}, ','))::bigint[])"
 
 
 class _Silence(psycopg.OperationalError):
@@ -83,7 +89,7 @@ class _Connection(psycopg.Connection[Any]):
 
 
 class PostgreSQL(Backend):
-    search_engine = ScanEngine()
+    search_engine = GinEngine()
     advice_if_unreadable = "tell the database's admin."
     has_logins = True
     idle_interval = 300.0

@@ -1,22 +1,16 @@
 """The interface behind which the two kinds of database differ for search.
 
-Both keep a *search entry* for each searchable message, in the table `search_entries`. An entry's
-`words` column decides whether it matches, and its `doc` is a number that is higher for later
-entries. The engines differ only in how they find the entries worth checking: `fts5.Fts5Engine`
-asks an index, and `ScanEngine` reads them all.
+Both keep a *search entry* for each searchable message, in the table `search_entries`, and the
+entry's stems in `search_stems`. An entry's `doc` is a number that is higher for later entries. An
+engine only looks up which entries have some words or stems, in its database's own kind of index.
+Filtering and ranking are the same code for both, in `store/search/`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, func, select
-
-from ..schema import search_entries
-from ..sql_runner import SqlRunner, mine
-
-Restriction = Callable[[Select[Any]], tuple[Select[Any], Any]]
-"""Takes a SELECT of entries. Returns it restricted, and the `doc` column to sort it by."""
+from ..sql_runner import SqlRunner
 
 
 class Word(NamedTuple):
@@ -24,14 +18,6 @@ class Word(NamedTuple):
 
     text: str
     is_prefix: bool
-
-
-class IndexLookup(NamedTuple):
-    """How to restrict a SELECT to the entries that have all of some words, in any order."""
-
-    restrict: Restriction
-    values: dict[str, Any]
-    """The values of the parameters that `restrict` adds."""
 
 
 class SearchEngine(ABC):
@@ -43,47 +29,24 @@ class SearchEngine(ABC):
         """The number after which the `doc` of new entries must begin."""
 
     @abstractmethod
-    def add(self, sql: SqlRunner, entries: Sequence[Mapping[str, Any]]) -> None:
-        """Index entries that have just been inserted. They come in order of `doc`."""
+    def with_words(
+        self, sql: SqlRunner, words: Sequence[Word], below: int, count: int
+    ) -> list[int] | None:
+        """The highest `count` docs under `below` whose entries have all the words, highest first.
 
-    @abstractmethod
-    def lookup(
-        self, sql: SqlRunner, words: Sequence[Word], below: int, enough: int | None
-    ) -> IndexLookup | None:
-        """How to find the entries that have `words`, or None to read the newest entries instead.
-
-        Args:
-            sql: The transaction of the search.
-            words: The words that an entry must all have.
-            below: The search only wants entries whose `doc` is lower than this.
-            enough: The search stops after this many entries that have the words. None if it has
-                other conditions too, and so may need to see any number of them.
+        The docs may include other owners'. Returns None if the index is not complete yet.
         """
 
     @abstractmethod
+    def with_stems(self, sql: SqlRunner, stems: Sequence[str], below: int, count: int) -> list[int]:
+        """Like `with_words`, for stems. It finds only this owner's entries."""
+
+    def add(self, sql: SqlRunner, entries: Sequence[Mapping[str, Any]]) -> None:  # noqa: B027
+        """Index new entries, unless the database does that itself. They are in order of `doc`."""
+
+    def add_stems(self, sql: SqlRunner, rows: Sequence[Mapping[str, Any]]) -> None:  # noqa: B027
+        """Like `add`, for new rows of `search_stems`."""
+
     def purge_step(self, sql: SqlRunner, is_first: bool) -> bool:
         """Do a short part of removing deleted words. Returns True once they are all gone."""
-
-
-class ScanEngine(SearchEngine):
-    """PostgreSQL's engine, which reads the owner's entries.
-
-    It has no word index, because row-level security keeps the query planner from using one.
-    """
-
-    keeps_deleted_words = False
-
-    def last_doc(self, sql: SqlRunner) -> int:
-        highest = select(func.max(search_entries.c.doc)).where(mine(search_entries))
-        return sql.execute(highest).scalar() or 0
-
-    def add(self, sql: SqlRunner, entries: Sequence[Mapping[str, Any]]) -> None:
-        pass
-
-    def lookup(
-        self, sql: SqlRunner, words: Sequence[Word], below: int, enough: int | None
-    ) -> IndexLookup | None:
-        return None
-
-    def purge_step(self, sql: SqlRunner, is_first: bool) -> bool:
         return True

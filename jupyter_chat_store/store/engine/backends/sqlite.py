@@ -18,7 +18,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from ....errors import ConflictError, UnavailableError
 from ...settings import DEFAULT_OWNER, StoreSettings
 from ..findings import Finding
-from ..prepared import Size, Utf8
+from ..prepared import Among, Size, Utf8
 from ..sql_runner import SqlRunner, driver_of
 from .base import Address, Backend, names_our_table
 from .fts5 import Fts5Engine
@@ -52,6 +52,12 @@ def _compile_utf8(element: Utf8, compiler: SQLCompiler, **options: Any) -> str:
 @compiles(Size, "sqlite")
 def _compile_size(element: Size, compiler: SQLCompiler, **options: Any) -> str:
     return f"length({compiler.process(element.clauses, **options)})"
+
+
+@compiles(Among, "sqlite")
+def _compile_among(element: Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, numbers = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} IN (SELECT value FROM json_each('[' || {numbers} || ']'))"
 
 
 class SQLite(Backend):

@@ -1,6 +1,8 @@
-"""Adds the former locations of renamed chats, and clears hashes that were made of unmasked text.
+"""Adds the former locations of renamed chats, and stems and indexes for search. Also clears hashes
+that were made of unmasked text.
 
-It is additive: release 0.1.0 can go on using the database.
+It is additive: release 0.1.0 can go on using the database. It reindexes nothing, but only puts
+every conversation in the backlog of `search/stemming.py`.
 """
 
 import sqlalchemy as sa
@@ -13,11 +15,121 @@ down_revision = "0001"
 TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 HOST_HASH_LENGTH = 84
 
+# What the triggers do. They are triggers so that release 0.1.0 does these things too.
+QUEUE_FOR_STEMMING = """
+    UPDATE chat_conversations SET unstemmed = 'recent' WHERE owner = new.owner AND id = new.id"""
+FORGET_ATTACHMENT = """
+    DELETE FROM chat_search_stems WHERE owner = old.owner AND doc = (
+        SELECT e.doc FROM chat_messages m JOIN chat_search_entries e
+            ON e.owner = m.owner AND e.conversation_id = m.conversation_id AND e.seq = m.seq
+        WHERE m.owner = old.owner AND m.conversation_id = old.conversation_id
+            AND m.id = old.message_id
+    )"""
+# Each trigger's name, event, condition and action.
+TRIGGERS = (
+    (
+        "chat_search_queue",
+        "UPDATE OF indexed_version ON chat_conversations",
+        "new.unstemmed IS NULL",
+        QUEUE_FOR_STEMMING,
+    ),
+    (
+        "chat_search_attachment_deleted",
+        "DELETE ON chat_attachments",
+        "old.message_id IS NOT NULL",
+        FORGET_ATTACHMENT,
+    ),
+    (
+        "chat_search_attachment_moved",
+        "UPDATE OF message_id ON chat_attachments",
+        "old.message_id <> coalesce(new.message_id, '')",
+        FORGET_ATTACHMENT,
+    ),
+)
+
+# The keys of a row in PostgreSQL's indexes. Each begins with a hash of the owner, so a search reads
+# only its own owner's part of the index. One key names the row's block of 2,048 docs, so that the
+# newest rows can be found first. A tsvector has no room for a very long text, which gets the key
+# `*` in place of its words, and is checked by reading it.
+LONGEST_INDEXED = 150_000
+KEYS_FUNCTION = f"""
+CREATE FUNCTION chat_search_keys(owner text, doc bigint, words text) RETURNS tsvector
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN array_to_tsvector(string_to_array(ltrim(replace(
+    ' @' || (doc / 2048)::text
+        || CASE WHEN octet_length(words) > {LONGEST_INDEXED} THEN ' *' ELSE rtrim(words) END,
+    ' ', ' ' || to_hex(hashtext(owner)) || ':'
+)), ' '))
+"""
+# Gives the highest docs under `below` that have all the words and prefixes. It bypasses row-level
+# security, so it first applies the policies' rule to its caller, and gives nothing to anyone else.
+FIND_FUNCTION = """
+CREATE FUNCTION chat_search_find_{column}(
+    whose text, whole_words text[], prefixes text[], below bigint, wanted bigint
+) RETURNS bigint[] LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = {search_path} SET enable_seqscan = off SET jit = off SET work_mem = '32MB'
+SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    caller text := coalesce(nullif(current_setting('role'), 'none'), session_user);
+    opening text := '''' || to_hex(hashtext(whose)) || ':';
+    docs bigint[] := ARRAY[]::bigint[];
+    terms tsquery;
+    patterns text[];
+    query tsquery;
+    newest bigint;
+    blocks bigint := 1;
+BEGIN
+    IF NOT (
+        EXISTS (SELECT FROM chat_logins WHERE login = caller AND owner = whose)
+        OR pg_has_role(caller, current_user, 'USAGE')
+        OR EXISTS (SELECT FROM pg_roles WHERE rolname = caller AND rolbypassrls)
+    ) THEN
+        RETURN docs;
+    END IF;
+    SELECT
+        string_agg(opening || translate(word, '''' || chr(92), '') || ending, ' & ')::tsquery
+            || (opening || '*''')::tsquery,
+        array_agg('% ' || word || pattern_ending)
+    INTO terms, patterns FROM (
+        SELECT unnest(whole_words), '''', ' %' UNION ALL SELECT unnest(prefixes), ''':*', '%'
+    ) AS given (word, ending, pattern_ending);
+    SELECT max(doc) / 2048 INTO newest FROM chat_search_entries WHERE owner = whose AND doc < below;
+    WHILE newest >= 0 AND cardinality(docs) < wanted LOOP
+        query := terms;
+        IF blocks <= least(newest, 64) THEN
+            SELECT terms && string_agg(opening || '@' || block || '''', ' | ')::tsquery INTO query
+            FROM generate_series(newest - blocks + 1, newest) AS block;
+        ELSE
+            blocks := newest + 1;
+        END IF;
+        -- Adding '' and 0 keeps the planner from choosing a B-tree over the GIN index.
+        docs := docs || ARRAY(
+            SELECT doc FROM {table}
+            WHERE {condition} AND chat_search_keys(owner, doc, {column}) @@ query
+                AND owner || '' = whose AND doc + 0 < least(below, (newest + 1) * 2048)
+                AND (octet_length({column}) <= {longest} OR {column} LIKE ALL (patterns))
+            ORDER BY doc + 0 DESC LIMIT wanted - cardinality(docs)
+        );
+        newest := newest - blocks;
+        -- Next, read about as many blocks as are likely to hold the rest.
+        blocks := least(blocks * 8, blocks * wanted / (cardinality(docs) + 1) + 1);
+    END LOOP;
+    RETURN docs;
+END $$
+"""
+
 
 def upgrade() -> None:
     _add_former_locations()
     _forget_guessable_hashes()
-    if op.get_context().dialect.name == "sqlite":
+    _add_stems()
+    _add_filter_indexes()
+    if op.get_context().dialect.name == "postgresql":
+        _confine_to_owners("chat_former_locations", "chat_search_stems")
+        _add_postgresql_search()
+    else:
+        _add_sqlite_triggers()
         # Have housekeeping clear the file's free space, where 0.1.0 could leave deleted text.
         op.execute(
             "UPDATE chat_store_info SET erasures = erasures + 1"
@@ -35,10 +147,13 @@ def _add_former_locations() -> None:
         sa.ForeignKeyConstraint(["owner", "conversation_id"], conversation, ondelete="CASCADE"),
         sa.Index("chat_former_locations_by_hash", "owner", "location_hash"),
     )
-    if op.get_context().dialect.name == "postgresql":
-        mine = "owner = (SELECT owner FROM chat_logins WHERE login = current_user)"
-        op.execute("ALTER TABLE chat_former_locations ENABLE ROW LEVEL SECURITY")
-        op.execute(f"CREATE POLICY own_rows ON chat_former_locations USING ({mine})")
+
+
+def _confine_to_owners(*tables: str) -> None:
+    mine = "owner = (SELECT owner FROM chat_logins WHERE login = current_user)"
+    for table in tables:
+        op.execute(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY")
+        op.execute(f"CREATE POLICY own_rows ON {table} USING ({mine})")
 
 
 def _forget_guessable_hashes() -> None:
@@ -62,3 +177,88 @@ def _forget_guessable_hashes() -> None:
         )
         """
     )
+
+
+def _add_stems() -> None:
+    entry = ["chat_search_entries.owner", "chat_search_entries.doc"]
+    op.create_table(
+        "chat_search_stems",
+        sa.Column("owner", TEXT, primary_key=True),
+        sa.Column("doc", sa.BigInteger, primary_key=True),
+        sa.Column("length", sa.BigInteger, nullable=False),
+        sa.Column("counts", sa.LargeBinary, nullable=False),
+        sa.Column("stems", TEXT, nullable=False),
+        sa.Column("file_text", TEXT),
+        sa.ForeignKeyConstraint(["owner", "doc"], entry, ondelete="CASCADE"),
+    )
+    op.add_column("chat_conversations", sa.Column("stemmed_version", sa.BigInteger))
+    op.add_column("chat_conversations", sa.Column("unstemmed", TEXT))
+    op.execute("UPDATE chat_conversations SET unstemmed = 'backlog'")
+    op.execute(
+        "CREATE INDEX chat_conversations_unstemmed ON chat_conversations (owner, unstemmed, id)"
+        " WHERE unstemmed IS NOT NULL"
+    )
+
+
+def _add_filter_indexes() -> None:
+    op.create_index("chat_tags_by_tag", "chat_tags", ["owner", "tag", "conversation_id"])
+    for name, key in {
+        "time": "created_at",
+        "role": "role",
+        "model": "substr(model, 1, 200)",
+    }.items():
+        op.execute(
+            f"CREATE INDEX chat_search_entries_by_{name} ON chat_search_entries (owner, {key})"
+        )
+
+
+def _add_sqlite_triggers() -> None:
+    op.add_column("chat_search_entries", sa.Column("outside_index", sa.Boolean))
+    for name, event, condition, action in TRIGGERS:
+        op.execute(f"CREATE TRIGGER {name} AFTER {event} WHEN {condition} BEGIN {action}; END")
+    # See `backends/fts5.py` for how stems are kept in the word index.
+    op.execute(
+        f"""
+        CREATE TRIGGER chat_search_forget_stems AFTER DELETE ON chat_search_stems BEGIN
+            INSERT INTO chat_search_words (chat_search_words, rowid, words) VALUES (
+                'delete',
+                old.doc - {2**60},
+                replace(rtrim(old.stems), ' ', ' ' || char(183) || hex(old.owner) || 'x')
+            );
+        END
+        """
+    )
+
+
+def _add_postgresql_search() -> None:
+    # Temporary tables come last, or a user could have a function use theirs in place of ours.
+    schema = op.get_bind().scalar(sa.text("SELECT quote_ident(current_schema())"))
+    search_path = f"{schema}, pg_temp"
+    statements = [
+        # This marks the present entries without rewriting them, and leaves new entries unmarked.
+        "ALTER TABLE chat_search_entries ADD COLUMN outside_index boolean DEFAULT true",
+        "ALTER TABLE chat_search_entries ALTER COLUMN outside_index DROP DEFAULT",
+        KEYS_FUNCTION,
+    ]
+    for table, column, condition in (
+        ("chat_search_entries", "words", "outside_index IS NULL"),
+        ("chat_search_stems", "stems", "true"),
+    ):
+        names = {"table": table, "column": column, "condition": condition}
+        statements += [
+            # Every lookup reads the whole list of pending keys, so that is kept short.
+            f"CREATE INDEX {table}_gin ON {table}"
+            f" USING gin (chat_search_keys(owner, doc, {column}))"
+            f" WITH (gin_pending_list_limit = 256) WHERE {condition}",
+            FIND_FUNCTION.format(**names, search_path=search_path, longest=LONGEST_INDEXED),
+            f"GRANT EXECUTE ON FUNCTION chat_search_keys, chat_search_find_{column} TO PUBLIC",
+        ]
+    for name, event, condition, action in TRIGGERS:
+        statements += [
+            f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql"
+            f" SET search_path = {search_path} AS $$ BEGIN {action}; RETURN NULL; END $$",
+            f"CREATE TRIGGER {name} AFTER {event} FOR EACH ROW WHEN ({condition})"
+            f" EXECUTE FUNCTION {name}()",
+        ]
+    for statement in statements:
+        op.execute(sa.text(statement.replace(":", r"\:")))

@@ -1,0 +1,66 @@
+"""Runs the two steps of indexing as a series of small commits, so that other writes get between."""
+
+import asyncio
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from ...errors import UnavailableError
+from ..attachments.text import read_text
+from ..engine.database import Database
+from ..engine.transaction import Transaction
+from . import indexing, stemming
+
+_STORAGE_WAIT = 5.0
+
+
+def is_behind(tx: Transaction) -> bool:
+    """Whether there are changes that a search must wait for."""
+    return indexing.is_behind(tx) or stemming.is_waiting(tx, "recent")
+
+
+class Indexer:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def catch_up(self) -> None:
+        """Index all that was written before this call, apart from the backlog."""
+        while not await self._database.write(indexing.catch_up):
+            pass
+        await self._stem("recent", math.inf)
+
+    async def work_on_backlog(self, seconds: float) -> bool:
+        """Reindex for about this long. Returns True if there is more that can be done now."""
+        if not await self._database.read(partial(stemming.is_waiting, queue="backlog")):
+            return False
+        return not await self._stem("backlog", time.monotonic() + seconds)
+
+    async def _stem(self, queue: stemming.Queue, deadline: float) -> bool:
+        """Go through a queue. Returns False if the deadline came first."""
+        after, has_storage = "", True
+        texts: dict[str, str] | None = {}
+        while time.monotonic() < deadline:
+            step = partial(stemming.catch_up, queue=queue, after=after, texts=texts or {})
+            progress = await self._database.write(step)
+            if progress.is_done:
+                return True
+            after = progress.after
+            if progress.blocked and progress.wanted:
+                texts = await self._read_texts(progress.wanted) if has_storage else None
+                if texts is None:
+                    after, has_storage = progress.blocked, False
+                    await self._database.write(partial(stemming.postpone, conversation_id=after))
+        return False
+
+    async def _read_texts(self, hashes: Sequence[str]) -> dict[str, str] | None:
+        """The attachments' masked text by their hashes, or None if their storage is failing."""
+        context = await self._database.use(lambda opened: opened.context)
+        with suppress(UnavailableError, TimeoutError):
+            async with asyncio.timeout(_STORAGE_WAIT):
+                texts = [await asyncio.to_thread(read_text, context.blobs, h) for h in hashes]
+            return dict(
+                zip(hashes, await asyncio.to_thread(context.masker.mask, texts), strict=True)
+            )
+        return None
