@@ -102,7 +102,9 @@ class Rig:
         return re.findall(r"^\[\w [^]]* ChatStoreExtension\].*", self.server.log.read_text(), re.M)
 
     def our_errors(self):
-        in_tracebacks = re.findall(r".*File .*jupyter_chat_store/.*", self.server.log.read_text())
+        # A provider's error passes through the wrappers in the HTTP clients.
+        ours = r".*File .*jupyter_chat_store/(?!listeners/wire/(?:tapping|httpx)).*"
+        in_tracebacks = re.findall(ours, self.server.log.read_text())
         return in_tracebacks + [line for line in self.our_log() if line.startswith("[E")]
 
     def _reply(self, request):

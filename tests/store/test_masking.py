@@ -12,7 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from jupyter_chat_store.errors import ConflictError, UnavailableError
-from jupyter_chat_store.records import Message
+from jupyter_chat_store.records import Generation, Message
 from jupyter_chat_store.store import ChatFile, Lineage, Seen
 from jupyter_chat_store.store.masking.masked_text import TIMEOUT_MASK
 from jupyter_chat_store.store.masking.masker import Masker
@@ -68,6 +68,15 @@ def test_json_inside_a_string_is_masked_at_any_depth(mask, depth, ensure_ascii):
 )
 def test_only_the_match_is_changed(mask, text, masked):
     assert mask(text) == masked
+
+
+def test_a_calls_parameters_tags_and_metadata_are_masked(mask):
+    def call(text):
+        fields = {"parameters": {"tools": [text]}, "tags": [text], "metadata": {"user": text}}
+        return Generation(id="1", created_at=None, **fields)
+
+    assert mask(call("zoe@example.org")) == call(MASK)
+    assert mask(Generation()).tags is None
 
 
 def test_a_pattern_may_still_describe_json_as_it_is_written():

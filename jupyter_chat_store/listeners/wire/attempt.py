@@ -123,8 +123,10 @@ class Attempt:
         if body is None or not data:
             return
         body.feed(data)
-        if call.first_token_ms is None and body.stream and body.stream.has_output:
-            call.first_token_ms = call.elapsed_ms()
+        if stream := body.stream:
+            call.stream_ended = stream.is_whole
+            if call.first_token_ms is None and stream.has_output:
+                call.first_token_ms = call.elapsed_ms()
         if body.is_over:  # The SDKs stop reading here.
             self.end()
 
@@ -172,7 +174,6 @@ class Attempt:
         """Put what has arrived of a stream into the call."""
         if self._body and self._body.stream:
             self._take(self._body.stream.response())
-            self._call.stream_ended = self._body.stream.is_whole
 
     def _take(self, response: JsonObject) -> None:
         """Put the response into the call, with what only the request and the headers can tell."""

@@ -36,7 +36,7 @@ _TEXT_FIELDS: dict[type, tuple[str, ...]] = {
     Attachment: ("name", "metadata"),
     Author: ("name",),
     Feedback: ("comment",),
-    Generation: ("raw", "cost_source"),
+    Generation: ("raw", "cost_source", "parameters", "tags", "metadata"),
     Step: ("text", "reasoning", "original"),
     ToolCall: ("name", "arguments", "result"),
 }
@@ -128,7 +128,7 @@ def _rewritten(value: Any, rewrite: Callable[[str], str], in_original: bool = Fa
         return copy
     if names := _TEXT_FIELDS.get(type(value)):
         fields = {n: _rewritten(getattr(value, n), rewrite, n == "original") for n in names}
-        if "tags" in fields:
+        if fields.get("tags"):
             fields["tags"] = [_shortened(tag) for tag in fields["tags"]]
         return replace(value, **fields)
     return value
