@@ -10,7 +10,9 @@ shared by the store, the importers, the listeners and the client.
 - `openai_messages.py` reads OpenAI-style messages, as found in prompts and in files.
 - `langchain.py` and `litellm.py` read what those libraries add to a response, and
   `responses.py` turns a library's response object into JSON.
-- `pricing.py` works out costs, and `payload.py` reads JSON that may have any shape.
+- `pricing.py` works out costs. `billing.py` tells it what a call is charged for, and
+  `price_list.py` looks that up in genai-prices.
+- `payload.py` reads JSON that may have any shape.
 
 Hooking into a library's calls is in `listeners/`, and file formats are in `formats/`.
 """

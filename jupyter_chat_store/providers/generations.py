@@ -9,11 +9,12 @@ from ..records import Generation, JsonObject
 from . import langchain, litellm
 from .payload import Payload
 from .shapes import shape_of
+from .shapes.openai_chat import used_own_key
+from .shapes.openai_responses import TOOL_USES, tool_uses
 from .summary import Summary, known
 
 _PRIVATE_KEYS = frozenset(
-    {"headers", "httpheaders", "response_headers", "_hidden_params", "_request_id"}
-    | {"_provider", "_cache_hit", "wire"}
+    {"headers", "httpheaders", "response_headers", "_hidden_params", "_request_id"} | {"wire"}
 )
 # Lists of alternative replies, and the keys under which each holds its text.
 _ALTERNATIVES = ("choices", "candidates")
@@ -46,11 +47,27 @@ def summarized(generation: Generation) -> Generation:
 def is_cache_hit(raw: Any) -> bool:
     """Whether a payload is an answer from LiteLLM's or LangChain's own cache."""
     payload = Payload(raw)
-    marks = ("_cache_hit", "_hidden_params.cache_hit", "litellm._hidden_params.cache_hit")
+    marks = (
+        "_cache_hit",
+        "generation_info._cache_hit",
+        "_hidden_params.cache_hit",
+        "litellm._hidden_params.cache_hit",
+    )
     # LangChain marks a message from its cache only by giving it a cost of 0.
     return (
         any(payload.get(m) is True for m in marks) or payload.get("usage_metadata.total_cost") == 0
     )
+
+
+def has_callers_cost(generation: Generation) -> bool:
+    """Whether a posted generation's cost is its caller's own, rather than its library's.
+
+    A notebook's recorder posts the library's cost, which the admin's prices must still overrule.
+    """
+    if generation.cost_usd is None or generation.cost_source != "library":
+        return generation.cost_usd is not None
+    reported = _summarize(generation.source, Payload(generation.raw)).get("cost_usd")
+    return generation.cost_usd != reported
 
 
 def from_generation_info(info: JsonObject, **fields: Any) -> Generation:
@@ -67,7 +84,8 @@ def generation_info(generation: Generation) -> JsonObject:
     if generation.source == "langchain" and "error" not in Payload(raw):
         raw = langchain.generation_info(Payload(raw))
     info: JsonObject = _without(response_without_content(raw), _PRIVATE_KEYS)
-    return info
+    # A chat file may be imported elsewhere, where this is all that is known of the call.
+    return info | {"_cache_hit": True} if is_cache_hit(generation.raw) else info
 
 
 def response_without_content(response: Any) -> JsonObject:
@@ -79,6 +97,8 @@ def response_without_content(response: Any) -> JsonObject:
     for key in _ALTERNATIVES:
         if isinstance(rest.get(key), list):
             rest[key] = [_without(item, _TEXT_KEYS) for item in rest[key]]
+    if uses := tool_uses(Payload(response).items("output")):
+        rest[TOOL_USES] = dict(uses)
     return rest
 
 
@@ -91,15 +111,27 @@ def _without(value: Any, keys: frozenset[str]) -> Any:
 def _summarize(source: str, raw: Payload) -> Summary:
     summary = _as_reported(source, raw)
     if wire := raw.object("wire"):
-        # A library may rename the model, make up an id or lose counts. The wire has the provider's
-        # own. But it is kept without its content, so it can't tell a tool call from a plain stop.
-        heard = _as_reported("other", Payload(wire))
-        heard["provider"] = (
-            Payload(wire).text("_provider") or summary.get("provider") or heard.get("provider")
-        )
-        heard["finish_reason"] = summary.get("finish_reason") or heard.get("finish_reason")
-        summary = known(summary, heard)
+        summary = _corrected(summary, Payload(wire))
     return summary | _NOTHING_SPENT if is_cache_hit(raw.value) else summary
+
+
+def _corrected(library: Summary, wire: Payload) -> Summary:
+    """Correct a library's account by the wire's, since it may make up ids or lose counts."""
+    heard = _as_reported("other", wire)
+    counts = heard.get("input_tokens"), heard.get("output_tokens")
+    has_other_counts = counts != (library.get("input_tokens"), library.get("output_tokens"))
+    if (None not in counts and has_other_counts) or used_own_key(Payload(wire.get("usage"))):
+        library = library | Summary(cost_usd=None)  # It is the cost of something else.
+    return known(
+        library,
+        heard,
+        # A shape says less about the seller than a library does. And the wire's payload is kept
+        # without its content, so it can't tell a tool call from a plain stop.
+        Summary(
+            provider=wire.text("_provider") or library.get("provider"),
+            finish_reason=library.get("finish_reason"),
+        ),
+    )
 
 
 def _as_reported(source: str, raw: Payload) -> Summary:

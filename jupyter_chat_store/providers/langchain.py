@@ -3,14 +3,14 @@
 Its payload has four parts: `generation_info`, `response_metadata`, `usage_metadata` and
 `llm_output`. Each integration (such as langchain-anthropic) fills them differently, and passes on
 some of its provider's keys. A call that went through LiteLLM has that library's response as a fifth
-part, `litellm`.
+part, `litellm`. One that was heard on the wire has the provider's response as `wire`.
 """
 
 from typing import Any
 
 from .litellm import split_model
 from .payload import Payload, total
-from .shapes import openai_chat, shape_of
+from .shapes import anthropic, openai_chat, shape_of
 from .summary import Content, Summary, finish_reason, known
 
 # LangChain's name for an integration, and LiteLLM's name for that provider, which we store.
@@ -28,27 +28,40 @@ def generation_info(raw: Payload) -> dict[str, Any]:
     return raw.object("response_metadata") | raw.object("generation_info")
 
 
+def passed_on(raw: Payload) -> dict[str, Any]:
+    """All the metadata in a payload, with the provider's own keys among it."""
+    return raw.object("llm_output") | generation_info(raw)
+
+
 def summarize(raw: Payload) -> Summary:
     """Summarize a payload. LangChain's own fields win over those that it passes on."""
-    info = Payload(raw.object("llm_output") | generation_info(raw))
+    info = Payload(passed_on(raw))
     shape = shape_of(info)
     native = shape.summarize(info) if shape else Summary()
     spelling = info.text("finish_reason", "stop_reason", "stopReason", "done_reason")
-    model = _once(info.text("model_name", "model", "model_id"))
-    provider, model = name_model(_once(info.text("model_provider")), model)
+    model = once(info.text("model_name", "model", "model_id"))
+    provider, model = name_model(once(info.text("model_provider")), model)
     reason = info.text("normalized_finish_reason", "incomplete_details.reason") or spelling
-    return known(
+    usage = Payload(info.object("token_usage", "usage"))
+    # LangChain's counts may leave out Anthropic's compaction, which is billed.
+    has_iterations = usage.items("iterations") and "prompt_tokens" not in usage
+    summary = known(
         native,
-        _reported_tokens(Payload(info.object("token_usage", "usage"))),
+        _reported_tokens(usage),
         _tokens(Payload(raw.get("usage_metadata")), info),
+        anthropic.tokens(usage) if has_iterations else Summary(),
         Summary(
-            provider=provider,
+            provider=info.text("_provider") or provider,
             model=model,
-            finish_reason=finish_reason(_once(reason)),
-            response_id=openai_chat.providers_id(_once(info.text("id", "response_id"))),
+            finish_reason=finish_reason(once(reason)),
+            response_id=openai_chat.providers_id(once(info.text("id", "response_id"))),
             request_id=info.text("request_id", "headers.x-request-id", "headers.request-id"),
-            cost_usd=info.cost("response_cost", "token_usage.cost"),
         ),
+    )
+    # langchain-openrouter moves the cost out of the usage, and up among its own keys.
+    charged = usage if "cost" in usage or "cost" not in info else info
+    return summary | Summary(
+        cost_usd=openai_chat.reported_cost(charged, info.cost("response_cost"))
     )
 
 
@@ -114,7 +127,12 @@ def _reported_tokens(usage: Payload) -> Summary:
 def _tokens(usage: Payload, info: Payload) -> Summary:
     """The token counts in LangChain's own `usage_metadata`."""
     sent = usage.count("input_tokens")
-    cached = usage.count("input_token_details.cache_read")
+    # langchain-openai puts the name of a service tier before the names of these two details.
+    tiers = ("", "priority_", "flex_")
+    cached = usage.count(*(f"input_token_details.{tier}cache_read" for tier in tiers))
+    thought = usage.count(*(f"output_token_details.{tier}reasoning" for tier in tiers))
+    in_all = usage.count("total_tokens")
+    received = openai_chat.with_reasoning(sent, usage.count("output_tokens"), thought, in_all)
     written = usage.count("input_token_details.cache_creation")
     if not written:
         # For Anthropic, LangChain moves cache writes to a key for each cache lifetime.
@@ -125,23 +143,21 @@ def _tokens(usage: Payload, info: Payload) -> Summary:
     if sent is not None and in_cache:
         # langchain-aws 0.2 leaves cached tokens out of `input_tokens`. We detect that from the
         # other token counts.
-        sums_apart = usage.count("total_tokens") == total(
-            sent, in_cache, usage.count("output_tokens")
-        )
+        sums_apart = in_all == total(sent, in_cache, received)
         as_reported = sent == info.count("usage.prompt_tokens", "usage.input_tokens")
         if sent < in_cache or sums_apart or as_reported:
             sent = total(sent, in_cache)
     return Summary(
         # No call has an empty prompt: 0 is what a stream shows when it never got the figure.
         input_tokens=sent or None,
-        output_tokens=usage.count("output_tokens") if usage.count("total_tokens") != 0 else None,
+        output_tokens=received if in_all != 0 else None,
         cached_input_tokens=cached,
         cache_write_tokens=written,
-        reasoning_tokens=usage.count("output_token_details.reasoning"),
+        reasoning_tokens=thought,
     )
 
 
-def _once(text: str | None) -> str | None:
+def once(text: str | None) -> str | None:
     """Turn "stopstop" into "stop". LangChain joins a string that several chunks of a stream had."""
     if not text:
         return None

@@ -1,6 +1,7 @@
 """What LiteLLM adds to a response: a prefix on the model's name, and its hidden parameters."""
 
 from .payload import Payload
+from .shapes.openai_chat import reported_cost
 from .summary import Summary
 
 # Providers that LiteLLM puts before a model's name. A slash alone proves nothing:
@@ -37,7 +38,7 @@ def summarize(response: Payload) -> Summary:
         provider=_ROUTES.get(provider or "", provider),
         model=model,
         request_id=request_id(hidden),
-        cost_usd=hidden.cost("response_cost"),
+        cost_usd=reported_cost(Payload(response.get("usage")), hidden.cost("response_cost")),
     )
 
 

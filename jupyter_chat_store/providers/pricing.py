@@ -1,84 +1,88 @@
 """Works out what a model call cost.
 
-The admin's prices come first, then the cost that the call's library reported, and then the price
-list of the optional genai-prices package.
+The admin's prices come first, then the cost that the call's library reported, and then the list in
+`price_list.py`. A cost is always the whole cost: if some part of a call has no price, it is None.
 """
 
-import importlib
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from functools import cache
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..records import MAX_AMOUNT, Amount, Generation
+from .billing import Bill, Pass, bill_of
 from .generations import is_cache_hit
+from .price_list import listed_cost
 
 
-class Price(Struct, kw_only=True, forbid_unknown_fields=True):
+class Rates(Struct, kw_only=True, forbid_unknown_fields=True):
     """US dollars for a million tokens. Cached and cache-write tokens cost `input` by default."""
 
     input: Amount
     output: Amount
     cached_input: Amount | None = None
     cache_write: Amount | None = None
+    cache_write_1h: Amount | None = None
+    web_search: Amount | None = None
+    """US dollars for one search."""
+
+
+class Price(Rates, kw_only=True):
+    """A model's standard rates, and its rates in other service tiers, by the tier's name."""
+
+    tiers: dict[str, Rates] = {}
 
 
 def priced(call: Generation, prices: Mapping[str, Price]) -> Generation:
     """A copy of `call` with the best cost there is. A cost that it has counts as its library's."""
-    if call.model is None or call.input_tokens is None or call.output_tokens is None:
+    if is_cache_hit(call.raw) or (bill := bill_of(call)) is None:
         return call
-    if is_cache_hit(call.raw):
+    if _own_price(call.provider, bill.passes[0].model, prices):
+        return _with_cost(call, _own_cost(bill, call.provider, prices), "prices")
+    # LiteLLM's estimate silently leaves out whatever it has no price for, such as web searches.
+    if call.cost_usd is not None and (bill.is_plain or bill.has_providers_cost):
         return call
-    if price := _own_price(call, prices):
-        cached, written = call.cached_input_tokens or 0, call.cache_write_tokens or 0
-        parts = (
-            (max(call.input_tokens - cached - written, 0), price.input),
-            (cached, price.cached_input),
-            (written, price.cache_write),
-            (call.output_tokens, price.output),
-        )
-        cost = sum(tokens * (price.input if rate is None else rate) for tokens, rate in parts)
-        return replace(call, cost_usd=min(round(cost / 1e6, 12), MAX_AMOUNT), cost_source="prices")
-    if call.cost_usd is None and (listed := _listed_cost(call)) is not None:
-        return replace(call, cost_usd=listed, cost_source="genai-prices")
-    return call
+    return _with_cost(call, listed_cost(bill, call.provider, call.created_at), "genai-prices")
 
 
-def _own_price(call: Generation, prices: Mapping[str, Price]) -> Price | None:
-    """The admin's price for the call's model. An exact name wins over a glob."""
-    names = (f"{call.provider}/{call.model}", call.model or "")
+def _with_cost(call: Generation, cost: float | None, source: str) -> Generation:
+    return replace(call, cost_usd=cost, cost_source=None if cost is None else source)
+
+
+def _own_price(provider: str | None, model: str, prices: Mapping[str, Price]) -> Price | None:
+    """The admin's price for a model. An exact name wins over a glob."""
+    names = (f"{provider}/{model}", model)
     exact = (prices[name] for name in names if name in prices)
     globbed = (p for key, p in prices.items() if any(fnmatchcase(name, key) for name in names))
     return next(exact, None) or next(globbed, None)
 
 
-def _listed_cost(call: Generation) -> float | None:
-    """The call's cost by genai-prices, if that is installed and knows the model."""
-    library = _genai_prices()
-    if library is None:
-        return None
-    usage = library.Usage(
-        input_tokens=call.input_tokens,
-        output_tokens=call.output_tokens,
-        cache_read_tokens=call.cached_input_tokens,
-        cache_write_tokens=call.cache_write_tokens,
+def _own_cost(bill: Bill, provider: str | None, prices: Mapping[str, Price]) -> float | None:
+    """The cost by the admin's prices, or None if they lack a rate that the call needs."""
+    cost = 0.0
+    for used in bill.passes:
+        price = _own_price(provider, used.model, prices)
+        rates = price.tiers.get(bill.tier) if price and bill.tier else price
+        if rates is None or (part := _cost_at(rates, used)) is None:
+            return None
+        cost += part
+    return min(round(cost, 12), MAX_AMOUNT)
+
+
+def _cost_at(rates: Rates, used: Pass) -> float | None:
+    cached, written = used.cached_input_tokens, used.cache_write_tokens
+    for_an_hour = used.hour_cache_write_tokens
+    per_million = (
+        (max(used.input_tokens - cached - written, 0), rates.input),
+        (cached, rates.input if rates.cached_input is None else rates.cached_input),
+        (written - for_an_hour, rates.input if rates.cache_write is None else rates.cache_write),
+        (for_an_hour, rates.cache_write_1h),
+        (used.output_tokens, rates.output),
     )
-    try:
-        found = library.calc_price(
-            usage, call.model, provider_id=call.provider, genai_request_timestamp=call.created_at
-        )
-    except Exception:  # An unknown model, or counts that don't add up. Store the call anyway.
+    parts = [(tokens / 1e6, rate) for tokens, rate in per_million]
+    for name, count in used.extras.items():
+        parts.append((count, rates.web_search if name == "web_searches" else None))
+    if any(amount and rate is None for amount, rate in parts):
         return None
-    return float(found.total_price)
-
-
-@cache
-def _genai_prices() -> Any:
-    """The genai-prices package, or None. It is imported late, which saves most of a second."""
-    try:
-        return importlib.import_module("genai_prices")
-    except ImportError:
-        return None
+    return sum(amount * (rate or 0) for amount, rate in parts)

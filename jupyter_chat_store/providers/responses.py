@@ -7,6 +7,7 @@ from ..records import Source
 from . import litellm
 from .payload import Payload
 from .shapes import embeddings, shape_of
+from .shapes.openai_responses import TOOL_USES, tool_uses
 
 
 def source_of(response: object) -> Source:
@@ -21,11 +22,15 @@ def source_of(response: object) -> Source:
 def payload_of(response: Any) -> Any:
     """A response as JSON, with the few private attributes that are worth keeping."""
     if source_of(response) == "langchain":
-        parts = ("response_metadata", "usage_metadata")
-        return json_safe({part: getattr(response, part, None) for part in parts})
+        return _langchain_payload(response)
+    if getattr(response, "object", None) == "list" and hasattr(response, "model_copy"):
+        response = response.model_copy(update={"data": []})  # Converting vectors takes seconds.
     raw = json_safe(response)
     if not isinstance(raw, dict):
         return raw
+    if source_of(response) == "litellm" and raw.get("object") == "response":
+        # LiteLLM gives its callbacks another class of usage, whose counts a dump leaves out.
+        raw["usage"] = json_safe(getattr(response, "usage", None))
     if shape_of(Payload(raw)) is embeddings:
         raw = embeddings.without_vectors(raw)
     if request_id := getattr(response, "_request_id", None):
@@ -38,4 +43,17 @@ def payload_of(response: Any) -> Any:
         raw["_hidden_params"]["request_id"] = litellm.request_id(hidden)
         if hidden.get("cache_hit") is True:
             raw["_hidden_params"]["cache_hit"] = True
+    return raw
+
+
+def _langchain_payload(message: object) -> Any:
+    raw = json_safe(
+        {part: getattr(message, part, None) for part in ("response_metadata", "usage_metadata")}
+    )
+    # Depending on its `output_version`, LangChain keeps the Responses API's items in either place.
+    fields = Payload(
+        {name: getattr(message, name, None) for name in ("content", "additional_kwargs")}
+    )
+    if uses := tool_uses(fields.items("content") + fields.items("additional_kwargs.tool_outputs")):
+        raw[TOOL_USES] = dict(uses)
     return raw

@@ -70,7 +70,8 @@ class StoreSettings(LoggingConfigurable):
     ).tag(config=True)
     prices = Dict(
         help="""US dollars for a million tokens, by model, `provider/model` or glob. Each has
-        `input` and `output`, and may have `cached_input` and `cache_write`."""
+        `input` and `output`, and may have `cached_input`, `cache_write`, `cache_write_1h`,
+        `web_search` (for one search) and `tiers` (such rates by service tier)."""
     ).tag(config=True)
     redact_patterns = List(Unicode(), help="Regular expressions to mask in all stored text.").tag(
         config=True

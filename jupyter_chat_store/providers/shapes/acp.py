@@ -1,6 +1,7 @@
 """The usage of one turn of an agent that speaks the Agent Client Protocol (ACP).
 
-Such an agent reports running totals. `hosts/acp.py` puts one turn's share in `turn_usage`.
+`hosts/acp.py` puts the turn's own tokens and cost in `turn_usage`. It adds `may_be_partial` if the
+tokens might be those of only the turn's last model call.
 """
 
 from ..payload import Payload, total

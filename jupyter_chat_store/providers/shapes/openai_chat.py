@@ -71,15 +71,20 @@ def with_reasoning(
     return total(received, thought) if is_apart else received
 
 
-def reported_cost(usage: Payload) -> float | None:
-    """The cost that xAI or OpenRouter puts in a `usage` object."""
+def reported_cost(usage: Payload, estimate: float | None = None) -> float | None:
+    """The cost that xAI or OpenRouter puts in a `usage` object, or else a library's `estimate`."""
     if ticks := usage.cost("cost_in_usd_ticks"):
         return ticks / _TICKS_PER_DOLLAR
-    if usage.get("is_byok") is not True:
-        return usage.cost("cost")
+    if not used_own_key(usage):
+        return usage.cost("cost") or estimate
     # With the user's own key, `cost` is only OpenRouter's fee. The model's maker bills the rest.
     upstream = usage.cost("cost_details.upstream_inference_cost")
     return upstream and min(round(upstream + (usage.cost("cost") or 0), 12), MAX_AMOUNT)
+
+
+def used_own_key(usage: Payload) -> bool:
+    """Whether OpenRouter called the model with the user's own key for that provider."""
+    return usage.get("is_byok") is True
 
 
 def content(response: Payload) -> Content:

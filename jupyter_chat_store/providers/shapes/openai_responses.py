@@ -1,5 +1,7 @@
 """OpenAI's Responses API."""
 
+from collections import Counter
+
 from ...records import ToolCall
 from ..payload import Payload
 from ..summary import Content, Reasoning, Summary, finish_reason
@@ -10,6 +12,15 @@ CONTENT_KEYS = frozenset(
     {"output", "output_text", "input", "instructions", "prompt", "tools", "tool_choice", "text"}
     | {"metadata", "user", "safety_identifier", "prompt_cache_key"}
 )
+TOOL_USES = "_tool_uses"
+"""The key under which a payload keeps its `tool_uses` when it is stored without its output."""
+# The provider's own tools that are billed by the use, and genai-prices' names for those uses.
+_BILLED_TOOLS = {
+    "web_search_call": "web_searches",
+    "file_search_call": "storage_searches",
+    "code_interpreter_call": "code_sessions",
+    "image_generation_call": "images",
+}
 
 
 def matches(response: Payload) -> bool:
@@ -67,6 +78,14 @@ def function_calls(item: Payload) -> list[ToolCall]:
     if item.get("type") != "function_call":
         return []
     return [tool_call(item.text("call_id"), item.text("name"), item.get("arguments"))]
+
+
+def tool_uses(output: list[Payload]) -> Counter[str]:
+    """How often a response's output items used each tool that the provider bills by the use."""
+    # Reading a page that a search found is a `web_search_call` too, but is free.
+    billed = (item for item in output if item.text("action.type") in (None, "search"))
+    names = (_BILLED_TOOLS.get(item.text("type") or "") for item in billed)
+    return Counter(filter(None, names))
 
 
 def _parts(response: Payload) -> list[Payload]:

@@ -1,0 +1,103 @@
+"""Prices a call by the list of the optional genai-prices package.
+
+That package leaves out, or charges the standard rate for, whatever it has no price for. Here such a
+call has no cost instead.
+"""
+
+import importlib
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from typing import Any
+
+from .billing import Bill, Pass
+
+# Other sellers answer in these two's formats, so their names may only say which client was used.
+_CLIENTS = (None, "openai", "anthropic")
+# The list's word for a tier, where it is not `service_tier`.
+_TIER_KEYS = {("anthropic", "fast"): "speed"}
+_DEEPSEEK_WEEKENDS_SINCE = datetime(2026, 8, 23, tzinfo=UTC)
+
+
+def listed_cost(bill: Bill, provider: str | None, at: datetime) -> float | None:
+    """The whole cost by the list, if genai-prices is installed and has a price for every part."""
+    if _genai_prices() is None or bill.has_outside_charge:
+        return None
+    try:
+        return float(sum(_cost(each, bill, provider, at) for each in bill.passes))
+    except Exception:  # A price is missing, or the counts don't add up. Store the call anyway.
+        return None
+
+
+def _cost(used: Pass, bill: Bill, provider: str | None, at: datetime) -> Any:
+    """The cost of one pass. Raises `LookupError` if the list lacks a price that it needs."""
+    rates = _rates(used.model, bill.tier, provider, at)
+    apart = dict(used.extras)
+    if used.hour_cache_write_tokens:
+        apart["cache_write_1h_tokens"] = used.hour_cache_write_tokens
+    for name in apart:
+        if getattr(rates, _price_key(name), None) is None:
+            raise LookupError(name)
+    long_rates = getattr(rates.input_mtok, "tiers", ())
+    if bill.is_sum and any(used.input_tokens > rate.start for rate in long_rates):
+        raise LookupError("Whether any one pass had a long context is unknown.")
+    usage = _genai_prices().Usage(
+        input_tokens=used.input_tokens,
+        output_tokens=used.output_tokens,
+        cache_read_tokens=used.cached_input_tokens,
+        cache_write_tokens=used.cache_write_tokens,
+        **apart,
+    )
+    return rates.calc_price(usage)["total_price"]
+
+
+def _rates(model: str, tier: str | None, provider: str | None, at: datetime) -> Any:
+    """The list's rates for a model in a tier. Raises `LookupError` if it has none."""
+    seller, listed = _find(provider, model)
+    at = _billed_at(seller.id, at)
+    standard = listed.get_prices(at)
+    if tier is None:
+        return standard
+    key = "processing" if tier == "batch" else _TIER_KEYS.get((seller.id, tier), "service_tier")
+    rates = listed.get_prices(at, {key: tier})
+    # A reseller such as Azure shares the maker's standard rates, but not those of its tiers.
+    if rates == standard or not any(listed is own for own in seller.models):
+        raise LookupError(tier)
+    return rates
+
+
+def _price_key(name: str) -> str:
+    """The list's name for the price of `name`: by the million tokens, or by the thousand uses."""
+    return f"{name.removesuffix('_tokens')}_mtok" if name.endswith("_tokens") else f"{name}_kcount"
+
+
+@lru_cache(1024)
+def _find(provider: str | None, model: str) -> tuple[Any, Any]:
+    """The list's entries for the seller and the model. Raises `LookupError` if it lacks them."""
+    candidates: list[str | None] = [provider] if provider else []
+    # A name such as `deepseek-r1:8b` is Ollama's, for a model that runs on the user's own machine.
+    if provider in _CLIENTS and ":" not in model:
+        candidates = [*candidates, None, "openai"]  # With None, the list goes by the model's name.
+    library = _genai_prices()
+    for candidate in candidates:
+        try:
+            found = library.calc_price(library.Usage(), model, provider_id=candidate)
+        except LookupError:
+            continue
+        return found.provider, found.model
+    raise LookupError(model)
+
+
+def _billed_at(seller: str, at: datetime) -> datetime:
+    """The time to look prices up for. The list doesn't know that DeepSeek's weekends are cheap."""
+    at = at.astimezone(UTC)
+    is_off_peak = seller == "deepseek" and at >= _DEEPSEEK_WEEKENDS_SINCE and at.weekday() >= 5
+    return at.replace(hour=12) if is_off_peak else at
+
+
+@cache
+def _genai_prices() -> Any:
+    """The genai-prices package, or None. It is imported late, which saves most of a second."""
+    try:
+        return importlib.import_module("genai_prices")
+    except ImportError:
+        return None
