@@ -110,6 +110,10 @@ class Turn:
     def has_calls(self) -> bool:
         return bool(self._calls)
 
+    @property
+    def showed_tool_calls(self) -> bool:
+        return any(shown.message.tool_calls for shown in self._shown.values())
+
     def used(self, report: JsonObject) -> None:
         """Take the usage that the persona reports for the whole turn, unless we heard its calls."""
         if not self._calls:
@@ -126,8 +130,12 @@ class Turn:
         shown = self._shown.get(message.id)
         if shown is None:
             shown = self._shown[message.id] = Shown(message, len(self._calls))
-            shown.streamed = not (message.body or message.mime_model)
-            if (error := self._handling()) is not None:
+            shown.streamed = message.status == "streaming" or not (
+                message.body or message.mime_model
+            )
+            if message.status == "error":
+                shown.amid = "error"
+            elif (error := self._handling()) is not None:
                 shown.amid = "error" if isinstance(error, Exception) else "interrupted"
         elif message.body != shown.message.body:
             shown.message, shown.calls_before, shown.streamed = message, len(self._calls), True

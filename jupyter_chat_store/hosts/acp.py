@@ -1,6 +1,8 @@
 """Usage of personas that run an agent of their own, such as Claude Code or Codex over ACP.
 
-Their model calls happen in another process. All that reaches Jupyter is a running total of usage.
+Their model calls happen in another process. All that reaches Jupyter is what they report: an ACP
+agent gives each turn's own tokens and a running total of cost. Any other persona that reports usage
+gives running totals of both.
 """
 
 import asyncio
@@ -17,22 +19,40 @@ _COUNTERS = (
 
 
 class Meter:
-    """Measures how much a persona's usage totals have grown during one turn."""
+    """Measures what a persona has used during one turn."""
 
     def __init__(self, persona: Any, turn: Turn) -> None:
         self._before = _totals(persona)
+        self._last_turns_tokens = getattr(persona, "acp_session_usage", None)
         # A weak reference, because the turn refers to the persona, which could then never be freed.
         self._turn = weakref.ref(turn)
 
     def read(self, persona: Any) -> None:
         """Once the turn has ended, tell it what the persona has used since it began."""
         turn, totals = self._turn(), _totals(persona)
-        if turn and turn.ending:
-            used = self._growth(totals, _COUNTERS) | self._growth(totals, ("cost_amount",))
-            if "cost_amount" in used:
-                used["cost_currency"] = totals.get("cost_currency")
-            if used:
-                turn.used({"model": persona.get_model(), "turn_usage": used})
+        if not (turn and turn.ending):
+            return
+        is_agent = hasattr(persona, "acp_session_usage")
+        used = self._agents_tokens(persona) if is_agent else self._growth(totals, _COUNTERS)
+        if cost := self._growth(totals, ("cost_amount",)):
+            used |= cost | {"cost_currency": totals.get("cost_currency")}
+        if used:
+            report = {"model": persona.get_model(), "turn_usage": used}
+            # Codex reports no cost, and the tokens of only the last of a turn's model calls.
+            if is_agent and not cost and turn.showed_tool_calls:
+                report["may_be_partial"] = True
+            turn.used(report)
+
+    def _agents_tokens(self, persona: Any) -> JsonObject:
+        """The tokens in the agent's answer to this turn's prompt.
+
+        Each answer brings a new object. So two turns may have equal counts, and a turn whose answer
+        had none is not given the last turn's.
+        """
+        usage = persona.acp_session_usage
+        if usage is None or usage is self._last_turns_tokens:
+            return {}
+        return dict(usage.model_dump(include=set(_COUNTERS), exclude_none=True))
 
     def _growth(self, totals: JsonObject, names: tuple[str, ...]) -> JsonObject:
         """How much the named totals have grown. If none has, the result is empty rather than 0."""

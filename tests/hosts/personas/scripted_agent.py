@@ -1,4 +1,4 @@
-"""An ACP agent that says a word, uses a tool, says another, and reports its running totals."""
+"""An ACP agent that says a word, uses a tool, says another, and reports what it has used."""
 
 import json
 import sys
@@ -29,19 +29,21 @@ for line in sys.stdin:
     elif method == "session/cancel":
         send(id=waiting, result={"stopReason": "cancelled"})
     elif method == "session/prompt":
+        prompt = request["params"]["prompt"][0]["text"]
         update(session, "agent_message_chunk", content={"type": "text", "text": "Looking."})
-        if request["params"]["prompt"][0]["text"].endswith("Take your time."):
+        if prompt.endswith("Take your time."):
             waiting = request["id"]
             continue
         turns += 1
-        is_secret = request["params"]["prompt"][0]["text"].endswith("Show the key.")
+        is_secret = prompt.endswith("Show the key.")
         output = "sk-" + "a1" * 20 if is_secret else "penguins"
         tool = {"toolCallId": f"tool-{turns}"}
         update(session, "tool_call", **tool, title="Read a.txt", rawInput={"path": "a.txt"})
         update(session, "tool_call_update", **tool, status="completed", rawOutput=output)
         update(session, "agent_message_chunk", content={"type": "text", "text": "Penguins."})
         cost = {"amount": 0.25 * turns**2, "currency": "USD"}
+        usage = {"inputTokens": 100, "outputTokens": 10, "cachedReadTokens": 40, "totalTokens": 150}
+        if "Report " in prompt:
+            cost, usage = json.loads(prompt.partition("Report ")[2])
         update(session, "usage_update", used=500, size=9000, cost=cost)
-        each = {"inputTokens": 100, "outputTokens": 10, "cachedReadTokens": 40, "totalTokens": 150}
-        usage = {name: count * turns**2 for name, count in each.items()}
         send(id=request["id"], result={"stopReason": "end_turn", "usage": usage})
