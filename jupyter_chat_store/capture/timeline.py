@@ -21,7 +21,7 @@ class Shown:
     """How many calls had begun when its text last changed."""
     streamed: bool = False
     amid: Status | None = None
-    """`error` or `interrupted` if it was sent while the persona handled an exception."""
+    """`error` or `interrupted` if it is a notice of that, or was sent during an exception."""
     hidden: bool = False
 
 
@@ -88,7 +88,7 @@ def _status(reply: Reply, broke: bool, ending: Ending | None) -> Status:
     failed = call is not None and call.ending == "failed"
     if shown.hidden:
         return "error" if failed or ending == "failed" else "interrupted" if broke else "complete"
-    if call and _says(shown, call) and not call.tool_calls:
+    if call and call.answered and _says(shown, call) and not call.tool_calls:
         return "complete"
     if not shown.streamed:
         cut_short = broke and call is not None and bool(call.tool_calls)

@@ -21,6 +21,7 @@ from .jupyter_ai import JupyterAI
 from .jupyter_ai_2 import JupyterAI2
 from .jupyterlab_chat import JupyterLabChat
 from .memory import Memory
+from .notebook_intelligence import NotebookIntelligence
 from .notebooks import Notebooks
 
 __all__ = ["AdapterState", "Hosts"]
@@ -45,6 +46,9 @@ class Hosts:
             self._hosts = {self._version_2: versions.JUPYTER_AI_2}
             self._capturing = [chats, self._version_2]
             self._resuming = [self._repair]
+        self._intelligence = NotebookIntelligence(server)
+        if self._intelligence.is_installed:
+            self._capturing.append(self._intelligence)
         self._restoring = asyncio.Lock()
 
     def start(self) -> None:
@@ -80,13 +84,16 @@ class Hosts:
             if adapter.state.state == "off" and versions.is_enabled(host, serverapp)
         ]
         # Upgrading Jupyter AI, which comes last, upgrades its jupyterlab-chat too.
-        return [versions.not_recorded(host) for host in unrecorded[-1:] if self.capture.enabled]
+        unrecorded = unrecorded[-1:]
+        if self._intelligence.state.state == "off":
+            unrecorded.append(versions.NOTEBOOK_INTELLIGENCE)
+        return [versions.not_recorded(host) for host in unrecorded if self.capture.enabled]
 
     def capture_states(self) -> dict[str, AdapterState]:
         """The state of each adapter and library listener that records, by its name."""
         states = {adapter.name: adapter.state for adapter in self._capturing}
         for listener in LISTENERS:
-            if not (self._personas.is_on or self._version_2.is_on):
+            if not (self._personas.is_on or self._version_2.is_on or self._intelligence.is_on):
                 state = AdapterState("off", "Jupyter AI is not being captured")
             elif listener.problem:
                 state = AdapterState("off", listener.problem)

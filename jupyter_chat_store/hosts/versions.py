@@ -15,11 +15,17 @@ class Host(NamedTuple):
 JUPYTERLAB_CHAT = Host("jupyterlab-chat", "jupyterlab_chat", "0.25")
 JUPYTER_AI = Host("jupyter-ai", "jupyter_ai_persona_manager", "3.2")
 JUPYTER_AI_2 = Host("jupyter-ai", "jupyter_ai", "2.31")
+NOTEBOOK_INTELLIGENCE = Host("notebook-intelligence", "notebook_intelligence", "6.2")
 
 
 def is_enabled(host: Host, serverapp: Any) -> bool:
     extension = serverapp.extension_manager.extensions.get(host.extension)
     return bool(extension and extension.enabled)
+
+
+def is_tested(host: Host) -> bool:
+    """Whether the installed release is the tested one, or a patch of it."""
+    return f"{version(host.package)}.".startswith(f"{host.works}.")
 
 
 def not_recorded(host: Host) -> str:

@@ -107,7 +107,9 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
         rows.erase(edit, old, DELETED_IN_HOST)
         return
     host_hash = _host_hash(edit.tx, seen)
-    if host_hash == old.host_hash:
+    # The hash leaves reasoning out, since it is only ever written while a reply streams.
+    is_thinking = seen.message.status == "streaming" and seen.message.reasoning is not None
+    if host_hash == old.host_hash and not is_thinking:
         return
     live = edit.tx.context.masker.mask(without_credentials(seen))
     has_grown = stored.body != live.body and stored.body.startswith(live.body)
@@ -115,6 +117,8 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
         return  # While this change waited on disk, another server stored the rest of the text.
     hashes = [host_hashes.of(seen.message), host_hash]
     changed = host_hashes.changed_fields(old.host_hash, hashes, live, stored)
+    if is_thinking and live.reasoning != stored.reasoning:
+        changed.append("reasoning")
     if not changed and old.host_hash:
         rows.note_host_hashes(edit, {stored.id: host_hash})
         return
