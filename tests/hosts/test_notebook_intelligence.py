@@ -1,6 +1,7 @@
 """Real Notebook Intelligence, in an environment of its own."""
 
 import json
+import shutil
 import uuid
 from pathlib import Path
 
@@ -64,7 +65,13 @@ class Panel:
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("notebook-intelligence")
-    return environment_with(folder, "notebook-intelligence>=6.2,<6.3")
+    python = environment_with(folder, "notebook-intelligence>=6.2,<6.3")
+    shutil.copy(
+        Path(__file__).with_name("scripted_participant.py"), *folder.glob("lib/*/site-packages")
+    )
+    (extension := folder / "share" / "jupyter" / "nbi_extensions" / "scripted").mkdir(parents=True)
+    (extension / "extension.json").write_text('{"class": "scripted_participant.Extension"}')
+    return python
 
 
 def new_rig(python, folder, config=None):
@@ -147,6 +154,16 @@ def test_agent_mode_keeps_its_tool_calls_and_counts_every_call(rig):
         2,
         24,
     )
+
+
+def test_an_agent_whose_calls_are_not_heard_keeps_what_the_panel_shows(rig):
+    with rig.chat() as panel:
+        panel.ask("@scripted Go.")
+        panel.ask("@scripted Fail.")
+    _, answer, _, broken, notice = stored(rig, "@scripted Go.", 5)
+    assert (answer["body"], answer["reasoning"]) == ("Looking.\n\nPenguins.", "Look first.")
+    assert [(call["id"], call["name"]) for call in answer["tool_calls"]] == [("t1", "Read a.txt")]
+    assert [m["status"] for m in (answer, broken, notice)] == ["complete", "interrupted", "error"]
 
 
 @pytest.mark.parametrize("how", ["stop", "close the tab"])

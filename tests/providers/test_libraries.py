@@ -59,6 +59,16 @@ def through_langchain(endpoint, **options):
     return model(model=endpoint.answer["model"], **endpoint.login, **options).invoke("Hi")
 
 
+def through_both(endpoint):
+    from langchain_litellm import ChatLiteLLM
+
+    route = "anthropic" if "stop_reason" in endpoint.answer else "openai"
+    model = f"{route}/{endpoint.answer['model']}"
+    return ChatLiteLLM(model=model, api_base=endpoint.login["base_url"], api_key="none").invoke(
+        "Hi"
+    )
+
+
 def recorded(response):
     (call,) = reply_from(response).generations
     return priced(replace(call, created_at=stored(None, at=NOON).created_at), {})
@@ -85,7 +95,7 @@ ANSWERS["own key"] = with_usage(
 )
 
 
-@pytest.mark.parametrize("through", [through_litellm, through_langchain])
+@pytest.mark.parametrize("through", [through_litellm, through_langchain, through_both])
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_librarys_object_gives_the_figures_of_the_response_behind_it(endpoint, name, through):
     endpoint.answer = ANSWERS[name]

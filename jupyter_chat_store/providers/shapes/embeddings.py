@@ -10,8 +10,12 @@ CONTENT_KEYS = frozenset({"data", "embedding", "embeddings"})
 
 
 def matches(response: Payload) -> bool:
-    if response.get("object") == "list":  # OpenAI's lists of models and files have no usage.
-        return "usage" in response or "embedding" in Payload(response.get("data.0"))
+    if response.get("object") == "list":  # OpenAI's lists of models and files have none of these.
+        return (
+            "usage" in response
+            or "model" in response
+            or "embedding" in Payload(response.get("data.0"))
+        )
     return any(isinstance(response.get(key), list | dict) for key in ("embedding", "embeddings"))
 
 
