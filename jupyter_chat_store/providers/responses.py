@@ -1,5 +1,6 @@
 """Reads a client library's response object: which library made it, and what it holds."""
 
+import sys
 from typing import Any
 
 from ..jsonsafe import json_safe
@@ -56,4 +57,19 @@ def _langchain_payload(message: object) -> Any:
     )
     if uses := tool_uses(fields.items("content") + fields.items("additional_kwargs.tool_outputs")):
         raw[TOOL_USES] = dict(uses)
+    if _is_from_litellms_cache(Payload(raw["response_metadata"])):
+        raw["_cache_hit"] = True
     return raw
+
+
+def _is_from_litellms_cache(metadata: Payload) -> bool:
+    """Whether a message of ChatLiteLLM's is an answer from LiteLLM's cache.
+
+    The only sign is a cost of 0 for a model that LiteLLM has a price for. A streamed message, which
+    has no `token_usage`, can have that cost for other reasons.
+    """
+    if metadata.get("response_cost") != 0 or "token_usage" not in metadata:
+        return False
+    prices, name = getattr(sys.modules.get("litellm"), "model_cost", {}), metadata.text("model")
+    listed = prices.get(name) or prices.get(litellm.split_model(name)[1])
+    return Payload(listed).cost("input_cost_per_token") is not None

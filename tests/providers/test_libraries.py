@@ -102,20 +102,18 @@ def test_a_librarys_object_gives_the_figures_of_the_response_behind_it(endpoint,
     assert figures(recorded(through(endpoint))) == figures(stored(ANSWERS[name]))
 
 
-def test_hits_in_the_libraries_caches_are_free_and_are_calls_of_their_own(endpoint, monkeypatch):
+@pytest.mark.parametrize("through", [through_litellm, through_langchain, through_both])
+def test_a_hit_in_a_librarys_cache_is_free_and_is_a_call_of_its_own(endpoint, through, monkeypatch):
     import litellm
     from langchain_core.caches import InMemoryCache
 
     endpoint.answer = ANSWERS["flex"]
     monkeypatch.setattr(litellm, "cache", litellm.Cache())
-    for through, options in (
-        (through_litellm, {}),
-        (through_langchain, {"cache": InMemoryCache()}),
-    ):
-        first, hit, again = (recorded(through(endpoint, **options)) for _ in range(3))
-        assert figures(first) == figures(stored(endpoint.answer))
-        assert figures(hit) == (0, 0, None, 0)
-        assert len({first.id, hit.id, again.id}) == 3
+    options = {"cache": InMemoryCache()} if through is through_langchain else {}
+    first, hit, again = (recorded(through(endpoint, **options)) for _ in range(3))
+    assert figures(first) == figures(stored(endpoint.answer))
+    assert figures(hit) == (0, 0, None, 0)
+    assert len({first.id, hit.id, again.id}) == 3
 
 
 def test_litellms_responses_keep_their_counts_as_its_callbacks_get_them(endpoint, recwarn):
