@@ -52,7 +52,9 @@ def _cost(used: Pass, bill: Bill, provider: str | None, at: datetime) -> Any:
 
 def _rates(model: str, tier: str | None, provider: str | None, at: datetime) -> Any:
     """The list's rates for a model in a tier. Raises `LookupError` if it has none."""
-    seller, listed = _find(provider, model)
+    if (found := _find(provider, model)) is None:
+        raise LookupError(model)
+    seller, listed = found
     at = _billed_at(seller.id, at)
     standard = listed.get_prices(at)
     if tier is None:
@@ -71,8 +73,8 @@ def _price_key(name: str) -> str:
 
 
 @lru_cache(1024)
-def _find(provider: str | None, model: str) -> tuple[Any, Any]:
-    """The list's entries for the seller and the model. Raises `LookupError` if it lacks them."""
+def _find(provider: str | None, model: str) -> tuple[Any, Any] | None:
+    """The list's entries for the seller and the model, if it has them."""
     candidates: list[str | None] = [provider] if provider else []
     # A name such as `deepseek-r1:8b` is Ollama's, for a model that runs on the user's own machine.
     if provider in _CLIENTS and ":" not in model:
@@ -84,7 +86,7 @@ def _find(provider: str | None, model: str) -> tuple[Any, Any]:
         except LookupError:
             continue
         return found.provider, found.model
-    raise LookupError(model)
+    return None
 
 
 def _billed_at(seller: str, at: datetime) -> datetime:
