@@ -93,6 +93,8 @@ class Hosts:
         """The state of each adapter and library listener that records, by its name."""
         states = {adapter.name: adapter.state for adapter in self._capturing}
         for listener in LISTENERS:
+            if listener.is_wire and not (listener.attached or listener.problem):
+                continue  # Most servers never import some of the HTTP clients.
             if not (self._personas.is_on or self._version_2.is_on or self._intelligence.is_on):
                 state = AdapterState("off", "Jupyter AI is not being captured")
             elif listener.problem:
