@@ -5,7 +5,7 @@ import pytest
 from traitlets.config import Config
 
 from jupyter_chat_store.api.events import FEEDBACK_EVENT
-from jupyter_chat_store.providers import pricing
+from jupyter_chat_store.providers import price_list
 from jupyter_chat_store.records import Generation, Message
 from jupyter_chat_store.store import ChatFile, Lineage, Outcome, Seen
 from tests.support import PROJECT, eventually, needs
@@ -291,5 +291,5 @@ async def test_cached_tokens_cost_their_own_rate_even_if_that_is_nothing(store, 
 
 
 async def test_without_genai_prices_an_unknown_cost_stays_null(store, monkeypatch):
-    monkeypatch.setattr(pricing, "_genai_prices", lambda: None)
+    monkeypatch.setattr(price_list, "_genai_prices", lambda: None)
     assert await cost(store, answered_by("gpt-4o-mini")) == (None, None)

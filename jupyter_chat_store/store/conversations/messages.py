@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from ...errors import ConflictError, GoneError, NotFoundError
 from ...ids import fit_id, is_distinctive, new_id
-from ...providers.generations import from_generation_info, summarized
+from ...providers.generations import from_generation_info, has_callers_cost, summarized
 from ...providers.pricing import priced
 from ...records import Delta, Feedback, Generation, Message, Revision, last_call
 from ...validation import patched
@@ -134,7 +134,7 @@ def _completed(tx: Transaction, call: Generation) -> Generation:
     The cost is not worked out again when prices change. A cost that the caller gave is kept.
     """
     filled = summarized(call)
-    return priced(filled, tx.context.prices) if call.cost_usd is None else filled
+    return filled if has_callers_cost(call) else priced(filled, tx.context.prices)
 
 
 def _require_undamaged(tx: Transaction, conversation_id: str, message_id: str) -> Row:
