@@ -10,6 +10,7 @@ from ._old_paths import OldPaths
 from ._version import __version__
 from .client import connect
 from .errors import ChatStoreError
+from .kernel.blocks import paused, recording
 from .listeners.calls import record_generation
 from .records import Conversation, Generation, Message
 
@@ -21,7 +22,9 @@ __all__ = [
     "__version__",
     "connect",
     "history",
+    "paused",
     "record_generation",
+    "recording",
 ]
 
 sys.meta_path.append(OldPaths())
@@ -50,16 +53,16 @@ async def history(persona: Any, *, reasoning: bool = False) -> list[dict[str, An
 
 
 def load_ipython_extension(shell: Any) -> None:
-    """`%load_ext jupyter_chat_store` records the notebook's LangChain and LiteLLM calls."""
-    from .kernel import recording
+    """`%load_ext jupyter_chat_store` records the notebook's model calls."""
+    from .kernel import cells
 
-    recording.start(shell)
+    cells.start(shell)
 
 
 def unload_ipython_extension(shell: Any) -> None:
-    from .kernel import recording
+    from .kernel import cells
 
-    recording.stop()
+    cells.stop()
 
 
 def _jupyter_server_extension_points() -> list[dict[str, Any]]:

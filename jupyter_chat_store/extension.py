@@ -7,9 +7,11 @@ from jupyter_server.utils import url_path_join
 from . import api
 from .capture import ChatCapture
 from .hosts import Hosts
+from .hosts.persona_magic import relay_generations
 from .queries import PREFIX
 from .resume import ChatResume
 from .store import ChatStore
+from .transfer.spool_watch import SpoolWatch
 
 
 class ChatStoreExtension(ExtensionApp):
@@ -31,9 +33,11 @@ class ChatStoreExtension(ExtensionApp):
         store.on_change(self._events.add)
         capture = ChatCapture(store, self.serverapp.contents_manager, parent=self)
         self._hosts = Hosts(self.serverapp.web_app, capture, ChatResume(parent=self))
+        self._spool = SpoolWatch(self._hosts, self.settings["event_logger"])
         self.settings.update(
             chat_store=store,
             chat_store_hosts=self._hosts,
+            chat_store_spool=self._spool,
             chat_store_limits=api.ChatStoreLimits(parent=self),
         )
 
@@ -43,6 +47,9 @@ class ChatStoreExtension(ExtensionApp):
     async def _start_jupyter_server_extension(self, serverapp: ServerApp) -> None:
         if self._hosts:
             self._hosts.start()
+            self._spool.start()
+            if self._hosts.capture.enabled:
+                relay_generations(serverapp.web_app, self.log)
             await self._hosts.capture.store.start()
 
     async def stop_extension(self) -> None:
@@ -54,6 +61,7 @@ class ChatStoreExtension(ExtensionApp):
         if self._hosts is None:
             return
         try:
+            await self._spool.stop()
             await self._hosts.stop()
             await self._hosts.capture.store.close()
             self._events.flush()

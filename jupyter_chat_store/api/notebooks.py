@@ -1,4 +1,4 @@
-"""The route by which a kernel finds its notebook's conversation."""
+"""The routes by which a kernel finds its notebook's conversation, and has its calls stored."""
 
 from msgspec import Struct
 
@@ -20,3 +20,11 @@ class NotebookHandler(ApiHandler):
         kernel = parse(await self.body(), Kernel)
         conversation, created = await self.hosts.notebooks.conversation(kernel.kernel_id)
         self.answer(conversation, created=created)
+
+
+class SpoolHandler(ApiHandler):
+    @Operation({204: None})
+    async def post(self) -> None:
+        """Store the calls that are waiting in the spool now, rather than within a second."""
+        await self.settings["chat_store_spool"].take_in()
+        self.answer()

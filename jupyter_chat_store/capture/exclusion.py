@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
+from ..spool.entries import Origin
+
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -17,6 +19,16 @@ def is_excluded(path: str, root: str, globs: Sequence[str]) -> bool:
     if not globs:
         return False
     given = Path(os.path.normpath(Path(root, path.lstrip("/"))))
+    return _matches(given, root, globs)
+
+
+def is_origin_excluded(origin: Origin, root: str, globs: Sequence[str]) -> bool:
+    """Whether a glob matches a notebook or a script that made a call, which may be anywhere."""
+    places = filter(None, (origin.file, *origin.places))
+    return any(_matches(Path(place), root, globs) for place in places)
+
+
+def _matches(given: Path, root: str, globs: Sequence[str]) -> bool:
     files = (given, _resolved(given))
     names = {name for file in files for name in _names_of(file, Path(root))}
     folders = {folder.as_posix() for file in files for folder in file.parents[:-1]}

@@ -1,6 +1,7 @@
 """The parts that all commands share: their arguments, Jupyter's config, and the open store."""
 
 import argparse
+import asyncio
 import logging
 import sys
 from collections.abc import Callable
@@ -11,8 +12,13 @@ from typing import Any, NamedTuple
 from jupyter_core.paths import jupyter_config_path
 from traitlets.config import Application
 
+from ..capture import ChatCapture
+from ..capture.exclusion import is_origin_excluded
+from ..credentials.redaction import mask_passwords
 from ..errors import ChatStoreError, InvalidInputError
+from ..spool.entries import Origin
 from ..store import ChatStore
+from ..transfer.intake import Intake
 from .output import plain, print_json
 
 # A later file overrides an earlier one, as it does in a server.
@@ -77,6 +83,33 @@ class Run:
     def open_store(self, root: str | None = None, **traits: Any) -> ChatStore:
         root = root or self.config.ServerApp.get("root_dir", ".")
         return ChatStore(root, housekeeping=False, config=self.config, log=self._log, **traits)
+
+    def take_in_spool(self) -> None:
+        """Store the calls that notebooks and scripts have left. A failure is only a warning."""
+        try:
+            asyncio.run(self._take_in_spool())
+        except (ChatStoreError, OSError) as error:
+            cause = plain(mask_passwords(str(error)))
+            print(f"Warning: Recorded calls are left in the spool. {cause}", file=sys.stderr)
+
+    async def _take_in_spool(self) -> None:
+        store = self.open_store()
+        capture = ChatCapture(store, config=self.config, log=self._log)
+        # Globs match below a server's root. If the config names none, the working folder won't do
+        # alone, since it may itself be inside an excluded folder.
+        roots = [store.root] + [str(Path.home())] * ("root_dir" not in self.config.ServerApp)
+
+        async def place(origin: Origin) -> Origin | None:
+            excluded = any(is_origin_excluded(origin, root, capture.exclude) for root in roots)
+            return None if excluded else origin
+
+        intake = Intake(store, place, self._log)
+        try:
+            if capture.enabled:
+                await intake.take_in()
+        finally:
+            await intake.close()
+            await store.close()
 
     def report(self, value: object, sentence: str) -> None:
         if self.args.json:

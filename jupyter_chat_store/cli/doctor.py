@@ -1,5 +1,7 @@
 """Says which config, database and adapters are in use, and what to do about each fault."""
 
+import os
+import shutil
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
@@ -8,22 +10,28 @@ from .._version import __version__
 from ..client import discovery
 from ..errors import ChatStoreError
 from ..records import JsonObject
+from ..spool import files
+from ..store import ChatStore
 from ..store.admin import maintenance
 from ..store.engine.findings import Finding
+from ..transfer.intake import folder_of
 from .command import Run
 from .output import print_json, print_table
 
 _HOSTS = ("jupyter-ai", "jupyterlab-chat", "jupyter-collaboration", "jupyter-server-documents")
+# Bytes that must be free for the spool to count as working.
+_ROOM = 2**20
 
 
 def doctor(run: Run) -> None:
-    """Check the config, the database and the running servers. It changes nothing."""
+    """Check the config, the database, the spool and the running servers. It changes nothing."""
     findings = [
         Finding("version", __version__),
         Finding("config", ", ".join(run.config_files) or "no files: all is at its default"),
         _extension(),
         Finding("hosts", ", ".join(filter(None, map(_installed, _HOSTS))) or "none installed"),
         *maintenance.examine(run.store),
+        *_spool(run.store),
         *_servers(),
     ]
     if run.args.json:
@@ -56,6 +64,35 @@ def _installed(package: str) -> str | None:
         return f"{package} {version(package)}"
     except PackageNotFoundError:
         return None
+
+
+def _spool(store: ChatStore) -> Iterator[Finding]:
+    spool, ours = files.spool_folder(), (folder_of(store), files.unclaimed_folder())
+    try:
+        folders, used = files.folders(spool), files.bytes_used(spool)
+        waiting = {folder: len(files.names_in(folder, files.WAITING)) for folder in folders}
+        refused = sum(len(files.names_in(folder, files.REFUSED)) for folder in folders)
+        nearest = next(folder for folder in (spool, *spool.parents) if folder.exists())
+        free = shutil.disk_usage(nearest).free
+    except OSError as error:
+        yield Finding("spool", f"It can't be read: {error}", "Give your account access to it.")
+        return
+    own = sum(count for folder, count in waiting.items() if folder in ours)
+    size = f"{used / 2**20:,.1f} of {files.MAX_BYTES // 2**20} MiB"
+    yield Finding("spool", f"{spool}: {own:,} calls waiting, {size} used")
+    for folder, count in waiting.items():
+        if count and folder not in ours:
+            yield Finding("spool", f"{count:,} calls in {folder} wait for another store.")
+    if used > files.MAX_BYTES - _ROOM:
+        remedy = "Run `jupyter chat-store list` with the settings of each store that has calls."
+        yield Finding("spool", "It is full, so calls are not recorded.", remedy)
+    if free < _ROOM:
+        yield Finding("spool", "Its disk is full, so calls are not recorded.", "Free some space.")
+    if not all(os.access(f, os.W_OK) and f.is_dir() for f in (nearest, *ours) if f.exists()):
+        yield Finding("spool", "It can't be written.", "Give your account access to it.")
+    if refused:
+        detail = f"{refused:,} calls could not be stored."
+        yield Finding("spool", detail, f"Look at its `*{files.REFUSED}` files, and delete them.")
 
 
 def _servers() -> Iterator[Finding]:

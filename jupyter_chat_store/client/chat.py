@@ -11,6 +11,7 @@ from ..errors import ChatStoreError
 from ..ids import new_id
 from ..records import Conversation, JsonObject, Message
 from . import transcript
+from .agents_session import AgentsSession
 from .chat_attachments import AttachmentMethods
 from .chat_messages import MessageMethods, StreamT
 from .connection import segment
@@ -207,6 +208,14 @@ class _Chat(MessageMethods[StreamT], AttachmentMethods, Generic[StreamT, ChatT])
 
         return History(self._connection, self.id)
 
+    def agents_session(self) -> AgentsSession:
+        """Get the conversation as a session for the OpenAI Agents SDK. This is never awaited.
+
+        Returns:
+            A `Session` that reads and writes this conversation, for `Runner.run(session=...)`.
+        """
+        return AgentsSession(self._connection, self.id)
+
 
 class Chat(_Chat[Stream, "Chat"]):
     """One conversation. Get it from `Store.create()`, `get()`, `list()` or `notebook()`.
@@ -219,6 +228,9 @@ class Chat(_Chat[Stream, "Chat"]):
 
 
 class AsyncChat(_Chat[AsyncStream, "AsyncChat"], Awaited):
-    """A `Chat` whose methods are awaited, except for `stream()` and `langchain_history()`."""
+    """A `Chat` whose methods are awaited, except for `stream()` and the two for other libraries.
+
+    Those are `langchain_history()` and `agents_session()`.
+    """
 
     _stream_class = AsyncStream

@@ -8,7 +8,7 @@ import ssl
 import time
 import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
@@ -24,6 +24,7 @@ from ..ids import ID_RULE, is_id
 from ..jsonsafe import json_safe, safe_text
 from ..queries import PREFIX, MessagePage
 from ..records import Message
+from ..spool.writer import WRITER
 from .decoding import decode
 
 T = TypeVar("T")
@@ -115,8 +116,10 @@ class Connection:
             verify=verify,
             transport=httpx2.HTTPTransport(verify=verify, uds=socket) if is_direct else None,
         )
+        self._shares_spool = is_direct
+        self._spool_news: object = None
         self.close = weakref.finalize(self, self._http.close)
-        # Stay open at exit, when a kernel sends the last calls that it recorded.
+        # Stay open at exit, for the user's own exit handlers.
         self.close.atexit = False
 
     def call(self, kind: type[T], method: str, route: str, body: object = None, **query: Any) -> T:
@@ -187,6 +190,8 @@ class Connection:
         """
         if self._http.is_closed:
             raise InvalidInputError("This client has been closed: call connect() again.")
+        if self._shares_spool and prefix == PREFIX:
+            self._deliver_spool()
         content = upload if body is None else msgspec.json.encode(json_safe(body))
         params = {k: _parameter(v) for k, v in (query or {}).items() if v is not None}
         timeout = httpx2.Timeout(self._http.timeout.connect)
@@ -216,6 +221,15 @@ class Connection:
             if response.status_code not in _TEMPORARY_FAILURES:
                 break
         raise error
+
+    def _deliver_spool(self) -> None:
+        """Have the server store any newly spooled calls, so that the next request sees them."""
+        news = WRITER.news()
+        if news is not None and news != self._spool_news:
+            # If this fails, the server stores the calls later by itself.
+            with suppress(httpx2.RequestError):
+                self._http.post(f"{self._base}{PREFIX}/spool")
+                self._spool_news = news
 
     def _page(self, conversation_id: str, **query: Any) -> MessagePage:
         return self.call(MessagePage, "GET", f"/conversations/{conversation_id}/messages", **query)

@@ -17,11 +17,17 @@ from .connection import Connection, is_local
 _EVERY_ADDRESS = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "[::1]"}
 
 
+def connection_file() -> Path | None:
+    """This kernel's connection file, or None outside a kernel."""
+    with suppress(KeyError, RuntimeError, OSError):
+        return Path(sys.modules["ipykernel"].get_connection_file())
+    return None
+
+
 def kernel_id() -> str | None:
     """This kernel's id, or None outside a kernel. Jupyter names the connection file after it."""
-    with suppress(KeyError, RuntimeError):
-        return Path(sys.modules["ipykernel"].get_connection_file()).stem.removeprefix("kernel-")
-    return None
+    file = connection_file()
+    return file.stem.removeprefix("kernel-") if file else None
 
 
 def reach(url: str, token: str | None, **options: Any) -> Connection:

@@ -1,49 +1,120 @@
-"""Finds the notebook that a kernel runs, and that notebook's conversation."""
+"""Knows which notebook each of the server's kernels runs, and tells the kernels in their notes."""
 
 import asyncio
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
 
+import msgspec
+import psutil
 from jupyter_core.utils import ensure_async
+from msgspec.structs import replace
 
-from ..capture.exclusion import is_excluded
+from ..capture.exclusion import is_excluded, is_origin_excluded
 from ..errors import ConflictError, NotFoundError
 from ..records import Conversation
+from ..spool.entries import Origin
+from ..spool.files import write_whole
+from ..spool.notes import Note, note_file, read_note
+from ..store import location
 from .adapter import Server
 from .files import Files
-
-SOURCE = "kernel"
 
 
 class Notebooks:
     def __init__(self, server: Server, files: Files) -> None:
         self._settings, self._capture, self._files = server.app.settings, server.capture, files
-        self._finding = asyncio.Lock()
+        self._notes: dict[str, Note] | None = None
 
     async def conversation(self, kernel_id: str) -> tuple[Conversation, bool]:
         """The conversation of the kernel's notebook, and whether it is new."""
-        capture, store = self._capture, self._capture.store
-        if not capture.enabled:
-            raise ConflictError("`ChatCapture.enabled` is false.", "not_recorded")
-        async with self._finding:
-            await capture.caught_up(None)
-            path = await self._path(kernel_id)
-            if is_excluded(path, store.root, capture.exclude):
-                raise ConflictError(f"`ChatCapture.exclude` names {path}.", "not_recorded")
-            found = [c for c in await store.live_chats.at(path) if c.source == SOURCE]
-            if found:
-                return min(found, key=lambda c: c.created_at), False
-            return await store.create_conversation(Conversation(source=SOURCE, path=path))
-
-    async def _path(self, kernel_id: str) -> str:
-        sessions = await ensure_async(self._settings["session_manager"].list_sessions())
-        own = [s for s in sessions if s["path"] and (s["kernel"] or {}).get("id") == kernel_id]
-        if not own:
+        capture = self._capture
+        if refusal := self._refusal(None):
+            raise ConflictError(refusal, "not_recorded")
+        await capture.caught_up(None)
+        path = (await self._paths()).get(kernel_id)
+        if path is None:
             raise NotFoundError(
                 f"No notebook on this server has the kernel {kernel_id}.", "notebook_not_found"
             )
+        if refusal := self._refusal(path):
+            raise ConflictError(refusal, "not_recorded")
+        return await capture.store.live_chats.open_notebook(path)
+
+    async def place(self, origin: Origin) -> Origin | None:
+        """A spooled call's origin after any renames, or None if it is excluded."""
+        capture, root = self._capture, self._capture.store.root
+        await capture.caught_up(None)
+        if origin.file and Path(origin.file).is_relative_to(root):
+            path = await self._followed(Path(origin.file).relative_to(root).as_posix())
+            origin = replace(origin, file=location(root, path))
+        excluded = await asyncio.to_thread(is_origin_excluded, origin, root, capture.exclude)
+        return None if excluded else origin
+
+    async def write_notes(self, spool_folder: Path) -> None:
+        """Bring the kernels' notes up to date. `spool_folder` is this store's."""
+        kernels = self._settings["kernel_manager"].list_kernel_ids()
+        if not kernels and self._notes == {}:
+            return
+        known = await self._paths()
+        paths = {kernel_id: known.get(kernel_id) for kernel_id in kernels}
+        await asyncio.to_thread(self._write_notes, paths, spool_folder)
+
+    def _write_notes(self, paths: dict[str, str | None], spool_folder: Path) -> None:
+        folder = Path(self._settings["kernel_manager"].connection_dir)
+        if self._notes is None:
+            _delete_notes_of_dead_servers(folder)
+            self._notes = {}
+        for kernel_id in self._notes.keys() - paths.keys():
+            note_file(folder, kernel_id).unlink(missing_ok=True)
+            del self._notes[kernel_id]
+        for kernel_id, path in paths.items():
+            note, file = self._note(path, spool_folder), note_file(folder, kernel_id)
+            if note != self._notes.get(kernel_id):
+                write_whole(file, msgspec.json.encode(note))
+                self._notes[kernel_id] = note
+
+    def _note(self, path: str | None, spool_folder: Path) -> Note:
+        store = self._capture.store
+        origin = Origin(file=path and location(store.root, path), patterns=store.redact_patterns)
+        return Note(
+            folder=str(spool_folder),
+            origin=origin,
+            refusal=self._refusal(path),
+            host=socket.gethostname(),
+            pid=os.getpid(),
+        )
+
+    def _refusal(self, path: str | None) -> str | None:
+        """Why the notebook at `path` is not recorded, if it isn't."""
+        capture = self._capture
+        if not capture.enabled:
+            return "`ChatCapture.enabled` is false."
+        if path and is_excluded(path, capture.store.root, capture.exclude):
+            return f"`ChatCapture.exclude` names {path}."
+        return None
+
+    async def _paths(self) -> dict[str, str]:
+        """The path of each kernel's notebook, by the kernel's id."""
+        sessions = await ensure_async(self._settings["session_manager"].list_sessions())
+        paths: dict[str, str] = {}
         # A console can share a notebook's kernel.
-        path: str = min(own, key=lambda s: s["type"] != "notebook")["path"].strip("/")
-        # Follow renames ourselves: a session hears of one late, or never if the notebook's tab is
-        # closed.
+        for session in sorted(sessions, key=lambda session: session["type"] != "notebook"):
+            if session["path"] and (kernel := session["kernel"]) and kernel["id"] not in paths:
+                paths[kernel["id"]] = await self._followed(session["path"].strip("/"))
+        return paths
+
+    async def _followed(self, path: str) -> str:
+        """Follow renames. A session hears of one late, or never if its notebook's tab is closed."""
         moved = self._files.followed(path)
         contents = self._settings["contents_manager"]
         return path if moved == path or await ensure_async(contents.file_exists(path)) else moved
+
+
+def _delete_notes_of_dead_servers(folder: Path) -> None:
+    for file in folder.glob(note_file(folder, "*").name):
+        with suppress(OSError, ValueError):
+            note = read_note(file)
+            if note and note.host == socket.gethostname() and not psutil.pid_exists(note.pid):
+                file.unlink()

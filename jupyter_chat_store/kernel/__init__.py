@@ -1,11 +1,13 @@
-"""The IPython extension, which records a notebook's model calls.
+"""Records the model calls of a notebook or a script.
 
-Code that decides what a kernel records, and when, belongs here. A call passes through three modules
-in turn:
+Code that decides what such a process records, and when, belongs here.
 
-- `recording.py` is told of the call by `listeners/`, and notes its cell.
-- `outbox.py` queues the call until it has ended and the server can be reached.
-- `delivery.py` turns the call into messages and posts them.
+- `cells.py` is the IPython extension, and `blocks.py` has `recording()` and `paused()`. Each gives
+  `listeners/` a recorder. `threads.py` carries a block into the threads that it starts.
+- `spooling.py` follows each call, and writes it to the spool when it ends.
+- `prompts.py` picks the messages of a call's prompt that are to be stored.
+- `origin.py` finds out which notebook or script this is, and what its server allows.
+- `persona_magic.py` hears `%%ai @persona`, whose model runs in the server.
 
 The REST client is in `client/`. Its classes were released under this package's name, so they can
 still be imported from here.

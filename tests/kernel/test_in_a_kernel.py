@@ -2,18 +2,20 @@
 
 import json
 import os
+import sys
 
+import nbformat
 import pytest
 
 from tests.harness.local_server import API_KEY, STORE, LocalServer, wait_for
 from tests.kernel.notebook import Notebook
-from tests.support import PROJECT, locked, needs
+from tests.support import PROJECT, locked, needs, run
 
 pytestmark = pytest.mark.slow
 
 LOAD = """
 %load_ext jupyter_chat_store
-from jupyter_chat_store import connect
+from jupyter_chat_store import connect, paused, recording
 store = connect()
 """
 LIBRARIES = """
@@ -136,11 +138,12 @@ history = [
     dict(type="mcp_call", id="m", name="read", arguments="{API_KEY}", output="{API_KEY}"),
     dict(type="reasoning", summary=[dict(text="It is.")]),
 ]
-for length in (2, 4, 4):
-    Call(active_recorder(), "litellm", None, None, history[:length]).finish()
+with recording(store.notebook().id, keep_history=True):
+    for question in ("Sure?", "Really?"):
+        Call(active_recorder(), "litellm", None, None, [*history, user(question)]).finish()
 """)
     sent = [message for message in recorded(notebook) if not message["generations"]]
-    assert [m["reasoning"] for m in sent] == [None, "Is it [redacted]?", None, "It is."]
+    assert [m["reasoning"] for m in sent] == [None, "Is it [redacted]?", None, "It is.", None, None]
     (call,) = sent[2]["tool_calls"]
     assert (call["arguments"], call["result"]) == ("[redacted]", "[redacted]")
 
@@ -158,12 +161,11 @@ finally:
     assert said(recorded(notebook)) == ["Frozen", "Re: Frozen"]
 
 
-def test_an_outage_warns_once_and_is_caught_up_with(notebook):
+def test_calls_wait_out_an_outage(notebook):
     with locked(notebook.server.database):
-        outputs = [notebook.run(f"ask(user('Away {n}'))") for n in range(2)]
-        flush = "from jupyter_chat_store.kernel import recording; recording.flush()"
-        outputs += [notebook.run(flush), notebook.run("ask(user('Away 2'))"), notebook.run(flush)]
-    assert "".join(o.get("stderr", "") for o in outputs).count("jupyter_chat_store:") == 1
+        for n in range(3):
+            notebook.run(f"ask(user('Away {n}'))")
+        wait_for(lambda: "calls are held up" in notebook.server.log.read_text(), "the outage")
     wait_for(lambda: len(notebook.server.messages(notebook.path)) == 6, "catching up")
     assert said(recorded(notebook))[::2] == ["Away 0", "Away 1", "Away 2"]
 
@@ -174,6 +176,28 @@ def test_reloading_doubles_nothing_and_unloading_stops(notebook):
     notebook.run(LOAD)
     messages = recorded(notebook)
     assert (said(messages), messages[0]["cell"]["id"]) == (["On", "Re: On"], "same")
+
+
+def test_off_the_record_magics_are_not_stored_from_a_later_one(notebook, model):
+    needs("jupyter_ai_magic_commands")
+    magic = "get_ipython().run_cell('%%ai openai/gpt-4o-mini\\n{}')".format
+    notebook.run("%load_ext jupyter_ai_magic_commands\n%ai reset\n%unload_ext jupyter_chat_store")
+    notebook.run(magic("Unloaded"))
+    notebook.run(LOAD)
+    notebook.run("with paused(): " + magic("Paused"))
+    notebook.run(magic("Open"))
+    assert len(model.requests[-1]["messages"]) == 5
+    assert [body.strip() for body in said(recorded(notebook))] == ["Open", "Re: Open"]
+
+
+def test_a_block_takes_its_calls_from_the_notebook_and_is_read_at_once(notebook):
+    notebook.run("""
+with recording(title="Apart") as block:
+    ChatAnthropic(model=CLAUDE).invoke("In")
+assert [m.body for m in store.get(block.id).messages()] == ["In", "Re: In"]
+ask(user("Out"))
+""")
+    assert said(recorded(notebook)) == ["Out", "Re: Out"]
 
 
 @pytest.mark.parametrize(
@@ -304,9 +328,10 @@ def test_one_conversation_survives_restarts_renames_and_restores(server, client)
 
     (server.root / "private").mkdir()
     notebook.rename("private/notes.ipynb", tell_session=True)
-    flush = "from jupyter_chat_store.kernel import recording; recording.flush()"
-    assert "ChatCapture.exclude" in notebook.run(f"llm.invoke('Secret'); {flush}")["stderr"]
-    assert "stderr" not in notebook.run(f"llm.invoke('Secret'); {flush}")
+    with locked(server.database):  # So that anything spooled would stay in the spool.
+        assert "ChatCapture.exclude" in notebook.run("llm.invoke('Secret')")["stderr"]
+        assert "stderr" not in notebook.run("with recording(): llm.invoke('Secret')")
+        assert not list(server.database.parent.glob("spool/*/*.json"))
     notebook.stop()
     assert len(chat.messages()) == 10
     server.request("DELETE", f"api/contents/{notebook.path}")
@@ -326,6 +351,27 @@ def test_an_attachment_is_read_from_a_kernel_after_a_restart(server, model, tmp_
         shown = notebook.run(LOAD + "print(store.get('c').download('a').decode())")
         notebook.stop()
     assert json.loads(shown["stdout"]) == "é"
+
+
+def test_a_killed_kernel_loses_no_call(server):
+    needs("langchain_core")
+    notebook = Notebook(server, "killed.ipynb")
+    notebook.send(
+        LOAD + FAKE + "for n in range(300): llm.invoke(str(n))\n"
+        "import os, signal; os.kill(os.getpid(), getattr(signal, 'SIGKILL', signal.SIGTERM))"
+    )
+    wait_for(lambda: len(server.messages("killed.ipynb")) >= 600, "the calls")
+    notebook.stop()
+    assert said(server.messages("killed.ipynb"))[::2] == [str(n) for n in range(300)]
+
+
+def test_a_running_server_takes_in_what_nbconvert_left(server):
+    needs("nbconvert")
+    cell = nbformat.v4.new_code_cell("%load_ext jupyter_chat_store" + FAKE + "llm.invoke('Batch')")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), server.root / "batch.ipynb")
+    command = "-m", "nbconvert", "--execute", "--to=notebook", "--output", "o.ipynb", "batch.ipynb"
+    run(sys.executable, *command, cwd=server.root, env=os.environ | server.environment)
+    assert said(wait_for(lambda: server.messages("batch.ipynb"), "the call")) == ["Batch", "Yes"]
 
 
 def test_the_example_notebook_plots_tokens_by_model(server, model):

@@ -1,0 +1,176 @@
+"""Picks the messages of a call's prompt that are to be stored.
+
+A prompt has three parts. Its *system* messages are always passed on. Its *question* is all that
+follows the last reply in it, such as a user's message or a tool's result. The rest is *history*.
+
+History that this process has not heard is either an example that the program wrote, or something
+that was said off the record. Nothing in a request tells the two apart. So it is kept only if it is
+marked as an example, if the user asks for it, or if no call can have gone unheard.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ..listeners.messages import prompt_of
+from ..records import Message
+from ..spool.resent import Print, print_of, unseen
+
+_MOST_CACHED = 50_000
+# Makes a key for an item of a prompt. LangChain's and the SDKs' objects are taken by their fields.
+_encode = msgspec.json.Encoder(enc_hook=vars).encode
+
+
+@dataclass
+class Prompt:
+    """The messages to store for a prompt."""
+
+    system: list[Message]
+    history: list[Message]
+    question: list[Message]
+    asked: int | None
+    """The hash of the last user message in the prompt."""
+    reply_to: str | None = None
+    """The id of the user's message that the reply will answer."""
+
+
+class _Part(NamedTuple):
+    """One message of a prompt, before it is known whether it has to be read in full."""
+
+    item: int
+    """Its item's position in the prompt. An item can hold several messages."""
+    offset: int
+    print: Print
+    is_example: bool
+
+
+class Prompts:
+    """Remembers what this process has heard, by hashes that never leave its memory."""
+
+    def __init__(self) -> None:
+        self.may_have_missed_calls = False
+        self._heard: set[int] = set()
+        self._off_the_record: set[int] = set()
+        self._examples: dict[str, set[int]] = {}
+        # By conversation, tool call and hash of the user's message: the id of that message.
+        self._askers: dict[tuple[str, str | None, int | None], str] = {}
+        self._cache: dict[int, list[tuple[Print, bool]]] = {}
+
+    def select(self, prompt: object, conversation_id: str, *, keep_history: bool) -> Prompt:
+        """Choose what to store of a prompt, and remember that it has been heard."""
+        items = _items_of(prompt)
+        parts = self._parts(items)
+        system = [part for part in parts if part.print.role == "system"]
+        history, question = _split([part for part in parts if part.print.role != "system"])
+        asked = next((p.print.hash for p in reversed(parts) if p.print.role == "user"), None)
+        history = self._new_history(history, conversation_id, keep_history)
+        question = self._new_question(question, keep_history)
+        self._heard.update(part.print.hash for part in question)
+        chosen = Prompt(_read(items, system), _read(items, history), _read(items, question), asked)
+        chosen.reply_to = self._asker(chosen, conversation_id)
+        return chosen
+
+    def answered(self, prompt: Prompt, reply: Message, conversation_id: str) -> None:
+        """Remember a reply, and which message its tool calls are working for."""
+        self._heard.add(print_of(reply).hash)
+        if prompt.reply_to:
+            for call in reply.tool_calls:
+                # A request that continues an earlier one by its id has no user message in it.
+                for asked in (prompt.asked, None):
+                    self._askers[conversation_id, call.id, asked] = prompt.reply_to
+
+    def withhold(self, prompt: object) -> None:
+        """Remember that a prompt was sent off the record."""
+        self.may_have_missed_calls = True
+        self._off_the_record.update(part.print.hash for part in self._parts(_items_of(prompt)))
+
+    def _new_history(self, history: list[_Part], conversation_id: str, keep: bool) -> list[_Part]:
+        if self.may_have_missed_calls and not keep:
+            history = [part for part in history if part.is_example]
+        # Examples are stored once in each conversation, and real exchanges only where they were.
+        examples = self._examples.setdefault(conversation_id, set())
+
+        def is_seen(hashed: int) -> bool:
+            return hashed in self._heard or hashed in examples or hashed in self._off_the_record
+
+        new = [history[n] for n in unseen([part.print for part in history], is_seen)]
+        examples.update(part.print.hash for part in new)
+        return new
+
+    def _new_question(self, question: list[_Part], keep_history: bool) -> list[_Part]:
+        """Leave out what an earlier call, which may have failed, has sent already.
+
+        A user's last message and tools' results are what is asked now, even if they are repeats.
+        """
+        unsure = self.may_have_missed_calls and not keep_history
+
+        def is_new(part: _Part) -> bool:
+            role, hashed, _ = part.print
+            if role == "tool" or (role == "user" and part is question[-1]):
+                return True
+            if role == "assistant":
+                return not (unsure or hashed in self._heard or hashed in self._off_the_record)
+            return hashed not in self._off_the_record
+
+        return [part for part in question if is_new(part)]
+
+    def _asker(self, prompt: Prompt, conversation_id: str) -> str | None:
+        """The id of the question's user message, or else of the one that began its tool calls."""
+        users = [message.id for message in prompt.question if message.role == "user"]
+        keys = ((conversation_id, m.tool_call_id, prompt.asked) for m in prompt.question)
+        earlier = [self._askers[key] for key in keys if key in self._askers]
+        return next(reversed(users or earlier or [m.id for m in prompt.question]), None)
+
+    def _parts(self, items: Sequence[Any]) -> list[_Part]:
+        """Outline a prompt. A long history is resent with each call, so outlines are cached."""
+        parts = []
+        for n, item in enumerate(items):
+            try:
+                key = hash(_encode(item))
+            except (TypeError, ValueError, OverflowError, RecursionError):
+                outline = _outline(item)
+            else:
+                if len(self._cache) > _MOST_CACHED:
+                    self._cache.clear()
+                outline = self._cache.get(key) or self._cache.setdefault(key, _outline(item))
+            for offset, (printed, is_example) in enumerate(outline):
+                parts.append(_Part(n, offset, printed, is_example))
+        return parts
+
+
+def _items_of(prompt: object) -> Sequence[Any]:
+    return prompt if isinstance(prompt, list | tuple) else [prompt]
+
+
+def _outline(item: Any) -> list[tuple[Print, bool]]:
+    """The print of each message in an item, and whether it is marked as an example."""
+    name = item.get("name") if isinstance(item, dict) else getattr(item, "name", None)
+    is_example = name in ("example_user", "example_assistant")
+    is_example = is_example or getattr(item, "example", None) is True
+    return [(print_of(message), is_example) for message in prompt_of([item])]
+
+
+def _split(parts: list[_Part]) -> tuple[list[_Part], list[_Part]]:
+    """Divide a prompt into history and question.
+
+    A prompt may end with the first words of its own reply. Those belong to the question.
+    """
+    start = len(parts)
+    while start and parts[start - 1].print.role == "assistant":
+        start -= 1
+    while start and parts[start - 1].print.role != "assistant":
+        start -= 1
+    return parts[:start], parts[start:]
+
+
+def _read(items: Sequence[Any], parts: list[_Part]) -> list[Message]:
+    messages = []
+    for part in parts:
+        own = prompt_of([items[part.item]])
+        if part.item and own[part.offset].role == "tool" and not own[part.offset].tool_call_id:
+            # A result that names no call answers the item before it.
+            own = prompt_of(items[part.item - 1 : part.item + 1])[-len(own) :]
+        messages.append(own[part.offset])
+    return messages

@@ -1,0 +1,78 @@
+"""A server's background work for the spool: keeping its kernels' notes, and taking calls in."""
+
+import asyncio
+import contextvars
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from jupyter_server import JUPYTER_SERVER_EVENTS_URI
+
+from ..errors import UnavailableError
+from ..hosts import Hosts
+from .intake import Intake, folder_of
+
+INTERVAL = 1.0
+_EVENTS = ("kernel_actions/v1", "contents_service/v1")
+
+
+class SpoolWatch:
+    """Does each job once a second. It makes no request, so the server can still go idle."""
+
+    def __init__(self, hosts: Hosts, events: Any) -> None:
+        self._capture, self._notebooks, self._events = hosts.capture, hosts.notebooks, events
+        self._intake = Intake(self._capture.store, self._notebooks.place, self._capture.log)
+        self._notes_are_due = asyncio.Event()
+        self._tasks: list[asyncio.Task[None]] = []
+
+    def start(self) -> None:
+        write_notes = partial(self._notebooks.write_notes, folder_of(self._capture.store))
+        # Two tasks, so that a slow database never keeps a kernel from hearing that it is excluded.
+        jobs = (self._repeat(write_notes, self._notes_are_due), self._repeat(self.take_in))
+        self._tasks = [asyncio.create_task(job, context=contextvars.Context()) for job in jobs]
+        for event in _EVENTS:
+            schema_id = f"{JUPYTER_SERVER_EVENTS_URI}/{event}"
+            self._events.add_listener(schema_id=schema_id, listener=self._on_event)
+
+    async def stop(self) -> None:
+        """Stop. Calls that are still in the spool wait there for the next server or command."""
+        await self._intake.close()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def take_in(self) -> None:
+        """Store the calls that are in the spool now. Raises `UnavailableError` in an outage."""
+        try:
+            if self._capture.enabled:
+                await self._intake.take_in()
+        except OSError as error:
+            raise UnavailableError(
+                f"The spool can't be read: {error}", "spool_unavailable"
+            ) from None
+
+    async def _on_event(self, logger: Any, schema_id: str, data: dict[str, Any]) -> None:
+        if data["action"] == "rename":
+            self._notes_are_due.set()
+        elif data["action"] == "start":
+            # The kernel's session is saved a moment after this event.
+            asyncio.get_running_loop().call_later(0.05, self._notes_are_due.set)
+
+    async def _repeat(
+        self, job: Callable[[], Awaitable[None]], due: asyncio.Event | None = None
+    ) -> None:
+        """Run a job at each interval, and as soon as it is `due`. Each failure is logged once."""
+        due, logged = due or asyncio.Event(), None
+        while True:
+            due.clear()
+            try:
+                await job()
+                logged = None
+            except Exception as error:
+                if str(error) != logged:
+                    self._capture.log.warning("Notebooks' calls are held up: %s", error)
+                logged = str(error)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(INTERVAL):
+                    await due.wait()
