@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 import psutil
 from jupyter_core.utils import ensure_async
+from jupyter_server.gateway.managers import GatewayMappingKernelManager
 from msgspec.structs import replace
 
 from ..capture.exclusion import is_excluded, is_origin_excluded
@@ -25,12 +26,13 @@ from .files import Files
 class Notebooks:
     def __init__(self, server: Server, files: Files) -> None:
         self._settings, self._capture, self._files = server.app.settings, server.capture, files
-        self._notes: dict[str, Note] | None = None
+        # The path that each kernel's note has, by the kernel's id.
+        self._noted: dict[str, str | None] = {}
 
     async def conversation(self, kernel_id: str) -> tuple[Conversation, bool]:
         """The conversation of the kernel's notebook, and whether it is new."""
         capture = self._capture
-        if refusal := self._refusal(None):
+        if refusal := self.refusal(None):
             raise ConflictError(refusal, "not_recorded")
         await capture.caught_up(None)
         path = (await self._paths()).get(kernel_id)
@@ -38,7 +40,7 @@ class Notebooks:
             raise NotFoundError(
                 f"No notebook on this server has the kernel {kernel_id}.", "notebook_not_found"
             )
-        if refusal := self._refusal(path):
+        if refusal := self.refusal(path):
             raise ConflictError(refusal, "not_recorded")
         return await capture.store.live_chats.open_notebook(path)
 
@@ -53,27 +55,41 @@ class Notebooks:
         return None if excluded else origin
 
     async def write_notes(self, spool_folder: Path) -> None:
-        """Bring the kernels' notes up to date. `spool_folder` is this store's."""
-        kernels = self._settings["kernel_manager"].list_kernel_ids()
-        if not kernels and self._notes == {}:
-            return
-        known = await self._paths()
-        paths = {kernel_id: known.get(kernel_id) for kernel_id in kernels}
-        await asyncio.to_thread(self._write_notes, paths, spool_folder)
+        """Bring the kernels' notes up to date. `spool_folder` is this store's.
 
-    def _write_notes(self, paths: dict[str, str | None], spool_folder: Path) -> None:
-        folder = Path(self._settings["kernel_manager"].connection_dir)
-        if self._notes is None:
-            _delete_notes_of_dead_servers(folder)
-            self._notes = {}
-        for kernel_id in self._notes.keys() - paths.keys():
+        A note changes only when a kernel starts or its notebook is renamed. It is then written on
+        the event loop, as Jupyter writes the connection file beside it, so that no cell can run
+        first.
+        """
+        manager = self._settings["kernel_manager"]
+        if isinstance(manager, GatewayMappingKernelManager):
+            return  # Its kernels are on other machines, and listing them would be a request.
+        known, folder, kernels = (
+            await self._paths(),
+            self._notes_folder(),
+            manager.list_kernel_ids(),
+        )
+        for kernel_id in self._noted.keys() - set(kernels):
             note_file(folder, kernel_id).unlink(missing_ok=True)
-            del self._notes[kernel_id]
-        for kernel_id, path in paths.items():
-            note, file = self._note(path, spool_folder), note_file(folder, kernel_id)
-            if note != self._notes.get(kernel_id):
-                write_whole(file, msgspec.json.encode(note))
-                self._notes[kernel_id] = note
+            del self._noted[kernel_id]
+        for kernel_id in kernels:
+            path = known.get(kernel_id)
+            if (kernel_id, path) not in self._noted.items():
+                note = self._note(path, spool_folder)
+                write_whole(note_file(folder, kernel_id), msgspec.json.encode(note))
+                self._noted[kernel_id] = path
+
+    def delete_dead_notes(self) -> None:
+        """Delete the notes that this machine's earlier servers left. This blocks."""
+        folder = self._notes_folder()
+        for file in folder.glob(note_file(folder, "*").name):
+            with suppress(OSError, ValueError):
+                note = read_note(file)
+                if note and note.host == socket.gethostname() and not psutil.pid_exists(note.pid):
+                    file.unlink()
+
+    def _notes_folder(self) -> Path:
+        return Path(self._settings["kernel_manager"].connection_dir)
 
     def _note(self, path: str | None, spool_folder: Path) -> Note:
         store = self._capture.store
@@ -81,12 +97,12 @@ class Notebooks:
         return Note(
             folder=str(spool_folder),
             origin=origin,
-            refusal=self._refusal(path),
+            refusal=self.refusal(path),
             host=socket.gethostname(),
             pid=os.getpid(),
         )
 
-    def _refusal(self, path: str | None) -> str | None:
+    def refusal(self, path: str | None) -> str | None:
         """Why the notebook at `path` is not recorded, if it isn't."""
         capture = self._capture
         if not capture.enabled:
@@ -110,11 +126,3 @@ class Notebooks:
         moved = self._files.followed(path)
         contents = self._settings["contents_manager"]
         return path if moved == path or await ensure_async(contents.file_exists(path)) else moved
-
-
-def _delete_notes_of_dead_servers(folder: Path) -> None:
-    for file in folder.glob(note_file(folder, "*").name):
-        with suppress(OSError, ValueError):
-            note = read_note(file)
-            if note and note.host == socket.gethostname() and not psutil.pid_exists(note.pid):
-                file.unlink()

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
 
@@ -31,6 +31,9 @@ class Route(NamedTuple):
 class Process:
     """This process's place among kernels and servers."""
 
+    server_route: ClassVar[Route | None] = None
+    """Set in a Jupyter server, so that a persona's `recording()` goes to that server's store."""
+
     def __init__(self) -> None:
         above = _commands_above()
         self._origin = _own_origin(above[0] if above else [])
@@ -42,6 +45,8 @@ class Process:
 
     def route(self) -> Route:
         """The route for a call that starts now. It changes when the notebook is renamed."""
+        if self.server_route:
+            return self.server_route
         for file in (*self._own_note, *self._notes_above):
             # A server removes the note of a kernel that has ended, but its children may run on.
             if note := read_note(file) or self._last_read.get(file):

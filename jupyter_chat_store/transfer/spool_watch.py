@@ -3,14 +3,14 @@
 import asyncio
 import contextvars
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from jupyter_server import JUPYTER_SERVER_EVENTS_URI
 
 from ..errors import UnavailableError
 from ..hosts import Hosts
+from ..kernel.origin import Process, Route
+from ..spool.entries import Origin
 from .intake import Intake, folder_of
 
 INTERVAL = 1.0
@@ -23,13 +23,17 @@ class SpoolWatch:
     def __init__(self, hosts: Hosts, events: Any) -> None:
         self._capture, self._notebooks, self._events = hosts.capture, hosts.notebooks, events
         self._intake = Intake(self._capture.store, self._notebooks.place, self._capture.log)
-        self._notes_are_due = asyncio.Event()
+        self._folder = folder_of(self._capture.store)
         self._tasks: list[asyncio.Task[None]] = []
 
     def start(self) -> None:
-        write_notes = partial(self._notebooks.write_notes, folder_of(self._capture.store))
-        # Two tasks, so that a slow database never keeps a kernel from hearing that it is excluded.
-        jobs = (self._repeat(write_notes, self._notes_are_due), self._repeat(self.take_in))
+        Process.server_route = Route(self._folder, Origin(), self._notebooks.refusal(None))
+        # Separate tasks, so that a slow database never keeps a kernel from hearing that it is excluded.
+        jobs = (
+            self._repeat(self._write_notes),
+            self._repeat(self.take_in),
+            asyncio.to_thread(self._notebooks.delete_dead_notes),
+        )
         self._tasks = [asyncio.create_task(job, context=contextvars.Context()) for job in jobs]
         for event in _EVENTS:
             schema_id = f"{JUPYTER_SERVER_EVENTS_URI}/{event}"
@@ -37,6 +41,7 @@ class SpoolWatch:
 
     async def stop(self) -> None:
         """Stop. Calls that are still in the spool wait there for the next server or command."""
+        Process.server_route = None
         await self._intake.close()
         for task in self._tasks:
             task.cancel()
@@ -52,20 +57,19 @@ class SpoolWatch:
                 f"The spool can't be read: {error}", "spool_unavailable"
             ) from None
 
-    async def _on_event(self, logger: Any, schema_id: str, data: dict[str, Any]) -> None:
-        if data["action"] == "rename":
-            self._notes_are_due.set()
-        elif data["action"] == "start":
-            # The kernel's session is saved a moment after this event.
-            asyncio.get_running_loop().call_later(0.05, self._notes_are_due.set)
+    async def _write_notes(self) -> None:
+        await self._notebooks.write_notes(self._folder)
 
-    async def _repeat(
-        self, job: Callable[[], Awaitable[None]], due: asyncio.Event | None = None
-    ) -> None:
-        """Run a job at each interval, and as soon as it is `due`. Each failure is logged once."""
-        due, logged = due or asyncio.Event(), None
+    async def _on_event(self, logger: Any, schema_id: str, data: dict[str, Any]) -> None:
+        if data["action"] == "start":
+            await asyncio.sleep(0.05)  # The kernel's session is saved a moment after this event.
+        if data["action"] in ("start", "rename"):
+            await self._write_notes()
+
+    async def _repeat(self, job: Callable[[], Awaitable[None]]) -> None:
+        """Run a job at each interval. A failure is logged once, however long it lasts."""
+        logged = None
         while True:
-            due.clear()
             try:
                 await job()
                 logged = None
@@ -73,6 +77,4 @@ class SpoolWatch:
                 if str(error) != logged:
                     self._capture.log.warning("Notebooks' calls are held up: %s", error)
                 logged = str(error)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(INTERVAL):
-                    await due.wait()
+            await asyncio.sleep(INTERVAL)
