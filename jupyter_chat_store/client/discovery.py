@@ -19,7 +19,8 @@ _EVERY_ADDRESS = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "[::1]"}
 
 def connection_file() -> Path | None:
     """This kernel's connection file, or None outside a kernel."""
-    with suppress(KeyError, RuntimeError, OSError):
+    # Outside a kernel, what ipykernel raises depends on which other application is running.
+    with suppress(Exception):
         return Path(sys.modules["ipykernel"].get_connection_file())
     return None
 

@@ -95,7 +95,7 @@ def recording(
         raise
     finally:
         SPOOLER.users.discard(block)
-        SPOOLER.sweep()
+        SPOOLER.spool_streams(destination)
 
 
 @contextmanager

@@ -42,7 +42,7 @@ class _Extension:
     def post_run_cell(self, result: Any) -> None:
         if isinstance(getattr(result, "error_in_exec", None), KeyboardInterrupt):
             SPOOLER.interrupt(self._cell_started)
-        SPOOLER.sweep()
+        SPOOLER.spool_streams(NOTEBOOK)
         while self.warnings:
             print(self.warnings.popleft(), file=sys.stderr)
 
@@ -75,6 +75,9 @@ def stop() -> None:
     _set_recorder(None)
     SPOOLER.show, SPOOLER.cell_id = log.warning, None
     SPOOLER.users.discard(_extension)
+    if not SPOOLER.users:
+        for listener in LISTENERS:
+            listener.stop()
 
 
 def _set_recorder(recorder: CellRecorder | None) -> None:

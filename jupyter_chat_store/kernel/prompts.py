@@ -8,19 +8,11 @@ that was said off the record. Nothing in a request tells the two apart. So it is
 marked as an example, if the user asks for it, or if no call can have gone unheard.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import msgspec
-
-from ..listeners.messages import prompt_of
 from ..records import Message
-from ..spool.resent import Print, print_of, unseen
-
-_MOST_CACHED = 50_000
-# Makes a key for an item of a prompt. LangChain's and the SDKs' objects are taken by their fields.
-_encode = msgspec.json.Encoder(enc_hook=vars).encode
+from ..spool.resent import print_of, unseen
+from .outlines import Outline, Part
 
 
 @dataclass
@@ -36,16 +28,6 @@ class Prompt:
     """The id of the user's message that the reply will answer."""
 
 
-class _Part(NamedTuple):
-    """One message of a prompt, before it is known whether it has to be read in full."""
-
-    item: int
-    """Its item's position in the prompt. An item can hold several messages."""
-    offset: int
-    print: Print
-    is_example: bool
-
-
 class Prompts:
     """Remembers what this process has heard, by hashes that never leave its memory."""
 
@@ -56,19 +38,19 @@ class Prompts:
         self._examples: dict[str, set[int]] = {}
         # By conversation, tool call and hash of the user's message: the id of that message.
         self._askers: dict[tuple[str, str | None, int | None], str] = {}
-        self._cache: dict[int, list[tuple[Print, bool]]] = {}
 
     def select(self, prompt: object, conversation_id: str, *, keep_history: bool) -> Prompt:
         """Choose what to store of a prompt, and remember that it has been heard."""
-        items = _items_of(prompt)
-        parts = self._parts(items)
+        outline = Outline(prompt)
+        parts = outline.parts
         system = [part for part in parts if part.print.role == "system"]
         history, question = _split([part for part in parts if part.print.role != "system"])
         asked = next((p.print.hash for p in reversed(parts) if p.print.role == "user"), None)
         history = self._new_history(history, conversation_id, keep_history)
         question = self._new_question(question, keep_history)
         self._heard.update(part.print.hash for part in question)
-        chosen = Prompt(_read(items, system), _read(items, history), _read(items, question), asked)
+        read = outline.messages
+        chosen = Prompt(read(system), read(history), read(question), asked)
         chosen.reply_to = self._asker(chosen, conversation_id)
         return chosen
 
@@ -84,9 +66,9 @@ class Prompts:
     def withhold(self, prompt: object) -> None:
         """Remember that a prompt was sent off the record."""
         self.may_have_missed_calls = True
-        self._off_the_record.update(part.print.hash for part in self._parts(_items_of(prompt)))
+        self._off_the_record.update(part.print.hash for part in Outline(prompt).parts)
 
-    def _new_history(self, history: list[_Part], conversation_id: str, keep: bool) -> list[_Part]:
+    def _new_history(self, history: list[Part], conversation_id: str, keep: bool) -> list[Part]:
         if self.may_have_missed_calls and not keep:
             history = [part for part in history if part.is_example]
         # Examples are stored once in each conversation, and real exchanges only where they were.
@@ -99,14 +81,14 @@ class Prompts:
         examples.update(part.print.hash for part in new)
         return new
 
-    def _new_question(self, question: list[_Part], keep_history: bool) -> list[_Part]:
+    def _new_question(self, question: list[Part], keep_history: bool) -> list[Part]:
         """Leave out what an earlier call, which may have failed, has sent already.
 
         A user's last message and tools' results are what is asked now, even if they are repeats.
         """
         unsure = self.may_have_missed_calls and not keep_history
 
-        def is_new(part: _Part) -> bool:
+        def is_new(part: Part) -> bool:
             role, hashed, _ = part.print
             if role == "tool" or (role == "user" and part is question[-1]):
                 return True
@@ -123,36 +105,8 @@ class Prompts:
         earlier = [self._askers[key] for key in keys if key in self._askers]
         return next(reversed(users or earlier or [m.id for m in prompt.question]), None)
 
-    def _parts(self, items: Sequence[Any]) -> list[_Part]:
-        """Outline a prompt. A long history is resent with each call, so outlines are cached."""
-        parts = []
-        for n, item in enumerate(items):
-            try:
-                key = hash(_encode(item))
-            except (TypeError, ValueError, OverflowError, RecursionError):
-                outline = _outline(item)
-            else:
-                if len(self._cache) > _MOST_CACHED:
-                    self._cache.clear()
-                outline = self._cache.get(key) or self._cache.setdefault(key, _outline(item))
-            for offset, (printed, is_example) in enumerate(outline):
-                parts.append(_Part(n, offset, printed, is_example))
-        return parts
 
-
-def _items_of(prompt: object) -> Sequence[Any]:
-    return prompt if isinstance(prompt, list | tuple) else [prompt]
-
-
-def _outline(item: Any) -> list[tuple[Print, bool]]:
-    """The print of each message in an item, and whether it is marked as an example."""
-    name = item.get("name") if isinstance(item, dict) else getattr(item, "name", None)
-    is_example = name in ("example_user", "example_assistant")
-    is_example = is_example or getattr(item, "example", None) is True
-    return [(print_of(message), is_example) for message in prompt_of([item])]
-
-
-def _split(parts: list[_Part]) -> tuple[list[_Part], list[_Part]]:
+def _split(parts: list[Part]) -> tuple[list[Part], list[Part]]:
     """Divide a prompt into history and question.
 
     A prompt may end with the first words of its own reply. Those belong to the question.
@@ -163,14 +117,3 @@ def _split(parts: list[_Part]) -> tuple[list[_Part], list[_Part]]:
     while start and parts[start - 1].print.role != "assistant":
         start -= 1
     return parts[:start], parts[start:]
-
-
-def _read(items: Sequence[Any], parts: list[_Part]) -> list[Message]:
-    messages = []
-    for part in parts:
-        own = prompt_of([items[part.item]])
-        if part.item and own[part.offset].role == "tool" and not own[part.offset].tool_call_id:
-            # A result that names no call answers the item before it.
-            own = prompt_of(items[part.item - 1 : part.item + 1])[-len(own) :]
-        messages.append(own[part.offset])
-    return messages

@@ -100,7 +100,6 @@ class Spooler:
                     os.register_at_fork(after_in_child=self._forget_calls)
             for listener in LISTENERS:
                 listener.watch(log)
-                listener.refresh()
 
     def started(self, call: Call, destination: Destination, cell_id: str | None) -> None:
         """Begin to follow a call, unless the server doesn't record this notebook."""
@@ -145,13 +144,25 @@ class Spooler:
             if time.time_ns() - followed.started_ns >= older_than * 1e9:
                 self._spool(call)
                 self._open.pop(call, None)
-            elif call.stream_ended:
+            elif call.ending or call.stream_ended:
+                self.changed(call)
+
+    def spool_streams(self, destination: Destination) -> None:
+        """Spool the text so far of the streams that a cell or a block has left unfinished.
+
+        If a stream is read on later, its full reply supersedes this.
+        """
+        for call, followed in self._open.copy().items():
+            if followed.destination is destination and call.first_token_ms is not None:
                 self._spool(call)
+        self.sweep()
 
     def flush(self, seconds: float = GRACE) -> None:
         """Give the calls that are still open a moment to be reported and spooled."""
         deadline = time.monotonic() + seconds
-        while self._open and time.monotonic() < deadline:
+        while time.monotonic() < deadline and any(
+            call.ending is None or call.awaits_litellm for call in self._open.copy()
+        ):
             time.sleep(0.01)
         self.sweep()
 
@@ -186,13 +197,12 @@ class Spooler:
         for message in (*prompt.system, *prompt.history, *prompt.question, reply):
             _mask(message, call.secrets)
             message.cell = followed.cell
-        is_embedding = call.answered and not (reply.body or reply.reasoning or reply.tool_calls)
         return Entry(
             origin=followed.route.origin,
             conversation=destination.conversation,
             follows_file=destination.follows_file,
             relabels=destination.relabels,
-            system=prompt.system or (None if is_embedding else []),
+            system=None if call.is_embedding else prompt.system,
             history=prompt.history,
             question=prompt.question,
             reply=reply,
@@ -224,6 +234,8 @@ NOTEBOOK = Destination(Conversation(id=new_id(), source="kernel"), follows_file=
 
 class SpoolingRecorder:
     """A `Recorder` that spools its calls for one conversation."""
+
+    wants_tool_results = False
 
     def __init__(self, destination: Destination, cell_id: str | None) -> None:
         self.destination = destination

@@ -28,7 +28,7 @@ class SpoolWatch:
 
     def start(self) -> None:
         Process.server_route = Route(self._folder, Origin(), self._notebooks.refusal(None))
-        # Separate tasks, so that a slow database never keeps a kernel from hearing that it is excluded.
+        # Separate tasks, so that a slow database never delays a kernel's note.
         jobs = (
             self._repeat(self._write_notes),
             self._repeat(self.take_in),

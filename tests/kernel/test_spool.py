@@ -11,6 +11,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 
 from jupyter_chat_store import paused, recording
@@ -18,12 +19,14 @@ from jupyter_chat_store.errors import InvalidInputError, NotFoundError
 from jupyter_chat_store.kernel.origin import Route
 from jupyter_chat_store.kernel.spooling import SPOOLER, Spooler
 from jupyter_chat_store.listeners.calls import Call, active_recorder
+from jupyter_chat_store.listeners.registry import LISTENERS
 from jupyter_chat_store.spool import files
 from jupyter_chat_store.spool.entries import Origin
 from jupyter_chat_store.spool.writer import WRITER, Writer
 from jupyter_chat_store.transfer.intake import Intake, folder_of
 from tests.cli.running import command_line
-from tests.support import run
+from tests.harness.scripted_model import Reply, ScriptedModel
+from tests.support import needs, run
 
 
 def user(text):
@@ -47,7 +50,7 @@ def response(message, tokens=7):
 def ask(*prompt, answer=None, secrets=(), is_open=False):
     call = Call(active_recorder(), "openai", "openai", "m", list(prompt))
     call.secrets += secrets
-    call.awaits_inner = is_open
+    call.awaits_litellm = is_open
     call.read(response(answer or assistant(f"Re: {prompt[-1]['content']}")))
     call.finish()
     return call
@@ -70,6 +73,8 @@ def spool(tmp_path, monkeypatch):
     restart()
     yield files.spool_folder()
     restart()
+    for listener in LISTENERS:
+        listener.stop()
 
 
 def waiting(spool):
@@ -238,7 +243,7 @@ async def test_a_later_report_supersedes_the_first(store, spool, is_taken_betwee
     if is_taken_between:
         await take_in(store)
     call.read(response(assistant("Re: Hi"), tokens=99))
-    call.library_id, call.awaits_inner = "an-id-that-came-late", False
+    call.library_id, call.awaits_litellm = "an-id-that-came-late", False
     call.changed()
     await take_in(store)
     for file, content in first.items():
@@ -318,6 +323,87 @@ def test_a_full_disk_warns_once_and_leaves_nothing(spool, monkeypatch, caplog):
         assert [ask(user(text)).text for text in "AB"] == ["Re: A", "Re: B"]
     assert caplog.text.count("No space left") == 1
     assert not list(spool.glob("*/*"))
+
+
+def gemini_turn(role, *parts):
+    return {"role": role, "parts": [{"text": p} if isinstance(p, str) else p for p in parts]}
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        (
+            "/v1/messages",
+            {
+                "system": "Be brief",
+                "messages": [
+                    user("Secret"),
+                    assistant([{"type": "tool_use", "id": "t", "name": "weigh", "input": {}}]),
+                    user([{"type": "tool_result", "tool_use_id": "t", "content": "5 kg"}]),
+                ],
+            },
+        ),
+        (
+            "/v1/responses",
+            {
+                "instructions": "Be brief",
+                "input": [
+                    user("Secret"),
+                    {"type": "function_call", "call_id": "t", "name": "weigh", "arguments": "{}"},
+                    {"type": "function_call_output", "call_id": "t", "output": "5 kg"},
+                ],
+            },
+        ),
+        (
+            "/v1beta/models/m:generateContent",
+            {
+                "systemInstruction": gemini_turn("system", "Be brief"),
+                "contents": [
+                    gemini_turn("user", "Secret"),
+                    gemini_turn("model", {"functionCall": {"name": "weigh", "id": "t"}}),
+                    gemini_turn("model", "Wait"),
+                    gemini_turn(
+                        "user", {"functionResponse": {"name": "weigh", "response": "5 kg"}}
+                    ),
+                ],
+            },
+        ),
+    ],
+    ids=["anthropic", "responses", "gemini"],
+)
+async def test_each_api_gives_its_system_prompt_and_question(store, path, body):
+    with ScriptedModel(lambda _: Reply("Heavy")) as model, recording("c"):
+        with paused():
+            ask(user("Secret"))
+        for _ in range(2):
+            httpx2.post(model.url + path, json=body | {"model": "m"}, trust_env=False)
+    messages = await stored(store)
+    assert [m.body for m in messages] == ["Be brief", *["5 kg", "Heavy"] * 2]
+    assert messages[1].tool_call_id == messages[3].tool_call_id == "t"
+
+
+@pytest.mark.slow
+async def test_the_openai_sdk_with_a_retry_an_embedding_and_an_abandoned_stream(store):
+    needs("openai")
+    import openai
+
+    replies = [Reply("Busy", status=503), Reply("One"), Reply(), Reply("Two and more")]
+    with ScriptedModel(lambda _: replies.pop(0)) as model, recording("c"):
+        client = openai.OpenAI(base_url=f"{model.url}/v1", api_key="none")
+        client.chat.completions.create(model="m", messages=[system("S"), user("A")])
+        client.embeddings.create(model="m", input="Text")
+        stream = client.chat.completions.create(
+            model="m", messages=[system("S"), user("B")], stream=True
+        )
+        next(stream)
+    *_, reply = messages = await stored(store)
+    assert [m.body for m in messages[:-1]] == ["S", "A", "One", "Text", "", "B"]
+    assert (reply.status, reply.body[:3]) == ("interrupted", "Two")
+    list(stream)
+    *_, reply = await stored(store)
+    assert (reply.status, reply.body) == ("complete", "Two and more")
+    assert (await store.usage()).total.calls == 3
+    client.close()
 
 
 SCRIPT = """
