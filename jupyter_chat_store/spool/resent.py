@@ -30,20 +30,15 @@ def unseen(history: Sequence[Print], is_seen: Callable[[int], bool]) -> Iterator
     An exchange is taken or left whole, since a program often resends one half of it in another
     form: a reply without its reasoning, or a question without the documents that came with it.
     """
-    for exchange in _exchanges(history):
-        asked = [n for n in exchange if history[n].role == "user"][-1:] or exchange[:1]
-        telling = [n for n in exchange if history[n].is_telling]
-        if not any(is_seen(history[n].hash) for n in (*asked, *telling)):
-            yield from exchange
-
-
-def _exchanges(history: Sequence[Print]) -> Iterator[list[int]]:
-    """The positions of each run of user messages, with all that follows up to the next run."""
-    exchange: list[int] = []
-    for n, message in enumerate(history):
-        if exchange and message.role == "user" and history[n - 1].role != "user":
-            yield exchange
-            exchange = []
-        exchange.append(n)
-    if exchange:
-        yield exchange
+    start, was_seen, previous = 0, False, None
+    for n, (role, hashed, is_telling) in enumerate(history):
+        if role == "user" and previous not in ("user", None):
+            if not was_seen:
+                yield from range(start, n)
+            start = n
+        # Of several user messages in a row, the last is the question.
+        if role == "user" or previous is None or (is_telling and not was_seen):
+            was_seen = is_seen(hashed)
+        previous = role
+    if not was_seen:
+        yield from range(start, len(history))
