@@ -82,7 +82,7 @@ class Prompts:
         return new
 
     def _new_question(self, question: list[Part], keep_history: bool) -> list[Part]:
-        """Leave out what an earlier call, which may have failed, has sent already.
+        """Leave out what was sent off the record before, by a call that got no reply.
 
         A user's last message and tools' results are what is asked now, even if they are repeats.
         """

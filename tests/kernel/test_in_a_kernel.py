@@ -32,6 +32,11 @@ FAKE = """
 from langchain_core.language_models import FakeListChatModel
 llm = FakeListChatModel(responses=["Yes"])
 """
+# The command line of a program that records one call.
+CHILD = """[sys.executable, '-c', '''
+from jupyter_chat_store import record_generation, recording
+with recording(): record_generation({})
+''']"""
 
 
 @pytest.fixture(scope="module")
@@ -331,6 +336,8 @@ def test_one_conversation_survives_restarts_renames_and_restores(server, client)
     with locked(server.database):  # So that anything spooled would stay in the spool.
         assert "ChatCapture.exclude" in notebook.run("llm.invoke('Secret')")["stderr"]
         assert "stderr" not in notebook.run("with recording(): llm.invoke('Secret')")
+        child = f"import subprocess, sys; subprocess.run({CHILD}, capture_output=True).stderr"
+        assert "ChatCapture.exclude" in notebook.run(child)["text/plain"]
         assert not list(server.database.parent.glob("spool/*/*.json"))
     notebook.stop()
     assert len(chat.messages()) == 10
