@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from ..plan import Plan
 from ..result import Result
-from . import footprint, growth, peers, reply, routes
+from . import delivery, footprint, growth, peers, reply, routes
 
 Row = Callable[[Plan], Awaitable[list[Result]]]
 
@@ -17,6 +17,7 @@ STORE_ROWS: dict[str, Row] = {
     "http": routes.page_and_append,
     "search": routes.search,
     "scale": growth.scale,
+    "delivery": delivery.delivery,
 }
 SERVER_ROWS: dict[str, Row] = {
     "reply": reply.reply,

@@ -32,6 +32,7 @@ ROUTES: dict[str, type[ApiHandler]] = {
     _A: attachments.AttachmentHandler,
     _A + "/content": attachments.ContentHandler,
     "/notebook": notebooks.NotebookHandler,
+    "/spool": notebooks.SpoolHandler,
     _C + "/export": transfer.ExportHandler,
     "/import": transfer.ImportHandler,
     "/tags": reports.TagsHandler,

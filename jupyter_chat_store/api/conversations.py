@@ -1,7 +1,10 @@
 """Routes for conversations."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 
+from ..errors import UnavailableError
 from ..queries import ConversationPage, ConversationQuery
 from ..records import Conversation, Fork
 from ..resume.context import Context, ContextQuery, context_of
@@ -35,6 +38,9 @@ class ConversationHandler(ApiHandler):
     @Operation({204: None})
     async def delete(self, conversation_id: str) -> None:
         """Erase a conversation and all that it holds."""
+        # A call that was still in the spool would bring the conversation back.
+        with suppress(UnavailableError):
+            await self.settings["chat_store_spool"].take_in()
         await self.store.delete_conversation(conversation_id)
         self.answer()
 

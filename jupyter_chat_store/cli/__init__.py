@@ -61,6 +61,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = top.parse_args([word for word in words if word not in traits])
     try:
         run = Run(args, traits)
+        # `doctor` changes nothing, and the `db` commands work on a database as a whole.
+        if args.command.name.split()[0] not in ("doctor", "db"):
+            run.take_in_spool()
         if inspect.iscoroutinefunction(args.command.run):
             return asyncio.run(_with_store(run))
         return int(args.command.run(run) or 0)

@@ -56,6 +56,7 @@ def _in_openai_form(item: Any) -> Any:
         item = {
             "role": (fields.text("role", "type") or "").removesuffix("MessageChunk"),
             "content": fields.get("content"),
+            "name": fields.get("name"),
             "tool_call_id": fields.get("tool_call_id"),
             "tool_calls": [
                 {"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}

@@ -90,7 +90,8 @@ def test_a_guide_opens_with_a_cell_that_runs(notebook, page, printed):
 
 
 def test_the_clients_examples_run_in_order(notebook):
-    client, stream, tables, langchain = examples("notebooks", "python")[1:]
+    blocks, client, stream, tables, langchain = examples("notebooks", "python")[1:]
+    assert notebook.run(blocks)["stdout"] == "2\n"
     assert ANSWER in notebook.run(client)["text/html"]
     assert notebook.run(stream)["stdout"] == ANSWER
     assert "gpt-4o" in notebook.run(tables)["text/plain"]

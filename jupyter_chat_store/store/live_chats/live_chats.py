@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from ...records import Conversation, Message
+from ...spool.entries import Entry
 from ..conversations.conversations import location
 from ..engine.transaction import Runner
-from . import chat_files, syncing
+from . import chat_files, spooled_calls, syncing
 from .changes import ChatChange, Lineage
 from .chat_files import ChatFile
 
@@ -50,6 +51,15 @@ class LiveChats:
                 lambda tx: chat_files.move(tx, self._root, old_path, new_path, excludes)
             )
         return bool(found)
+
+    async def open_notebook(self, path: str) -> tuple[Conversation, bool]:
+        """The conversation of the notebook at `path`, and whether it had to be made."""
+        file = location(self._root, path)
+        return await self._write(lambda tx: spooled_calls.open_notebook(tx, file, self._root))
+
+    async def add_spooled(self, entries: Sequence[Entry]) -> None:
+        """Store calls from the spool, all or none. A call that is stored already is skipped."""
+        await self._write(lambda tx: spooled_calls.add_all(tx, entries, self._root))
 
     async def vacate(self, slot: str) -> None:
         """Take any conversation out of the slot."""
