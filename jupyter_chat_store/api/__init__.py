@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..queries import PREFIX
-from . import attachments, conversations, messages, notebooks, reports, status, transfer
+from . import attachments, conversations, messages, notebooks, recall, reports, status, transfer
 from .base import ApiHandler, UnknownRouteHandler
 from .events import ChangeEvents
 from .limits import ChatStoreLimits
@@ -38,6 +38,8 @@ ROUTES: dict[str, type[ApiHandler]] = {
     "/tags": reports.TagsHandler,
     "/search": reports.SearchHandler,
     "/usage": reports.UsageHandler,
+    "/mcp": recall.McpHandler,
+    "/recall": recall.RecallHandler,
 }
 
 

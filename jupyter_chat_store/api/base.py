@@ -48,6 +48,8 @@ class Operation:
     answers: dict[int, Any]
     query: type[msgspec.Struct] = NoQuery
     body: Any = None
+    action: str | None = None
+    """What the caller must be authorized to do. By default, Jupyter's action for the verb."""
 
     def __call__(self, verb: Verb) -> Verb:
         verb.operation = self  # type: ignore[attr-defined]
@@ -94,10 +96,12 @@ class ApiHandler(APIHandler):
         self._received = 0
         await super().prepare()
         if self.request.method != "OPTIONS":
-            await self.authorize(
-                HTTP_METHOD_TO_AUTH_ACTION[self.request.method or ""], self.auth_resource
-            )
-            await self._expect()
+            method = self.request.method or ""
+            operation = getattr(getattr(self, method.lower()), "operation", None)
+            action = (operation and operation.action) or HTTP_METHOD_TO_AUTH_ACTION[method]
+            await self.authorize(action, self.auth_resource)
+            if operation:
+                await self._expect(operation)
 
     async def authorize(self, action: str, resource: str) -> None:
         user = self.current_user
@@ -106,11 +110,7 @@ class ApiHandler(APIHandler):
         if not await ensure_async(self.authorizer.is_authorized(self, user, action, resource)):
             raise web.HTTPError(403, f"You are not authorized to {action} on resource: {resource}.")
 
-    async def _expect(self) -> None:
-        verb = getattr(self, (self.request.method or "").lower())
-        operation = getattr(verb, "operation", None)
-        if operation is None:
-            return
+    async def _expect(self, operation: Operation) -> None:
         if operation.body is None:
             self.query = self._parse_query(operation.query)
             return

@@ -35,6 +35,7 @@ class ServerStatus(Struct):
     database: DatabaseState
     capture: CaptureState
     resume: dict[str, AdapterState]
+    recall: AdapterState
 
 
 class StatusHandler(ApiHandler):
@@ -56,4 +57,5 @@ class StatusHandler(ApiHandler):
             hosts.capture.lost_generations,
             hosts.warnings(),
         )
-        self.answer(ServerStatus(__version__, database, capture, hosts.resume_states()))
+        resume, recall = hosts.resume_states(), hosts.recall.state
+        self.answer(ServerStatus(__version__, database, capture, resume, recall))

@@ -68,6 +68,8 @@ BAD_REQUESTS = [
     ("POST", "/import", b"\x89PNG\r\n\x1a\n\xff", "not text"),
     ("POST", "/import", b"[" * 100_000, "nested too deeply"),
     ("POST", "/import", b"PK\x03\x04 cut short", "archive is damaged"),
+    ("PUT", "/recall", {}, "enabled"),
+    ("PUT", "/recall", {"enabled": "yes"}, "enabled"),
     ("GET", "/usage?by=colour", None, "by"),
     ("GET", "/usage?tz=../etc/passwd", None, "tz"),
     ("GET", "/usage?tz=Europe", None, "tz"),
@@ -170,7 +172,8 @@ async def test_every_route_and_verb_refuses_the_logged_out_and_the_unauthorized(
         assert (logged_out.code, authorizer.asked) == (403, None), (verb, path)
         assert verb == "HEAD" or logged_out.error == (403, "forbidden")
         assert (await api(verb, path)).code == 403, (verb, path)
-        action = "read" if verb in ("GET", "HEAD") else "write"
+        only_reads = verb in ("GET", "HEAD") or (verb == "POST" and path.endswith("/mcp"))
+        action = "read" if only_reads else "write"
         assert authorizer.asked == (action, "chat-store"), (verb, path)
 
 

@@ -9,10 +9,11 @@ import { detailsIcon, warningIcon } from '../icons';
 import { describeUsage, formatDuration } from '../wording';
 import { showDetails } from './details';
 import { Feedback } from './feedback';
+import { RecalledLinks } from './recalled-links';
 
 /**
  * The line under a reply: its model, tokens, cost and time, a warning if it ended badly, and
- * buttons to rate it and to see its details.
+ * buttons to rate it and to see its details. Below those are links to the conversations it read.
  */
 export function ReplyFooter({ message }: { message: IMessage }): JSX.Element | null {
   const { trans } = useStore();
@@ -44,6 +45,7 @@ export function ReplyFooter({ message }: { message: IMessage }): JSX.Element | n
           />
         )}
       </span>
+      <RecalledLinks message={message} />
     </div>
   );
 }

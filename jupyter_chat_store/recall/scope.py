@@ -1,0 +1,71 @@
+"""Decides which conversations the tools may show."""
+
+import asyncio
+from contextlib import suppress
+
+from ..capture import ChatCapture, LiveChat
+from ..capture.exclusion import is_excluded
+from ..errors import DamagedError, NotFoundError
+from ..ids import is_distinctive
+from ..records import Conversation
+from ..store import EXCLUDED
+
+PRIVATE_TAG = "private"
+_MAX_ANCESTORS = 100
+
+
+class Scope:
+    """What one request may see. It caches its decisions, so make a new scope for each request."""
+
+    def __init__(self, capture: ChatCapture, current: LiveChat | None = None) -> None:
+        """`current` is the chat whose assistant is asking. An outside agent has none."""
+        self.store = capture.store
+        self._globs = capture.exclude
+        self._current = current
+        self._current_messages = set(current.file().first_ids if current else ())
+        self._offered: dict[str, Conversation | None] = {}
+
+    async def offered(self, conversation_id: str) -> Conversation | None:
+        """The conversation, or None if it doesn't exist or must not be shown."""
+        if conversation_id not in self._offered:
+            found = None
+            with suppress(NotFoundError, DamagedError):
+                record = await self.store.get_conversation(conversation_id)
+                if not (await self._is_current(record) or await self._has_private_text(record)):
+                    found = record
+            self._offered[conversation_id] = found
+        return self._offered[conversation_id]
+
+    def is_in_current_chat(self, message_id: str) -> bool:
+        """Whether the current chat has this message, as it does if one is a fork of the other."""
+        return is_distinctive(message_id) and message_id in self._current_messages
+
+    async def _is_current(self, conversation: Conversation) -> bool:
+        if self._current is None:
+            return False
+        lineage = await self._current.traced()
+        return lineage.conversation_id == conversation.id and not lineage.is_copy
+
+    async def _has_private_text(self, conversation: Conversation) -> bool:
+        """Whether the conversation is private, or holds a fork's copy of one that is."""
+        for _ in range(_MAX_ANCESTORS):
+            if await self._is_private(conversation):
+                return True
+            if conversation.forked_from is None:
+                return False
+            try:
+                original = conversation.forked_from.conversation_id
+                conversation = await self.store.get_conversation(original)
+            except NotFoundError:
+                return False
+        return True  # Imported conversations can name each other as their originals.
+
+    async def _is_private(self, conversation: Conversation) -> bool:
+        """Whether the conversation is tagged as private, or its file is excluded."""
+        tags = {tag.strip().casefold() for tag in conversation.tags}
+        if PRIVATE_TAG in tags or conversation.metadata.get(EXCLUDED):
+            return True
+        if not (self._globs and conversation.path):
+            return False
+        root = conversation.root or self.store.root
+        return await asyncio.to_thread(is_excluded, conversation.path, root, self._globs)
