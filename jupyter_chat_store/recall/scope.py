@@ -7,7 +7,7 @@ from ..capture import ChatCapture, LiveChat
 from ..capture.exclusion import is_excluded
 from ..errors import DamagedError, NotFoundError
 from ..ids import is_distinctive
-from ..records import Conversation
+from ..records import Conversation, Message
 from ..store import EXCLUDED
 
 PRIVATE_TAG = "private"
@@ -40,6 +40,13 @@ class Scope:
         """Whether the current chat has this message, as it does if one is a fork of the other."""
         return is_distinctive(message_id) and message_id in self._current_messages
 
+    async def has_excluded_files(self, message: Message) -> bool:
+        """Whether the message has an attached file that was excluded after it was stored."""
+        for reference in message.references:
+            if await self._is_excluded(str(reference.get("value")), self.store.root):
+                return True
+        return False
+
     async def _is_current(self, conversation: Conversation) -> bool:
         if self._current is None:
             return False
@@ -65,7 +72,9 @@ class Scope:
         tags = {tag.strip().casefold() for tag in conversation.tags}
         if PRIVATE_TAG in tags or conversation.metadata.get(EXCLUDED):
             return True
-        if not (self._globs and conversation.path):
-            return False
-        root = conversation.root or self.store.root
-        return await asyncio.to_thread(is_excluded, conversation.path, root, self._globs)
+        path, root = conversation.path, conversation.root or self.store.root
+        return path is not None and await self._is_excluded(path, root)
+
+    async def _is_excluded(self, path: str, root: str) -> bool:
+        # In a thread, because the check follows links on the disk.
+        return bool(self._globs) and await asyncio.to_thread(is_excluded, path, root, self._globs)

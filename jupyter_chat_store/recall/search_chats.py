@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ..errors import DamagedError, GoneError, NotFoundError
+from ..errors import DamagedError, NotFoundError
 from ..queries import Moment, SearchResult
 from ..records import Id, JsonObject, Message
 from .quoting import MAX_ANSWER_BYTES, clipped, holds_an_answer, quoted, readable_text
@@ -96,17 +96,19 @@ async def _result(scope: Scope, match: SearchResult) -> JsonObject | None:
         return None
     try:
         message = await scope.store.get_message(match.conversation_id, match.message_id)
-    except (NotFoundError, GoneError, DamagedError):
+    except (NotFoundError, DamagedError):
         return None
-    if message.notice or not (place := await asyncio.to_thread(_place, match, message)):
+    if message.notice:
         return None
-    return result | {"seq": message.seq, "role": message.role, **place}
+    has_excluded_files = await scope.has_excluded_files(message)
+    place = await asyncio.to_thread(_place, match, message, has_excluded_files)
+    return place and result | {"seq": message.seq, "role": message.role, **place}
 
 
-def _place(match: SearchResult, message: Message) -> JsonObject | None:
+def _place(match: SearchResult, message: Message, has_excluded_files: bool) -> JsonObject | None:
     """The match's snippet, and its offset if it is far into the message.
 
-    Gives None if only the message's copy of other conversations matched.
+    Gives None if the match is only in an excluded file, or in a copy of other conversations.
     """
     text, snippet = readable_text(message), match.snippet
     start = _find(snippet.strip("…"), text)
@@ -114,7 +116,7 @@ def _place(match: SearchResult, message: Message) -> JsonObject | None:
         # The snippet runs across parts of the message. Go by its longest matching word instead.
         word = max((snippet[low:high] for low, high in match.matches), key=len, default="")
         start = _find(word, text)
-        if holds_an_answer(message):
+        if has_excluded_files or holds_an_answer(message):
             if start is None:
                 return None
             snippet = " ".join(text[max(0, start - 40) : start + 120].split())

@@ -1,10 +1,10 @@
 import React, { useEffect, useMemo, useState } from 'react';
 
-import { StoreError } from '../api/client';
 import type { IMessage } from '../api/records';
 import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
 import { titleOf } from '../wording';
+import { LinkedConversation } from './linked-conversation';
 import { type IRecalled, recalledBy } from './recalled';
 
 /** Links to the earlier conversations that a reply read. It takes no room if there are none. */
@@ -29,15 +29,22 @@ export function RecalledLinks({ message }: { message: IMessage }): JSX.Element |
 }
 
 function Link({ id, seq }: IRecalled): JSX.Element {
-  const { client, commands, trans } = useStore();
+  const store = useStore();
+  const { commands, trans } = store;
   // Null means that the conversation has been deleted.
   const [title, setTitle] = useState<string | null>(trans.__('An earlier conversation'));
   useEffect(() => {
-    client.conversation(id).then(
-      conversation => setTitle(titleOf(conversation, trans)),
-      (error: unknown) => error instanceof StoreError && error.status === 404 && setTitle(null)
-    );
-  }, [client, id, trans]);
+    const model = new LinkedConversation(store, id);
+    model.stateChanged.connect(() => {
+      if (model.isDeleted) {
+        setTitle(null);
+      } else if (model.conversation) {
+        setTitle(titleOf(model.conversation, store.trans));
+      }
+    });
+    model.refresh();
+    return () => model.dispose();
+  }, [store, id]);
   return title === null ? (
     <>{trans.__('A deleted conversation')}</>
   ) : (

@@ -45,13 +45,24 @@ async def _load_or_replace(persona: Any, may_replace: bool) -> Any:
     """The agent's response to being given its session anew, or None if it keeps the old one."""
     client = await persona.get_client()
     session_id = persona._get_existing_sessions()[persona.id]
-    can_load = (await client.get_agent_capabilities()).load_session
-    if not (can_load or may_replace):
+    if (await client.get_agent_capabilities()).load_session:
+        # The client loads a session only once. After that it gives the result of the task here.
+        client._loading_sessions[session_id] = asyncio.create_task(
+            _load(client, persona, session_id)
+        )
+    elif not may_replace:
         return None
-    client._loading_sessions.pop(session_id, None)  # The client loads each session only once.
     response = await persona._init_client_session()
     if persona._get_existing_sessions()[persona.id] != session_id:
         persona._pending_session_recovery_context = True
         persona._notebook_guidance_sent = False
         await client.end_session(session_id)
+    return response
+
+
+async def _load(client: Any, persona: Any, session_id: str) -> Any:
+    response = await client._load_session_rpc(persona, session_id)
+    # The agent replays its history, which the client ignores for as long as this task runs. The
+    # client handles the last of those updates just after the response, so wait for that.
+    await asyncio.sleep(0.05)
     return response
