@@ -76,5 +76,5 @@ class AgentPort:
                 if response := await Exchange(scope).answer(line):
                     writer.write(msgspec.json.encode(response) + b"\n")
                     await writer.drain()
-                    if scope is None:
-                        return
+                if scope is None:
+                    return

@@ -69,6 +69,7 @@ async def _matches(scope: Scope, arguments: Arguments) -> AsyncIterator[SearchRe
     for _ in range(_MAX_MATCHES // _PAGE):
         page = await scope.store.search(
             arguments.query,
+            match="best",
             conversation_id=arguments.conversation_id,
             since=arguments.since,
             until=arguments.until,

@@ -146,6 +146,18 @@ async def test_a_copy_in_a_tool_result_does_not_give_away_its_private_original(t
     assert texts == ['I looked.\n[Tool call: weather {"at":"Biscoe"}]\nsleet', ""]
 
 
+async def test_a_question_finds_its_answer_in_a_message_or_a_file_that_is_not_excluded(tools):
+    await tools.add("c", "The Gentoos were nesting on Biscoe.", "Something else.")
+    assert (await tools.search("Where does a gentoo nest?"))[0]["seq"] == 1
+    for folder in ("data", "hr"):
+        references = [{"type": "file", "value": f"{folder}/a.txt"}]
+        await tools.add(folder, {"id": folder, "body": "See the file.", "references": references})
+        fields = {"message_id": folder, "name": "a.txt", "mime_type": "text/plain"}
+        await tools.store.add_attachment(folder, b"Walrus salaries", fields)
+    assert len((await tools.store.search("walrus", match="best")).results) == 2
+    assert await tools.found("walrus") == {"data"}
+
+
 async def test_a_bad_argument_is_a_tool_error_that_says_what_to_change(tools):
     for name, arguments, advice in [
         ("search_chats", {}, "`query`"),
