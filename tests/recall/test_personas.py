@@ -53,7 +53,8 @@ class RecallRig(Rig):
 
     def ask_agent(self, chat, name, text):
         """What the agent says of its session and prompt, and the results of its tool calls."""
-        prompt_id = chat.send(text, f"jupyter-ai-personas::recalling_persona::{name}")
+        persona = f"jupyter-ai-personas::recalling_persona::{name}"
+        prompt_id = chat.send(text, persona, metadata={"settings": {"__mode__": "plan"}})
 
         def replies():
             found = [m for m in self.server.messages(chat.path) if m["reply_to"] == prompt_id]
@@ -123,14 +124,14 @@ def test_jupyternaut_finds_an_answer_in_an_older_chat_and_only_while_recall_is_o
         assert rig.offered() == usual
 
 
-def test_an_agent_that_loads_sessions_keeps_its_session_through_each_switch(rig):
+def test_an_agent_that_loads_sessions_keeps_its_session_and_mode_through_each_switch(rig):
     with rig.chat() as chat:
         first, results = rig.ask_agent(chat, "Loads", "Read older")
         assert (results, rig.given()) == ([], {"own": USERS_OWN})
         for enabled in (True, False, True):
             rig.switch(enabled)
             said, results = rig.ask_agent(chat, "Loads", "Read older")
-            assert said == {"session": first["session"], "prompt": "Read older"}
+            assert said == {"session": first["session"], "mode": "plan", "prompt": "Read older"}
             assert ("On Biscoe Island." in str(results)) == enabled
             assert list(rig.given()) == ["own", "chat-store-recall"][: 1 + enabled]
         assert "Replayed" not in str(rig.server.messages(chat.path))
@@ -169,4 +170,8 @@ def test_a_secret_opens_only_the_tools_is_never_written_down_and_ends_with_the_s
         for enabled in (False, True):
             rig.switch(enabled)
             assert call(server)["error"]["code"] == -32001
+        rig.ask_agent(chat, "Forgets", "Read older")
+        server = rig.given()["chat-store-recall"]
+        assert "result" in call(server)
+    wait_for(lambda: "error" in call(server), "the closed chat's secret to be refused")
     assert secret.encode() not in bytes_in(rig.server.folder)

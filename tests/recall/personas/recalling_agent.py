@@ -6,8 +6,11 @@ With the argument `loads` it can load a session. It has no support for MCP over 
 import json
 import subprocess
 import sys
+from pathlib import Path
 
-servers = {}
+MODES = [{"id": name, "name": name} for name in ("usual", "plan")]
+
+servers, modes = {}, {}
 
 
 def send(**message):
@@ -43,7 +46,7 @@ def reply(session, prompt):
             update(session, "tool_call", **tool, title="mcp__read_chat", rawInput=arguments)
             output = read_chat(server, arguments)
             update(session, "tool_call_update", **tool, status="completed", rawOutput=output)
-    say(session, json.dumps({"session": session, "prompt": prompt}))
+    say(session, json.dumps({"session": session, "mode": modes[session], "prompt": prompt}))
 
 
 for line in sys.stdin:
@@ -54,11 +57,17 @@ for line in sys.stdin:
         result = {"protocolVersion": 1, "agentCapabilities": {"loadSession": "loads" in sys.argv}}
     elif method in ("session/new", "session/load"):
         servers[session] = params["mcpServers"]
-        with open(sys.argv[1], "a") as given:  # noqa: PTH123
+        with Path(sys.argv[1]).open("a") as given:
             print(json.dumps(params["mcpServers"]), file=given)
         if method == "session/load":
             say(session, "Replayed history.")
-        result = {"sessionId": session}
+        modes[session] = "usual"
+        result = {
+            "sessionId": session,
+            "modes": {"currentModeId": "usual", "availableModes": MODES},
+        }
+    elif method == "session/set_mode":
+        modes[session] = params["modeId"]
     elif method == "session/prompt":
         reply(session, params["prompt"][0]["text"])
         result = {"stopReason": "end_turn"}
