@@ -9,6 +9,7 @@ from .capture import ChatCapture
 from .hosts import Hosts
 from .hosts.persona_magic import relay_generations
 from .queries import PREFIX
+from .recall import ChatRecall
 from .resume import ChatResume
 from .store import ChatStore
 from .transfer.spool_watch import SpoolWatch
@@ -32,7 +33,8 @@ class ChatStoreExtension(ExtensionApp):
         self._events = api.ChangeEvents(self.settings["event_logger"])
         store.on_change(self._events.add)
         capture = ChatCapture(store, self.serverapp.contents_manager, parent=self)
-        self._hosts = Hosts(self.serverapp.web_app, capture, ChatResume(parent=self))
+        resume, recall = ChatResume(parent=self), ChatRecall(parent=self)
+        self._hosts = Hosts(self.serverapp.web_app, capture, resume, recall)
         self._spool = SpoolWatch(self._hosts, self.settings["event_logger"])
         self.settings.update(
             chat_store=store,

@@ -46,7 +46,7 @@ class FileEvents:
         self._queue.append((move, (old, new)))
 
     def deleted(self, path: str) -> None:
-        self._queue.append((partial(self._chats.unlink, path), (path,)))
+        self._queue.append((partial(self._chats.unlink, path, self._excludes), (path,)))
 
     def written(self, path: str, *, is_new_file: bool) -> None:
         job = partial(self._unlink_if_replaced, path, is_new_file=is_new_file)
@@ -78,4 +78,4 @@ class FileEvents:
             for conversation in await self._chats.at(path):
                 state = await state_of_file(conversation)
                 if state == "absent" or (state == "empty" and is_new_file):
-                    await self._chats.unlink(path)
+                    await self._chats.unlink(path, self._excludes)

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..capture import ChatCapture
 from ..listeners.registry import LISTENERS
+from ..recall import ChatRecall
 from ..resume import ChatResume
 from ..resume.restore import path_here, restore
 from . import versions
@@ -23,6 +24,7 @@ from .jupyterlab_chat import JupyterLabChat
 from .memory import Memory
 from .notebook_intelligence import NotebookIntelligence
 from .notebooks import Notebooks
+from .recall import Recall
 
 __all__ = ["AdapterState", "Hosts"]
 
@@ -30,7 +32,9 @@ __all__ = ["AdapterState", "Hosts"]
 class Hosts:
     """Creates, starts and stops all the adapters of one server."""
 
-    def __init__(self, app: Any, capture: ChatCapture, resume: ChatResume) -> None:
+    def __init__(
+        self, app: Any, capture: ChatCapture, resume: ChatResume, recall: ChatRecall
+    ) -> None:
         self.capture = capture
         self._server = server = Server(app, capture, resume)
         self._files = Files(server)
@@ -39,6 +43,7 @@ class Hosts:
         self._personas, self._version_2 = JupyterAI(server, chats), JupyterAI2(server)
         self._repair = FileRepair(server, chats)
         self.memory = Memory(server, chats, self._personas)
+        self.recall = Recall(server, recall, chats, self._personas)
         self._capturing: list[Adapter] = [chats, self._personas]
         self._resuming: list[Adapter] = [self._repair, self.memory]
         self._hosts = {chats: versions.JUPYTERLAB_CHAT, self._personas: versions.JUPYTER_AI}
@@ -53,7 +58,7 @@ class Hosts:
 
     def start(self) -> None:
         """Attach the adapters. Call this once every server extension has loaded."""
-        for adapter in (self._files, *self._capturing, *self._resuming):
+        for adapter in (self._files, *self._capturing, *self._resuming, self.recall):
             adapter.start()
         self.capture.start()
         if off := [f"{a.name} ({a.state.reason})" for a in self._capturing if not a.is_on]:
@@ -72,7 +77,7 @@ class Hosts:
             self.detach()
 
     def detach(self) -> None:
-        for adapter in (*self._resuming, *reversed(self._capturing), self._files):
+        for adapter in (self.recall, *self._resuming, *reversed(self._capturing), self._files):
             adapter.stop()
 
     def warnings(self) -> list[str]:

@@ -23,13 +23,14 @@ from .conversations.retention import Retention
 from .engine.transaction import Change, Rating
 from .import_export.dump_and_load import Bundle
 from .live_chats.changes import ChatChange, Lineage, Outcome, Renamed, Seen
-from .live_chats.chat_files import COPIED_FROM, ChatFile
+from .live_chats.chat_files import COPIED_FROM, EXCLUDED, ChatFile
 from .settings import local_folder
 from .usage.ledger import LedgerEntry
 
 __all__ = [
     "CHAT_METADATA",
     "COPIED_FROM",
+    "EXCLUDED",
     "Bundle",
     "Change",
     "ChatChange",

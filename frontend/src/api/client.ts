@@ -7,6 +7,7 @@ import type {
   IFeedback,
   IImportReport,
   IMessage,
+  IRecallState,
   IRevision,
   ISearchResult,
   IUsageReport
@@ -135,6 +136,14 @@ export class StoreClient {
       query
     );
     return { items: page.results, cursor: page.next_cursor };
+  }
+
+  recall(): Promise<IRecallState> {
+    return this._get(['recall']);
+  }
+
+  async setRecall(enabled: boolean): Promise<void> {
+    await this._send('PUT', ['recall'], { enabled });
   }
 
   usage(query: Query): Promise<IUsageReport> {

@@ -132,6 +132,13 @@ export interface IUsageReport {
   total: IUsageRow;
 }
 
+/** Whether assistants may read earlier conversations, and whether any here can. */
+export interface IRecallState {
+  enabled: boolean;
+  allowed: boolean;
+  adapter: { state: string; reason: string | null };
+}
+
 export interface IImportReport {
   imported: number;
   updated: number;

@@ -1,6 +1,7 @@
 import type { IConversation, ISearchResult } from '../api/records';
 import { Listing, type Source } from '../models/listing';
 import { StoreModel } from '../models/store-model';
+import { RecallModel } from '../recall/model';
 import { WarningsModel } from './warnings-model';
 
 /** How long to wait after a keystroke before searching. */
@@ -30,14 +31,17 @@ export class HistoryModel extends StoreModel {
   notebook: string | null = null;
   /** A separate model, so that the list and the warnings each load even if the other fails. */
   readonly warnings = new WarningsModel(this.store);
+  readonly recall = new RecallModel(this.store);
 
   override set paused(paused: boolean) {
     super.paused = paused;
     this.warnings.paused = paused;
+    this.recall.paused = paused;
   }
 
   override dispose(): void {
     this.warnings.dispose();
+    this.recall.dispose();
     super.dispose();
   }
 

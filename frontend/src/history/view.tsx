@@ -7,6 +7,7 @@ import { useModel, useStore } from '../components/context';
 import { IconButton } from '../components/icon-button';
 import { Failure, Loading, LoadMore, Notice } from '../components/states';
 import { usageIcon } from '../icons';
+import { RecallSwitch } from '../recall/switch';
 import { Conversations } from './conversations';
 import { Filters } from './filters';
 import { Matches } from './matches';
@@ -63,6 +64,7 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
             <Loading />
           ))}
       </div>
+      <RecallSwitch model={model.recall} />
     </>
   );
 }

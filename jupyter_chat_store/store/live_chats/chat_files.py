@@ -36,6 +36,8 @@ from ..engine.transaction import Transaction
 
 COPIED_FROM = "copied_from"
 """The key in a copied file's metadata that holds the id which the file had before."""
+EXCLUDED = "excluded"
+"""The key in a conversation's metadata that says its file was excluded when last seen."""
 
 
 @dataclass(frozen=True)
@@ -189,11 +191,21 @@ def at(tx: Transaction, place: str) -> list[Conversation]:
     return conversations.where(tx, (column == place) | inside)
 
 
-def unlink(tx: Transaction, place: str, sparing: str | None = None) -> None:
-    """Detach the conversations `at` a place from their files, except for the id `sparing`."""
+def unlink(
+    tx: Transaction,
+    place: str,
+    sparing: str | None = None,
+    excludes: Callable[[str], bool] | None = None,
+) -> None:
+    """Detach the conversations `at` a place from their files, except for the id `sparing`.
+
+    A conversation whose path `excludes` names is marked, since its path will no longer tell.
+    """
     for record in at(tx, place):
         if record.id != sparing:
             with editing(tx, record.id) as edit:
+                if excludes and record.path and excludes(record.path):
+                    edit.record.metadata[EXCLUDED] = True
                 edit.record.root = edit.record.path = None
                 edit.next_version()
 
@@ -207,6 +219,7 @@ def move(
         path = Path(new_path, Path(location_of(record) or old).relative_to(old)).as_posix()
         with editing(tx, record.id) as edit:
             if excludes(path):
+                edit.record.metadata[EXCLUDED] = True
                 edit.record.root = edit.record.path = None
                 edit.next_version()
             else:
@@ -232,4 +245,5 @@ def _place(edit: ConversationEdit, root: str, path: str) -> None:
     if (edit.record.root, edit.record.path) != (root, path):
         unlink(edit.tx, location(root, path), sparing=edit.id)
         edit.record.root, edit.record.path = root, path
+        edit.record.metadata.pop(EXCLUDED, None)
         edit.next_version()

@@ -65,7 +65,8 @@ class LiveChats:
         """Take any conversation out of the slot."""
         await self._write(lambda tx: chat_files.vacate(tx, slot))
 
-    async def unlink(self, path: str) -> None:
+    async def unlink(self, path: str, excludes: Callable[[str], bool] | None = None) -> None:
         """Detach conversations from the file, or the files in the folder, at `path`."""
         if await self.at(path):
-            await self._write(lambda tx: chat_files.unlink(tx, location(self._root, path)))
+            place = location(self._root, path)
+            await self._write(lambda tx: chat_files.unlink(tx, place, excludes=excludes))
