@@ -2,26 +2,77 @@
 
 import asyncio
 import tempfile
+from typing import Annotated
 
-from msgspec import Struct
+from jupyter_core.utils import ensure_async
+from msgspec import Meta, Struct
 
 from ..resume.restore import file_stem
-from ..transfer import FORMATS, ExportFormat, ImportReport, export_one, import_path
-from .base import Operation
+from ..store import ImportRecord
+from ..transfer import (
+    FORMATS,
+    Discovered,
+    ExportFormat,
+    ImportReport,
+    ServerRoot,
+    UndoReport,
+    discover,
+    export_one,
+    import_discovered,
+    import_path,
+    undo_import,
+)
+from .base import ApiHandler, Operation
 from .streaming import DownloadHandler, UploadHandler
 
 _IN_MEMORY = 2**20
 
 
 class ImportQuery(Struct):
-    """`name` is only for the report. `branches` imports hidden branches too, as forks."""
+    """`name` is for the report. `branches` imports hidden branches too, as forks.
+
+    `path` is where a `.chat` file was read from: absolute, or relative to the server's root. By
+    default it is `name`. If the server has the same file there, the conversation keeps that path.
+    """
 
     name: str = "upload"
     branches: bool = False
+    dry_run: bool = False
+    path: str | None = None
+
+
+class DiscoverQuery(Struct):
+    dry_run: bool = False
+
+
+class ImportsQuery(Struct):
+    limit: Annotated[int, Meta(ge=1)] = 50
+
+
+class Imports(Struct):
+    """The imports that have not been undone, the newest first."""
+
+    imports: list[ImportRecord]
+
+
+class Offer(Struct):
+    """How many chats to offer for import. With `timed_out`, there may be more."""
+
+    count: int = 0
+    timed_out: bool = False
 
 
 class ExportQuery(Struct):
     format: ExportFormat = "json"
+
+
+def _root(handler: ApiHandler) -> ServerRoot:
+    return ServerRoot(handler.store.root, handler.hosts.capture.exclude)
+
+
+async def _may(handler: ApiHandler, action: str, resource: str) -> bool:
+    answer = handler.authorizer.is_authorized(handler, handler.current_user, action, resource)
+    return bool(await ensure_async(answer))
 
 
 class ImportHandler(UploadHandler):
@@ -30,21 +81,80 @@ class ImportHandler(UploadHandler):
     @Operation({200: ImportReport}, query=ImportQuery, body=bytes)
     async def post(self) -> None:
         """Import the body: a file of conversations, or an archive of them."""
-        upload = self.take_upload()
+        upload, root, original = self.take_upload(), _root(self), None
         try:
             await asyncio.to_thread(upload.finish)
+            if await _may(self, "read", "contents"):
+                name = self.query.path or self.query.name
+                original = await asyncio.to_thread(root.original_of, upload.path, name)
             async with self.limits.importing:
                 report = await import_path(
                     self.store,
-                    upload.path,
+                    original or upload.path,
                     name=self.query.name,
                     max_bytes=self.limits.max_import_bytes,
                     limit=self.limits.describe(self.size_limit),
                     with_branches=self.query.branches,
+                    dry_run=self.query.dry_run,
+                    root=root,
                 )
         finally:
             await asyncio.to_thread(upload.discard)
         self.answer(report)
+
+
+class DiscoverHandler(ApiHandler):
+    @Operation({200: Discovered})
+    async def get(self) -> None:
+        """List the `.chat` files under the server's root that the store doesn't have."""
+        await self.authorize("read", "contents")
+        self.answer(await discover(self.store, _root(self), self.limits.max_discovery_seconds))
+
+    @Operation({200: ImportReport}, query=DiscoverQuery)
+    async def post(self) -> None:
+        """Import the `.chat` files under the server's root that the store doesn't have."""
+        await self.authorize("read", "contents")
+        seconds, dry_run = self.limits.max_discovery_seconds, self.query.dry_run
+        async with self.limits.importing:
+            self.answer(await import_discovered(self.store, _root(self), seconds, dry_run=dry_run))
+
+
+class OfferHandler(ApiHandler):
+    @Operation({200: Offer})
+    async def get(self) -> None:
+        """Count the chats that the history panel should offer to import: none once it has."""
+        offer = Offer()
+        if (
+            self.hosts.capture.enabled
+            and await _may(self, "write", self.auth_resource)
+            and await _may(self, "read", "contents")
+            and not await self.store.archive.is_offer_answered()
+        ):
+            found = await discover(self.store, _root(self), self.limits.max_discovery_seconds)
+            offer = Offer(len(found.paths), found.timed_out)
+        self.answer(offer)
+
+    @Operation({204: None})
+    async def delete(self) -> None:
+        """Decline the offer, for good."""
+        await self.store.archive.answer_offer()
+        self.answer()
+
+
+class ImportsHandler(ApiHandler):
+    @Operation({200: Imports}, query=ImportsQuery)
+    async def get(self) -> None:
+        """List the imports, with their ids."""
+        self.answer(Imports(await self.store.archive.imports(self.query.limit)))
+
+
+class UndoHandler(ApiHandler):
+    @Operation({200: UndoReport})
+    async def post(self, import_id: str) -> None:
+        """Remove what an import added, except from conversations that have gone on since."""
+        async with self.limits.importing:
+            in_use = set(filter(None, self.hosts.capture.open_chats().values()))
+            self.answer(await undo_import(self.store, import_id, in_use))
 
 
 class ExportHandler(DownloadHandler):

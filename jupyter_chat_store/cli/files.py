@@ -1,4 +1,4 @@
-"""The commands that take conversations from files, and give them back."""
+"""The commands that write conversations to files. `import` is in `importing.py`."""
 
 import asyncio
 import io
@@ -12,49 +12,12 @@ from typing import IO
 from tornado.web import HTTPError
 
 from ..captions import counted
-from ..errors import ChatStoreError, InvalidInputError, UnavailableError
+from ..errors import ChatStoreError, InvalidInputError
 from ..resume.restore import restore as restore_file
-from ..transfer import FORMATS, ImportReport, export_all, export_one, import_path
-from ..transfer.reading import Skipped
-from .command import Command, Run, argument, flag
-from .output import harmless, plain, print_json, progress_bar
-
-
-async def import_(run: Run) -> int:
-    """Import files, archives or folders of chats."""
-    from ..api import ChatStoreLimits
-
-    limits, total = ChatStoreLimits(config=run.config), ImportReport()
-    for path in run.args.paths:
-        try:
-            with progress_bar("Importing") as progress:
-                report = await import_path(
-                    run.store,
-                    path,
-                    name=path.name,
-                    max_bytes=limits.max_import_bytes,
-                    limit=limits.describe("max_import_bytes"),
-                    with_branches=run.args.branches,
-                    progress=progress,
-                )
-        except (ChatStoreError, OSError) as error:
-            if len(run.args.paths) == 1 or isinstance(error, UnavailableError):
-                raise
-            report = ImportReport(skipped=[Skipped(str(path), str(error))])
-        for name in ImportReport.__struct_fields__:
-            setattr(total, name, getattr(total, name) + getattr(report, name))
-    if run.args.json:
-        print_json(total)
-    else:
-        counts = (total.imported, total.updated, total.unchanged, len(total.skipped))
-        print("{:,} imported, {:,} updated, {:,} unchanged, {:,} skipped.".format(*counts))
-        for skipped in total.skipped:
-            print(f"Skipped {plain(skipped.name)}: {plain(skipped.reason)}")
-        if total.branches and not run.args.branches:
-            print(
-                f"Hidden branches left out: {total.branches:,}. --branches imports them as forks."
-            )
-    return int(not (total.imported or total.updated or total.unchanged) and bool(total.skipped))
+from ..transfer import FORMATS, export_all, export_one
+from . import importing
+from .command import Command, Run, argument
+from .output import harmless, progress_bar
 
 
 async def export(run: Run) -> None:
@@ -127,14 +90,7 @@ async def restore(run: Run) -> None:
 
 
 COMMANDS = [
-    Command(
-        "import",
-        import_,
-        [
-            argument("paths", nargs="+", type=Path, metavar="PATH"),
-            flag("--branches", "import hidden branches too, as forks"),
-        ],
-    ),
+    importing.COMMAND,
     Command(
         "export",
         export,

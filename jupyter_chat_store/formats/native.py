@@ -2,12 +2,13 @@
 
 A conversation is one JSON object. Its attachments' bytes are in its `files`, in base64, or else
 beside it in an archive, named by their hashes. An archive also has the *ledger*: the usage of every
-model call, including those of deleted conversations.
+model call, including those of deleted conversations. And it has the *markers* of deleted chats,
+which are ids without any text.
 """
 
 import base64
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from typing import IO, TypeVar
@@ -17,7 +18,7 @@ import msgspec
 from ..errors import InvalidInputError
 from ..providers.payload import Payload
 from ..records import Attachment
-from ..store import Bundle, LedgerEntry
+from ..store import Bundle, Remains
 from .transcript import FindFile, Reading, Transcript
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ def read(entry: Payload, find_file: FindFile) -> Reading:
     if not 1 <= (entry.count("format_version") or 0) <= VERSION:
         raise InvalidInputError("Its `format_version` needs a newer release of jupyter-chat-store.")
     if "ledger" in entry:
-        return _in_utc(msgspec.convert(entry.get("ledger"), list[LedgerEntry]))
+        return _in_utc(msgspec.convert(entry.value, Remains))
     bundle = _in_utc(msgspec.convert(entry.value, Bundle))
     bundle.notes = {key: _in_utc(notes) for key, notes in (bundle.notes or {}).items()}
     transcript = Transcript(bundle.conversation, bundle.messages, exact=bundle)
@@ -70,8 +71,9 @@ def encode(bundle: Bundle) -> bytes:
     return msgspec.json.encode(_HEAD | msgspec.structs.asdict(bundle))
 
 
-def encode_ledger(entries: Sequence[LedgerEntry]) -> bytes:
-    return msgspec.json.encode(_HEAD | {"ledger": entries})
+def encode_remains(remains: Remains) -> bytes:
+    """It always has a `ledger`, so release 0.1.0 reads it, and only misses the markers."""
+    return msgspec.json.encode(_HEAD | msgspec.structs.asdict(remains))
 
 
 def write(bundle: Bundle, out: IO[bytes], open_file: Callable[[Attachment], IO[bytes]]) -> None:

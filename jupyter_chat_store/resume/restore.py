@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import uuid
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -50,10 +51,8 @@ async def restore(
     if own and await ensure_async(contents.exists(own)):
         return own
     path = own or await _free_path(contents, last, conversation.title, open_chats)
-    # A new file gets the conversation's id. A fork may share its `host_id` with its original, and
-    # two files with one id would confuse the host.
     host_id = conversation.host_id if own else None
-    rendering = await render(store, conversation, host_id or conversation.id)
+    rendering = await render(store, conversation, host_id or _id_for(conversation, path == last))
     await rendering.link(store, path)
     try:
         model = {"type": "file", "format": "text", "content": rendering.text}
@@ -62,6 +61,16 @@ async def restore(
         await store.live_chats.unlink(path)
         raise
     return path
+
+
+def _id_for(conversation: Conversation, replaces_its_file: bool) -> str:
+    """The id for a new file. A host answers in only one of two open files that share an id.
+
+    So it is never the `host_id`, which a fork may share with its original. The conversation's own
+    id will do, unless it came from a chat file that may still be somewhere, as an imported one is.
+    """
+    came_from_a_file = conversation.source == chat_file.SOURCE and conversation.host_id is not None
+    return uuid.uuid4().hex if came_from_a_file and not replaces_its_file else conversation.id
 
 
 async def _restorable(store: ChatStore, conversation: Conversation) -> Conversation:

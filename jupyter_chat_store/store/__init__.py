@@ -4,7 +4,8 @@ Every source of conversations writes through `ChatStore`, in `chat_store.py`. It
 `settings.py`. The work is done in these packages, each of which imports only from those below it:
 
 - `admin`: background housekeeping, and what an admin's commands do.
-- `import_export`, `live_chats`: whole conversations in and out, and chats that are open now.
+- `import_export`: whole conversations in and out.
+- `live_chats`: chats that are open now, and their files.
 - `search`: full-text search.
 - `conversations`: conversations and their messages.
 - `attachments`, `usage`: attachments' records, and reports of tokens and cost.
@@ -19,9 +20,13 @@ program that shows a chat, such as Jupyter Chat.
 from .blobs import Upload
 from .chat_store import ChatStore
 from .conversations.conversations import CHAT_METADATA, location, location_of
+from .conversations.deleted_ids import Marker
 from .conversations.retention import Retention
 from .engine.transaction import Change, Rating
-from .import_export.dump_and_load import Bundle
+from .import_export.bundles import Bundle, Remains
+from .import_export.catalog import Rehearsal
+from .import_export.journal import ImportRecord
+from .import_export.matching import LoadResult, Rules
 from .live_chats.changes import ChatChange, Lineage, Outcome, Renamed, Seen
 from .live_chats.chat_files import COPIED_FROM, EXCLUDED, ChatFile
 from .settings import local_folder
@@ -36,12 +41,18 @@ __all__ = [
     "ChatChange",
     "ChatFile",
     "ChatStore",
+    "ImportRecord",
     "LedgerEntry",
     "Lineage",
+    "LoadResult",
+    "Marker",
     "Outcome",
     "Rating",
+    "Rehearsal",
+    "Remains",
     "Renamed",
     "Retention",
+    "Rules",
     "Seen",
     "Upload",
     "local_folder",

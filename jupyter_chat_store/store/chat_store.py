@@ -112,9 +112,8 @@ class ChatStore(StoreSettings):
             self._database, self._blob_keeper, retention, self.log, in_background=housekeeping
         )
         self._closed = False
-        self.archive = Archive(
-            self._read, self._write, self._stage, self._database.connector.damage
-        )
+        damage, collect = self._database.connector.damage, self._housekeeper.collect
+        self.archive = Archive(self._read, self._write, self._stage, collect, damage)
         self.live_chats = LiveChats(self.root, self._read, self._write)
 
     async def start(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import uuid
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,16 +13,21 @@ from ..formats import chat_file, markdown, native
 from ..jsonsafe import as_text
 from ..records import Attachment, Conversation, Message
 from ..resume.context import ContextQuery, build_context
-from ..store import Bundle, ChatStore
+from ..store import COPIED_FROM, Bundle, ChatStore, Remains
 
 ExportFormat = Literal["json", "markdown", "ipynb", "chat", "openai"]
 
-_LEDGER_PER_LINE = 500
+_RECORDS_PER_LINE = 500
 
 
 def _chat(conversation: Conversation, messages: list[Message]) -> str:
-    host_id = conversation.host_id or conversation.id
-    return chat_file.dump(chat_file.to_document(conversation, messages, host_id))
+    """The file gets an id of its own, since a host answers in only one of two chats with one id.
+
+    It also names the id that it was made from, by which the store knows it again.
+    """
+    document = chat_file.to_document(conversation, messages, uuid.uuid4().hex)
+    document["metadata"][COPIED_FROM] = conversation.host_id or conversation.id
+    return chat_file.dump(document)
 
 
 def _openai(conversation: Conversation, messages: list[Message]) -> str:
@@ -102,6 +108,11 @@ async def export_all(
             progress(number, len(ids))
         with archive.open("ledger.jsonl", "w", force_zip64=True) as member:
             await _write_ledger(store, member)
+        if markers := await store.archive.markers_after(None, _RECORDS_PER_LINE):
+            with archive.open("deleted.jsonl", "w", force_zip64=True) as member:
+                while markers:
+                    member.write(native.encode_remains(Remains(deleted=markers)) + b"\n")
+                    markers = await store.archive.markers_after(markers[-1], _RECORDS_PER_LINE)
     return len(ids), lost
 
 
@@ -112,9 +123,9 @@ async def _write_ledger(store: ChatStore, out: IO[bytes]) -> None:
     """
     last = ""
     while True:
-        entries = await store.archive.ledger_after(last, _LEDGER_PER_LINE)
-        out.write(native.encode_ledger(entries) + b"\n")
-        if len(entries) < _LEDGER_PER_LINE:
+        entries = await store.archive.ledger_after(last, _RECORDS_PER_LINE)
+        out.write(native.encode_remains(Remains(ledger=entries)) + b"\n")
+        if len(entries) < _RECORDS_PER_LINE:
             return
         last = entries[-1].generation_id
 

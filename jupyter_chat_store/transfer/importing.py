@@ -1,30 +1,29 @@
-"""Imports a file, a folder or an archive. Each conversation goes in whole or is skipped."""
+"""Imports files, folders and archives, and accounts for every file in the report."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from ..errors import ChatStoreError, InvalidInputError, UnavailableError
-from ..formats.transcript import Opener, Transcript
-from ..jsonsafe import json_safe
-from ..store import Bundle, ChatStore, Upload
-from .reading import Skipped, readings
-from .sources import ARCHIVE_ERRORS, Source
+from ..formats import chat_file
+from ..formats.transcript import Transcript
+from ..records import Conversation
+from ..store import ChatStore, Remains, Rules, location_of
+from .loading import Loader
+from .reading import Skipped, is_training_set, readings
+from .report import MOST_LISTED, ImportReport, nothing_to_import
+from .server_root import ServerRoot
+from .sources import ARCHIVE_ERRORS, Member, Source
 
-_CHUNK = 2**20
-_MOST_REASONS = 1000
+Progress = Callable[[int, int], None]
 
-
-class ImportReport(msgspec.Struct):
-    """Counts of conversations. `branches` counts hidden branches, whether imported or not."""
-
-    imported: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    skipped: list[Skipped] = []
-    branches: int = 0
+_TRAINING_SET = "It looks like a training set, not like chats. To import it, name it on its own."
+_DELETED = "You deleted it from the store. To bring it back, name its file on its own."
+_EXCLUDED = "`ChatCapture.exclude` covers it. To import it, name it on its own."
 
 
 async def import_path(
@@ -35,7 +34,9 @@ async def import_path(
     max_bytes: int,
     limit: str,
     with_branches: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
+    dry_run: bool = False,
+    root: ServerRoot | None = None,
 ) -> ImportReport:
     """Import every conversation in a file, a folder or an archive.
 
@@ -47,88 +48,155 @@ async def import_path(
         limit: The words for that limit in an error message.
         with_branches: Whether to import hidden branches too, as forks.
         progress: Called with the number of bytes read so far, and the total.
+        dry_run: Write nothing, and report what the import would do.
+        root: The folder under which a `.chat` file keeps its path. By default, the store's root.
+
+    Returns:
+        The report, with the import's `id`.
 
     Raises:
         InvalidInputError: No conversation could be read, or the archive is damaged.
         TooLargeError: The archive unpacks to more than `max_bytes`.
     """
-    importer, found_any = _Importer(store, with_branches), False
-    with await asyncio.to_thread(Source, path, name, max_bytes, limit) as source:
-        found = readings(source, progress)
+    run = Import(store, name=name, with_branches=with_branches, dry_run=dry_run, root=root)
+    await run.add(path, name, max_bytes, limit, progress)
+    if not run.read:
+        raise nothing_to_import(run.report)
+    return run.report
+
+
+class Import:
+    """One import, of any number of paths, with one id and one report."""
+
+    def __init__(
+        self,
+        store: ChatStore,
+        *,
+        name: str = "",
+        with_branches: bool = False,
+        dry_run: bool = False,
+        root: ServerRoot | None = None,
+    ) -> None:
+        """The arguments are those of `import_path`. `name` is for the list of imports."""
+        self.report = ImportReport(dry_run=dry_run)
+        self.read = 0
+        """How many entries were in a known format, whatever then became of them."""
+        self._loader = Loader(store, name, dry_run=dry_run)
+        self._with_branches, self._root = with_branches, root or ServerRoot(store.root)
+
+    async def add(
+        self, path: Path, name: str, max_bytes: int, limit: str, progress: Progress
+    ) -> None:
+        """Import a file, a folder or an archive that the user named. See `import_path`."""
+        with await asyncio.to_thread(Source, path, name, max_bytes, limit) as source:
+            total, done = sum(member.size for member in source.texts), 0
+            # These go last in the report, so that they never crowd out a chat that failed.
+            without_chats = []
+            for member in source.texts:
+                reason = await self._add_file(source, member, _shifted(progress, done, total))
+                if reason:
+                    without_chats.append((member, reason))
+                done += member.size
+            for shown, reason in await asyncio.to_thread(source.passed_over, without_chats):
+                self.report.skip(shown, reason)
+
+    async def add_found(self, file: Path, name: str) -> None:
+        """Import a file that a search found, as if it were in a folder."""
+        try:
+            with await asyncio.to_thread(Source, file, name, 0, "", is_found=True) as source:
+                for member in source.texts:
+                    if reason := await self._add_file(source, member, lambda done, total: None):
+                        self.report.skip(name, reason)
+        except OSError as error:
+            self.report.skip(name, f"It can't be read: {error.strerror}.")
+
+    async def _add_file(self, source: Source, member: Member, progress: Progress) -> str | None:
+        """Import the conversations in one file. If it has none, return the reason to give."""
+        path, reason = await asyncio.to_thread(self._examine, member)
+        if reason:
+            return reason
+        # A folder is often imported again and again, so it must not undo the user's deletions.
+        rules = Rules(member.is_asked_for or member.file is None, _still_has_file)
+        # Until a file has shown a conversation, it may be any JSON. Then it gets only one reason.
+        is_chats, refusals, warnings = member.is_asked_for, list[Skipped](), Counter[str]()
+        found = readings(source.narrowed_to(replace(member, is_asked_for=True)), progress)
         while item := await asyncio.to_thread(next, found, None):
             label, reading = item
             if isinstance(reading, Skipped):
-                importer.skip(reading)
-            elif isinstance(reading, Transcript):
-                await importer.add(label, reading)
+                refusals.append(reading)
             else:
-                await store.archive.load_ledger(reading)
-            found_any |= not isinstance(reading, Skipped)
-    report = importer.report
-    if not found_any:
-        cause = "".join(f" {first.name}: {first.reason}" for first in report.skipped[:1])
-        cause = cause or " It is empty, or holds no chat files."
-        raise InvalidInputError(f"No conversation could be read.{cause}", "nothing_to_import")
-    return report
+                is_chats, self.read = True, self.read + 1
+            if is_chats:
+                for refusal in refusals:
+                    self.report.skip(refusal.name, refusal.reason)
+                refusals.clear()
+            elif len(refusals) >= MOST_LISTED:
+                return f"None of its first {MOST_LISTED:,} entries is a chat. {refusals[0].reason}"
+            if isinstance(reading, Transcript):
+                warnings += await self._add_transcript(label, reading, path, rules)
+            elif isinstance(reading, Remains):
+                await self._loader.load_remains(reading)
+            self.report.id = self._loader.import_id
+        for sentence, count in warnings.items():
+            self.report.warn(str(member.path), sentence, count)
+        if is_chats:
+            return None
+        return refusals[0].reason if refusals else "It is empty, or holds no conversation."
 
+    def _examine(self, member: Member) -> tuple[str | None, str | None]:
+        """The path that a `.chat` file is to keep, and any reason to pass the file over."""
+        path = self._root.path_of(member.file) if member.file else None
+        if path and self._root.excludes(path):
+            return None, None if member.is_asked_for else _EXCLUDED
+        may_be_data = not member.is_asked_for and member.path.suffix != chat_file.SUFFIX
+        return path, _TRAINING_SET if may_be_data and is_training_set(member) else None
 
-class _Importer:
-    """Stores transcripts one at a time, and keeps the report."""
-
-    def __init__(self, store: ChatStore, with_branches: bool) -> None:
-        self.report = ImportReport()
-        self._store, self._with_branches = store, with_branches
-
-    def skip(self, skipped: Skipped) -> None:
-        if len(self.report.skipped) < _MOST_REASONS:
-            self.report.skipped.append(skipped)
-        elif len(self.report.skipped) == _MOST_REASONS:
-            self.report.skipped.append(Skipped("More", "Too many were skipped to list them all."))
-
-    async def add(self, label: str, transcript: Transcript) -> None:
+    async def _add_transcript(
+        self, label: str, transcript: Transcript, path: str | None, rules: Rules
+    ) -> Counter[str]:
+        """Store a transcript, or report why not. Returns the warnings about what was stored."""
         self.report.branches += len(transcript.branches)
+        warnings = Counter[str]()
         try:
             if not (transcript.messages or transcript.exact):
                 raise InvalidInputError("It has no messages.")
-            await self._load(transcript)
+            if path and transcript.conversation.source == chat_file.SOURCE and not transcript.exact:
+                await asyncio.to_thread(self._keep_path, transcript, path)
+            await self._load(transcript, rules)
+            warnings = Counter(transcript.warnings)
             for read_branch in transcript.branches if self._with_branches else ():
                 # The store sees where a branch leaves the visible conversation, and forks there.
                 if (branch := await asyncio.to_thread(read_branch)).messages:
-                    await self._load(branch)
+                    await self._load(branch, rules, label)
+                    warnings |= branch.warnings  # It repeats those of the messages that it shares.
         except UnavailableError:
             raise
         except (ChatStoreError, msgspec.ValidationError, *ARCHIVE_ERRORS, OSError) as error:
-            self.skip(Skipped(label, str(error)))
+            self.report.skip(label, str(error))
+        return warnings
 
-    async def _load(self, transcript: Transcript) -> None:
-        """Store a transcript, with the bytes of those attachments that are new to the store."""
-        store, files = self._store, {}
-        bundle = transcript.exact or await asyncio.to_thread(_checked, transcript)
-        missing = await store.archive.missing_files(bundle) if transcript.files else set()
-        try:
-            for record, opener in transcript.files:
-                if record.id in missing and record.id not in files:
-                    files[record.id] = await store.begin_upload()
-                    await asyncio.to_thread(_fill, files[record.id], opener)
-            arrival = await store.archive.load(bundle, files)
-        finally:
-            for upload in files.values():
-                await asyncio.to_thread(upload.discard)
-        setattr(self.report, arrival, getattr(self.report, arrival) + 1)
+    async def _load(self, transcript: Transcript, rules: Rules, branch_of: str = "") -> None:
+        result = await self._loader.load(transcript, rules)
+        if result != "deleted":
+            setattr(self.report, result, getattr(self.report, result) + 1)
+        elif branch_of:
+            self.report.skip(f"A branch of {branch_of}", _DELETED)
+        else:
+            raise InvalidInputError(_DELETED)
 
-
-def _checked(transcript: Transcript) -> Bundle:
-    """The transcript's records, made JSON-safe and validated."""
-    bundle = Bundle(
-        conversation=transcript.conversation,
-        messages=transcript.messages,
-        attachments=[record for record, _ in transcript.files],
-    )
-    return msgspec.convert(json_safe(bundle), Bundle)
+    def _keep_path(self, transcript: Transcript, path: str) -> None:
+        transcript.conversation.root, transcript.conversation.path = self._root.folder, path
+        # As in capture: a reference to an excluded file can hold text that was selected in it.
+        for message in transcript.messages:
+            message.references = [
+                one for one in message.references if not self._root.excludes(str(one.get("value")))
+            ]
 
 
-def _fill(upload: Upload, opener: Opener) -> None:
-    with opener() as file:
-        while chunk := file.read(_CHUNK):
-            upload.write(chunk)
-    upload.finish()
+def _still_has_file(conversation: Conversation) -> bool:
+    return chat_file.state_of(location_of(conversation), conversation.host_id) != "absent"
+
+
+def _shifted(progress: Progress, start: int, total: int) -> Progress:
+    """Turn the progress within one file into that of the whole import."""
+    return lambda done, _: progress(start + done, total)

@@ -3,6 +3,7 @@
 No name in an archive is ever used as a path to write to, so an archive can't overwrite files.
 """
 
+import copy
 import json
 import re
 import shutil
@@ -12,18 +13,30 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from ..errors import InvalidInputError, TooLargeError
 from ..formats.transcript import Opener
+from .server_root import is_environment
 
 ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError, RuntimeError)
 
-_TEXT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".chat")
-_IGNORED_FOLDERS = ("__MACOSX", ".ipynb_checkpoints", ".git", "node_modules")
+_TEXT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".chat", ".md")
+_IGNORED_FOLDERS = {
+    "__MACOSX": "macOS's notes on files",
+    ".ipynb_checkpoints": "Jupyter's earlier copies of files",
+    ".git": "Git's own files",
+    "node_modules": "installed packages",
+}
+# What the data exports of ChatGPT, Claude and this store have beside their conversations.
+_COMPANIONS = re.compile(
+    r"(users?|user_settings|projects|memories|message_feedback|shared_conversations|sora|shopping"
+    r"|model_comparisons|export_manifest|conversation_asset_file_names)\.json|chat\.html"
+    r"|[0-9a-f]{64}"
+)
 # The name of a file that was uploaded to ChatGPT. It is an attachment even if it is JSON or a zip.
 _MEDIA = re.compile(r"file[-_](?=[a-z]*[0-9A-Z])[A-Za-z0-9]{16}")
 _ORIGINAL_NAMES = "conversation_asset_file_names.json"
@@ -39,6 +52,8 @@ class Member:
     open: Opener
     is_asked_for: bool = False
     """Whether the user named this very file, which must then hold conversations."""
+    file: Path | None = None
+    """Where it is on disk, unless it is in an archive."""
 
 
 class Source(ExitStack):
@@ -48,11 +63,16 @@ class Source(ExitStack):
     imported.
     """
 
-    def __init__(self, path: Path, name: str, max_bytes: int, limit: str) -> None:
+    def __init__(
+        self, path: Path, name: str, max_bytes: int, limit: str, *, is_found: bool = False
+    ) -> None:
+        """With `is_found`, `path` is a file that a search found, not one that the user named."""
         super().__init__()
         self._room, self._limit = max_bytes, limit
+        self._left_out: list[tuple[str, str]] = []
+        self._attached: set[PurePosixPath] = set()
         try:
-            members = list(self._list(path, name))
+            members = [_on_disk(path, name)] if is_found else list(self._list(path, name))
         except BaseException:
             self.close()
             raise
@@ -70,21 +90,58 @@ class Source(ExitStack):
         for member in self._by_name[at : at + 1]:
             name = member.path.name
             if file_id and name.startswith(file_id) and not name[len(file_id) :][:1].isalnum():
+                self._attached.add(member.path)
                 return self._names.get(name, name), member.open
         return None
 
+    def narrowed_to(self, member: Member) -> "Source":
+        """A view of this source with only one of its `texts`. It is not to be closed."""
+        view = copy.copy(self)
+        view.texts = [member]
+        return view
+
+    def passed_over(self, without_chats: list[tuple[Member, str]]) -> list[tuple[str, str]]:
+        """The name of each file that was of no use, with the reason. Call this last.
+
+        `without_chats` has the `texts` that held no conversation, with their reasons.
+        """
+        unread = [(m, _why_unread(m)) for m in self._by_name if not _is_text(m)]
+        unread.sort(key=lambda pair: pair[0].path)
+        unused = [
+            (str(member.path), reason)
+            for member, reason in (*without_chats, *unread)
+            if member.path not in self._attached and not _is_companion(member)
+        ]
+        return self._left_out + unused
+
     def _list(self, path: Path, name: str) -> Iterator[Member]:
-        files = (
-            sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
-        )
-        for file in files:
-            is_asked_for = file == path
-            shown = PurePosixPath(name if is_asked_for else file.relative_to(path).as_posix())
-            member = Member(shown, file.stat().st_size, partial(_open, file), is_asked_for)
-            if is_asked_for and _is_archive(member):
-                yield from self._unpack(self.enter_context(member.open()), 1)
-            elif not _is_ignored(shown):
-                yield member
+        if path.is_dir():
+            yield from self._walk(path)
+        elif _is_archive(member := replace(_on_disk(path, name), is_asked_for=True)):
+            yield from self._unpack(self.enter_context(member.open()), 1)
+        else:
+            yield member
+
+    def _walk(self, top: Path) -> Iterator[Member]:
+        """Yield the files under a folder, and note what is left out. A folder is noted once."""
+        waiting = [top]
+        while waiting:
+            path = waiting.pop()
+            name, reason = path.relative_to(top).as_posix(), None
+            try:
+                if path.is_dir():
+                    name, reason = f"{name}/", None if path == top else _why_not_entered(path)
+                    waiting += [] if reason else sorted(path.iterdir(), reverse=True)
+                elif not path.is_file():
+                    reason = "It is a broken link, or a special file such as a socket."
+                elif path.name.startswith("._"):
+                    reason = "It holds macOS's notes on another file."
+                else:
+                    yield _on_disk(path, name)
+            except OSError as error:
+                reason = f"It can't be read: {error.strerror}."
+            if reason:
+                self._left_out.append((name, reason))
 
     def _unpack(self, file: IO[bytes], depth: int) -> Iterator[Member]:
         try:
@@ -139,6 +196,32 @@ class Source(ExitStack):
                 with suppress(*errors), member.open() as file:
                     return {k: v for k, v in json.load(file).items() if isinstance(v, str) and v}
         return {}
+
+
+def _on_disk(file: Path, name: str) -> Member:
+    return Member(PurePosixPath(name), file.stat().st_size, partial(_open, file), file=file)
+
+
+def _why_not_entered(folder: Path) -> str | None:
+    if folder.is_symlink():
+        return "It is a link to a folder. To import that folder, name it on its own."
+    content = _IGNORED_FOLDERS.get(folder.name)
+    content = content or ("installed packages" if is_environment(folder) else None)
+    return content and f"This folder holds {content}, so none of it was read."
+
+
+def _why_unread(member: Member) -> str:
+    if member.path.suffix.lower() == ".zip":
+        return "It is an archive. To import it, name it on its own."
+    if _MEDIA.match(member.path.name):
+        return "It is an upload to ChatGPT that no imported message refers to."
+    return f"Only files that end in {', '.join(_TEXT_SUFFIXES)} are read, unless they are named."
+
+
+def _is_companion(member: Member) -> bool:
+    """Whether this is a part of an export's archive that nobody expects to be a conversation."""
+    name = member.path.name
+    return member.file is None and bool(_COMPANIONS.fullmatch(name) or _MEDIA.match(name))
 
 
 def _open(file: Path) -> IO[bytes]:

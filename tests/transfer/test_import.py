@@ -152,8 +152,8 @@ async def test_chat_files_and_their_copies_stay_apart(api):
             "package.json": {"name": "x"},
         }
     )
-    assert await counts(api, folder) == (2, 0, 0, 1)
-    assert await counts(api, folder) == (0, 0, 2, 1)
+    assert await counts(api, folder) == (2, 0, 0, 2)
+    assert await counts(api, folder) == (0, 0, 2, 2)
     copy["messages"].append({"id": "more", "body": "More", "sender": "u"})
     assert await counts(api, copy) == (0, 1, 0, 0)
     assert sorted(map(len, await everything(api))) == [4, 7]

@@ -7,9 +7,11 @@ import type {
   IFeedback,
   IImportReport,
   IMessage,
+  IOffer,
   IRecallState,
   IRevision,
   ISearchResult,
+  IUndoReport,
   IUsageReport
 } from './records';
 
@@ -165,6 +167,24 @@ export class StoreClient {
     };
     const response = await this._request(['import'], { name: file.name }, init);
     return response.json() as Promise<IImportReport>;
+  }
+
+  /** Import the `.chat` files under the server's root that the store doesn't have. */
+  importDiscovered(): Promise<IImportReport> {
+    return this._post(['import', 'discover'], {});
+  }
+
+  undoImport(id: string): Promise<IUndoReport> {
+    return this._post(['imports', id, 'undo'], {});
+  }
+
+  /** The count is 0 once the user has accepted or declined the offer. */
+  offer(): Promise<IOffer> {
+    return this._get(['import', 'offer']);
+  }
+
+  async declineOffer(): Promise<void> {
+    await this._send('DELETE', ['import', 'offer']);
   }
 
   private async _get<T>(route: string[], query: Query = {}): Promise<T> {

@@ -143,5 +143,33 @@ export interface IImportReport {
   imported: number;
   updated: number;
   unchanged: number;
-  skipped: { name: string; reason: string }[];
+  skipped: IRemark[];
+  // After an upgrade, an older server that sends none of the rest runs until it is restarted.
+  /** `skipped` and `warnings` may be cut short. These two count everything. */
+  skipped_count?: number;
+  warning_count?: number;
+  warnings?: IRemark[];
+  id?: string | null;
+  /** Whether the search for chat files ran out of time. */
+  timed_out?: boolean;
+}
+
+/** What an import has to say about one of its files, and how often the file gave cause. */
+export interface IRemark {
+  name: string;
+  reason: string;
+  count?: number;
+}
+
+export interface IUndoReport {
+  removed: number;
+  reverted: number;
+  /** The conversations that were left, because they have gone on since the import. */
+  kept: { id: string; title: string | null }[];
+}
+
+/** How many chat files the server offers to import. With `timed_out`, there may be more. */
+export interface IOffer {
+  count: number;
+  timed_out: boolean;
 }

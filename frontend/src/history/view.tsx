@@ -12,6 +12,7 @@ import { Conversations } from './conversations';
 import { Filters } from './filters';
 import { Matches } from './matches';
 import type { HistoryModel, IFilters } from './model';
+import { Offer } from './offer';
 import { Warnings } from './warnings';
 
 export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
@@ -42,6 +43,7 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
         />
       </div>
       <Warnings sentences={sentences} />
+      <Offer model={model.offer} />
       <Filters model={model} />
       {error !== null && <Failure error={error} retry={() => changes.announce(null)} />}
       <div className="jp-ChatStore-unseen" role="status">

@@ -192,9 +192,10 @@ def update(edit: ConversationEdit, new: Conversation, root: str) -> None:
         _index_tags(edit.tx, new)
 
 
-def delete(tx: Transaction, conversation_id: str) -> None:
+def delete(tx: Transaction, conversation_id: str, *, leaves_markers: bool = True) -> None:
+    """Delete a conversation. Its markers keep its file from bringing it back."""
     old = get(tx, conversation_id)
-    if old.host_id is not None:
+    if old.host_id is not None and leaves_markers:
         deleted_ids.remember(tx, old.id, old.host_id, location_of(old))
     attachments.remove(tx, old.id)
     tx.execute(conversations.delete().where(_THIS), old.id)

@@ -1,31 +1,40 @@
 """`ChatStore.archive`: the part of the store for import, export and pruning. It is not public."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from functools import partial
 
+from ...ids import new_id
 from ...queries import UsageQuery, UsageReport
 from ...records import Conversation
 from ..blobs import Upload
-from ..conversations import conversations
+from ..conversations import conversations, deleted_ids
+from ..conversations.deleted_ids import Marker
 from ..conversations.retention import Retention
 from ..engine.damage import DamageLog
 from ..engine.transaction import Runner
 from ..usage import ledger, reports
 from ..usage.ledger import LedgerEntry
-from . import dump_and_load
-from .dump_and_load import Bundle, LoadResult
+from . import dump_and_load, journal, matching, undoing
+from .bundles import Bundle, Remains
+from .catalog import Catalog, Rehearsal
+from .journal import ImportRecord
+from .matching import LoadResult, Plan, Rules
+from .undoing import Undone
 
 
 class Archive:
-    """Runs the functions of `dump_and_load`, `Retention` and `ledger` in transactions."""
+    """Runs the functions of this package, `Retention` and `ledger` in transactions."""
 
     def __init__(
         self,
         read: Runner,
         write: Runner,
         stage: Callable[[Upload], Awaitable[None]],
+        collect: Callable[[], Awaitable[None]],
         damage: DamageLog,
     ) -> None:
         self._read, self._write, self._stage, self._damage = read, write, stage, damage
+        self._collect = collect
 
     def damage_seen(self) -> list[str]:
         """A sentence for each damaged row that this store has had to pass over."""
@@ -52,17 +61,67 @@ class Archive:
     async def dump(self, conversation_id: str) -> Bundle:
         return await self._read(lambda tx: dump_and_load.dump(tx, conversation_id))
 
-    async def missing_files(self, bundle: Bundle) -> set[str]:
-        return await self._read(lambda tx: dump_and_load.missing_files(tx, bundle))
-
-    async def load(self, bundle: Bundle, files: Mapping[str, Upload]) -> LoadResult:
+    async def load(
+        self,
+        bundle: Bundle,
+        files: Mapping[str, Upload],
+        rules: Rules | None = None,
+        import_id: str | None = None,
+    ) -> LoadResult:
         """Store what is new in a bundle. `files` has its attachments' bytes, by their ids."""
         for upload in files.values():
             await self._stage(upload)
-        return await self._write(lambda tx: dump_and_load.load(tx, bundle, files))
+        return await self._write(
+            lambda tx: dump_and_load.load(tx, bundle, files, rules or Rules(), import_id)
+        )
+
+    async def plan(self, bundle: Bundle, rules: Rules, rehearsal: Rehearsal | None) -> Plan:
+        """What `load` would do, once the `rehearsal` of a dry run had been stored."""
+        return await self._read(lambda tx: matching.plan(Catalog(tx, rehearsal), bundle, rules))
+
+    async def rehearse(
+        self,
+        bundle: Bundle,
+        files: Mapping[str, tuple[str, int]],
+        rules: Rules,
+        rehearsal: Rehearsal,
+    ) -> LoadResult:
+        """`load` for a dry run. `files` has only the hash and size of each attachment's bytes."""
+        return await self._read(lambda tx: matching.rehearse(tx, bundle, files, rules, rehearsal))
 
     async def ledger_after(self, generation_id: str, limit: int) -> list[LedgerEntry]:
         return await self._read(lambda tx: ledger.after(tx, generation_id, limit))
 
-    async def load_ledger(self, entries: Sequence[LedgerEntry]) -> None:
-        await self._write(lambda tx: ledger.add_missing(tx, entries))
+    async def markers_after(self, last: Marker | None, limit: int) -> list[Marker]:
+        return await self._read(lambda tx: deleted_ids.after(tx, last, limit))
+
+    async def load_remains(self, remains: Remains, import_id: str) -> None:
+        await self._write(lambda tx: dump_and_load.load_remains(tx, remains, import_id))
+
+    async def begin_import(self, name: str) -> str:
+        """Put an import on the list, and return its id."""
+        import_id = new_id()
+        await self._write(lambda tx: journal.begin(tx, import_id, name))
+        return import_id
+
+    async def imports(self, limit: int) -> list[ImportRecord]:
+        return await self._read(lambda tx: journal.listing(tx, limit))
+
+    async def undo(self, import_id: str, in_use: Collection[str]) -> AsyncIterator[Undone]:
+        """Undo an import, and yield what became of each conversation.
+
+        Each has a write of its own, so other writes never wait long, and an undo that was stopped
+        can be run again. Raises `NotFoundError` if there is no such import.
+        """
+        for number in await self._read(lambda tx: journal.numbers(tx, import_id)):
+            step = partial(undoing.undo, import_id=import_id, number=number, in_use=in_use)
+            if undone := await self._write(step):
+                yield undone
+        await self._write(lambda tx: journal.end_if_empty(tx, import_id))
+        await self._collect()
+
+    async def is_offer_answered(self) -> bool:
+        return await self._read(journal.is_offer_answered)
+
+    async def answer_offer(self) -> None:
+        await self._write(journal.answer_offer)

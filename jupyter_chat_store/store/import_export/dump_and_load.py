@@ -1,56 +1,36 @@
 """Reads a whole conversation out of the store as a `Bundle`, and stores a bundle."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from msgspec import Meta, Struct
 from msgspec.structs import replace
 from sqlalchemy import select
 
 from ...credentials.redaction import MASK
-from ...errors import InvalidInputError
-from ...ids import new_id
 from ...jsonsafe import as_text
-from ...records import MAX_COUNT, Attachment, Conversation, Count, Message, Revision
+from ...records import Conversation
 from ..attachments import attachments
 from ..blobs import Upload
-from ..conversations import conversations, deleted_ids, messages, rows, uploads
+from ..conversations import conversations, deleted_ids, rows
 from ..conversations.conversations import ConversationEdit
 from ..conversations.rows import Row
 from ..engine.prepared import Utf8
 from ..engine.schema import conversations as table
+from ..engine.schema import ledger as ledger_table
 from ..engine.schema import revisions
 from ..engine.sql_runner import insert_into, mine, within
 from ..engine.transaction import Transaction
-from . import matching
-
-_Hash = Annotated[str, Meta(pattern=r"^[0-9a-z*]*$")]
-LoadResult = Literal["imported", "updated", "unchanged"]
+from ..usage import ledger
+from . import journal, matching, merging
+from .bundles import Bundle, Notes, Remains, check_exact
+from .catalog import Catalog
+from .journal import ConversationEntry, Entry
+from .matching import LoadResult, Rules
 
 _GIVEN = (
-    *("title", "tags", "pinned", "archived", "metadata", "source", "host_id", "path", "root"),
+    *("id", "title", "tags", "pinned", "archived", "metadata", "source", "host_id", "path", "root"),
     *("forked_from", "created_at", "expires_at"),
 )
-
-
-class Notes(Struct, omit_defaults=True):
-    """What the store knows of a message beyond its record."""
-
-    revisions: list[Revision] = []
-    deltas: Count = 0
-    request_hash: _Hash | None = None
-    host_hash: _Hash | None = None
-
-
-class Bundle(Struct, kw_only=True):
-    """A conversation with all its messages and its attachments' records."""
-
-    conversation: Conversation
-    messages: list[Message]
-    attachments: list[Attachment] = []
-    notes: dict[str, Notes] | None = None
-    """By message id. Only the store's own exports have notes. Their records are copied exactly."""
-    title_seq: Count | None = None
 
 
 def all_ids(tx: Transaction) -> Sequence[str]:
@@ -85,59 +65,69 @@ def dump(tx: Transaction, conversation_id: str) -> Bundle:
     )
 
 
-def missing_files(tx: Transaction, bundle: Bundle) -> set[str]:
-    """The ids of the attachments whose bytes `load` needs: those of new conversations or messages.
-
-    So an attachment that was deleted from a stored message is not brought back.
-    """
-    record, is_stored = _place(tx, bundle)
-    return {
-        attachment.id
-        for attachment in bundle.attachments
-        if not is_stored
-        or (attachment.message_id and not rows.find(tx, record.id, attachment.message_id))
-    }
-
-
-def load(tx: Transaction, bundle: Bundle, files: Mapping[str, Upload]) -> LoadResult:
+def load(
+    tx: Transaction,
+    bundle: Bundle,
+    files: Mapping[str, Upload],
+    rules: Rules,
+    import_id: str | None,
+) -> LoadResult:
     """Add what the store lacks of the bundle. `files` has its attachments' bytes, by their ids."""
-    record, is_stored = _place(tx, bundle)
-    deleted_ids.clear(tx, conversation_id := record.id)
-    if not is_stored:
+    plan = matching.plan(Catalog(tx), bundle, rules)
+    if plan.result == "deleted" or (plan.result == "unchanged" and not plan.takes_file):
+        return plan.result
+    entry, record = Entry(), plan.conversation
+    if not plan.is_stored:
+        entry.cleared_markers = deleted_ids.of_conversation(tx, record.id)
+        deleted_ids.clear(tx, record.id)
         new = Conversation(**{name: getattr(record, name) for name in _GIVEN})
-        new.id = new_id() if conversations.find(tx, record.id) else record.id
-        conversation_id = conversations.insert(tx, new, imported=True).id
-    with conversations.editing(tx, conversation_id) as edit:
-        version = edit.record.version
-        if not is_stored and bundle.notes is not None:
-            _copy(edit, bundle, bundle.notes, files)
+        if plan.takes_file:  # `merge` gives it the file, and takes that from any other.
+            new.root = new.path = None
+        conversations.insert(tx, new, imported=True)
+    with conversations.editing(tx, record.id) as edit:
+        last_seq, version = edit.last_seq, journal.latest_change(edit) if plan.is_stored else 0
+        if bundle.notes is None:
+            plan.new = [matching.as_stored(tx, message) for message in plan.new]
+            plan.grown = [matching.as_stored(tx, message) for message in plan.grown]
+        call_ids = [call.id for m in (*plan.new, *plan.grown) for call in m.generations]
+        entry.call_ids = _not_in_ledger(tx, call_ids)
+        rewinds = []
+        if bundle.notes is None or plan.is_stored:
+            rewinds = merging.merge(edit, bundle, plan, files)
         else:
-            _merge(edit, bundle, files)
-    changed: LoadResult = "unchanged" if edit.record.version == version else "updated"
-    return changed if is_stored else "imported"
+            _copy(edit, bundle, bundle.notes, files)
+    if import_id and plan.result != "unchanged":
+        entry.conversation = ConversationEntry(
+            id=edit.id,
+            created_at=edit.record.created_at,
+            is_new=not plan.is_stored,
+            last_seq_before=last_seq,
+            version_before=version,
+            version_after=edit.record.version,
+            labels=journal.labels_of(edit),
+            rewinds=rewinds,
+        )
+        journal.add(tx, import_id, entry)
+    return plan.result
 
 
-def _place(tx: Transaction, bundle: Bundle) -> tuple[Conversation, bool]:
-    """The conversation that the bundle belongs in, and whether that is stored already."""
-    if bundle.notes is not None:
-        return matching.place_exact(tx, bundle.conversation)
-    return matching.place(tx, bundle.conversation, bundle.messages)
+def load_remains(tx: Transaction, remains: Remains, import_id: str) -> None:
+    """Add what outlives conversations in another store: its usage, and its markers of deletions."""
+    entry = Entry(
+        call_ids=_not_in_ledger(tx, [call.generation_id for call in remains.ledger]),
+        added_markers=deleted_ids.add_missing(tx, remains.deleted),
+    )
+    ledger.add_missing(tx, remains.ledger)
+    if entry.call_ids or entry.added_markers:
+        journal.add(tx, import_id, entry)
 
 
-def _merge(edit: ConversationEdit, bundle: Bundle, files: Mapping[str, Upload]) -> None:
-    """Append the bundle's messages that the conversation lacks, and add their attachments."""
-    tx = edit.tx
-    for message in bundle.messages:
-        if rows.find(tx, edit.id, message.id) is None:
-            message = replace(message, attachments=[])
-            if bundle.notes is None:
-                messages.complete(tx, message, id=messages.shared_call_id(message))
-            rows.save(edit, rows.tombstone(message) if message.deleted else Row(message))
-    for record in bundle.attachments:
-        owner = rows.find(tx, edit.id, record.message_id or "")
-        is_wanted = record.message_id is None or (owner and not owner.message.deleted)
-        if record.id in files and is_wanted:
-            uploads.add(edit, record, files[record.id])
+def _not_in_ledger(tx: Transaction, call_ids: Sequence[str]) -> list[str]:
+    column, known = ledger_table.c.generation_id, set[str]()
+    for start in range(0, len(call_ids), rows.IDS_PER_QUERY):
+        some = column.in_(call_ids[start : start + rows.IDS_PER_QUERY])
+        known.update(tx.execute(select(column).where(mine(ledger_table), some)).scalars())
+    return [call_id for call_id in call_ids if call_id not in known]
 
 
 def _copy(
@@ -145,20 +135,8 @@ def _copy(
 ) -> None:
     """Fill a new conversation from the store's own export, keeping its versions and revisions."""
     tx, given = edit.tx, bundle.conversation
-    versions = [message.version for message in bundle.messages]
-    in_order = [message.seq for message in bundle.messages] == list(range(1, len(versions) + 1))
-    is_unique = len({m.id for m in bundle.messages}) == len(set(versions)) == len(versions)
-    in_range = all(0 <= version <= given.version < MAX_COUNT for version in (0, *versions))
-    if not (in_order and is_unique and in_range):
-        raise InvalidInputError("Its messages' `id`, `seq` and `version` don't fit together.")
-    records = {}
-    for record in bundle.attachments:
-        upload = files.get(record.id)
-        if upload is None or (upload.sha256, upload.size) != (record.sha256, record.size):
-            raise InvalidInputError(
-                f"The bytes of its attachment {record.id} are missing or wrong."
-            )
-        records[record.id] = attachments.put(tx, edit.id, record)
+    check_exact(bundle, {id_: (upload.sha256, upload.size) for id_, upload in files.items()})
+    records = {record.id: attachments.put(tx, edit.id, record) for record in bundle.attachments}
     for message in bundle.messages:
         note = notes.get(message.id, Notes())
         message = replace(

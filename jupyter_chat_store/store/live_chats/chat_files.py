@@ -69,6 +69,11 @@ def candidates(tx: Transaction, file: ChatFile) -> list[Conversation]:
     same_id = conversations.where(tx, table.c.host_id == file.host_id)
     if not same_id and isinstance(former_id := file.metadata.get(COPIED_FROM), str):
         same_id = conversations.where(tx, table.c.host_id == former_id)
+        # The export of a conversation that has never had a host names the conversation's own id.
+        exported = None if same_id else conversations.find(tx, fit_id(former_id))
+        is_free = exported and exported.host_id is None and exported.path is None
+        if exported and is_free and rows.taken(tx, exported.id, file.first_ids):
+            return [exported]
     shared = Counter(row.conversation_id for row in rows.among(tx, file.first_ids))
     found = same_id or [conversations.get(tx, id_) for id_ in shared]
     found = [record for record in found if record.host_id is not None]

@@ -1,12 +1,11 @@
 /** Export conversations to the user's computer, and import them from it. */
 
-import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
+import { Notification } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
-import React from 'react';
 
-import type { IImportReport } from '../api/records';
 import type { IChatStore } from '../tokens';
 import { attempt } from './failure';
+import { announceImport } from './import-report';
 
 /**
  * How long an exported file's URL stays valid. A browser may not have begun to save the file by the
@@ -47,7 +46,8 @@ export function chooseAndImport(store: IChatStore): void {
   input.click();
 }
 
-async function importFile({ changes, client, trans }: IChatStore, file: File): Promise<void> {
+async function importFile(store: IChatStore, file: File): Promise<void> {
+  const { changes, client, trans } = store;
   // Show progress only for a slow import. JupyterLab ignores changes to a notification that it
   // hasn't drawn yet, so the notification of a quick import could not be dismissed.
   let progress: string | undefined;
@@ -56,45 +56,10 @@ async function importFile({ changes, client, trans }: IChatStore, file: File): P
       autoClose: false
     });
   }, QUICK_IMPORT_MS);
-  await attempt(trans, async () => report(await client.import(file), trans));
+  await attempt(trans, async () => announceImport(store, await client.import(file)));
   clearTimeout(timer);
   if (progress) {
     Notification.dismiss(progress);
   }
   changes.announce(null);
-}
-
-function report(
-  { imported, updated, unchanged, skipped }: IImportReport,
-  trans: TranslationBundle
-): void {
-  const message = trans.__(
-    'Import finished: %1 new, %2 updated, %3 unchanged, %4 skipped.',
-    imported,
-    updated,
-    unchanged,
-    skipped.length
-  );
-  if (skipped.length === 0) {
-    Notification.success(message, { autoClose: 5000 });
-  } else {
-    const why = { label: trans.__('Show skipped'), callback: () => showSkipped(skipped, trans) };
-    Notification.warning(message, { autoClose: false, actions: [why] });
-  }
-}
-
-function showSkipped(skipped: IImportReport['skipped'], trans: TranslationBundle): void {
-  void showDialog({
-    title: trans.__('Skipped in this import'),
-    body: (
-      <ul>
-        {skipped.map(({ name, reason }, index) => (
-          <li key={index}>
-            <b>{name}</b>: {reason}
-          </li>
-        ))}
-      </ul>
-    ),
-    buttons: [Dialog.okButton({ label: trans.__('Close') })]
-  });
 }
