@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -22,7 +23,7 @@ from .sources import ARCHIVE_ERRORS, Member, Source
 Progress = Callable[[int, int], None]
 
 _TRAINING_SET = "It looks like a training set, not like chats. To import it, name it on its own."
-_DELETED = "You deleted it from the store. To bring it back, name its file on its own."
+_DELETED = "It was deleted from the store. To bring it back, name its file on its own."
 _EXCLUDED = "`ChatCapture.exclude` covers it. To import it, name it on its own."
 
 
@@ -116,7 +117,8 @@ class Import:
         if reason:
             return reason
         # A folder is often imported again and again, so it must not undo the user's deletions.
-        rules = Rules(member.is_asked_for or member.file is None, _still_has_file)
+        revives = member.is_asked_for or member.file is None
+        rules = Rules(revives, partial(_has_other_file, than=str(member.file)))
         # Until a file has shown a conversation, it may be any JSON. Then it gets only one reason.
         is_chats, refusals, warnings = member.is_asked_for, list[Skipped](), Counter[str]()
         found = readings(source.narrowed_to(replace(member, is_asked_for=True)), progress)
@@ -193,8 +195,10 @@ class Import:
             ]
 
 
-def _still_has_file(conversation: Conversation) -> bool:
-    return chat_file.state_of(location_of(conversation), conversation.host_id) != "absent"
+def _has_other_file(conversation: Conversation, than: str) -> bool:
+    place = location_of(conversation)
+    is_there = chat_file.state_of(place, conversation.host_id) != "absent"
+    return is_there and not chat_file.is_same_file(place, than)
 
 
 def _shifted(progress: Progress, start: int, total: int) -> Progress:

@@ -195,6 +195,12 @@ async def test_a_grown_transcript_completes_its_reply_and_undo_takes_that_back(
         await undo_import(store, first.id)
 
 
+async def test_an_older_copy_does_not_undo_that_a_reply_was_stopped(store, plain):
+    for status, updated in (("complete", 0), ("interrupted", 1), ("complete", 0)):
+        assert (await plain(ASKED, BEGUN | {"status": status})).updated == updated
+    assert (await store.get_message("t", "a")).status == "interrupted"
+
+
 @pytest.mark.parametrize(
     "change", [{"body": "Let me"}, {"tool_calls": []}, "deleted", "rated"], ids=str
 )
@@ -245,7 +251,7 @@ async def test_a_folder_brings_back_no_deleted_chat_and_undo_deletes_it_again(
     await run(store, folder)
     await store.delete_conversation("gpt-1")
     (skipped,) = (await run(store, folder)).skipped
-    assert "You deleted it" in skipped.reason
+    assert "was deleted" in skipped.reason
     before = rows(db_url)
     named = await run(store, folder / "a.json")
     assert named.imported == (await undo_import(store, named.id)).removed == 1

@@ -52,15 +52,18 @@ class Progress(NamedTuple):
             len(calls),
             sum(call.result is not None for call in calls),
             len(message.generations),
+            sum(call.finish_reason is not None for call in message.generations),
             Usage.of(message.generations).output_tokens or 0,
         )
         return cls(len(body), hash(body), amounts, message.status)
 
-    def is_passed_by(self, message: Message) -> bool:
-        """Whether `message` is this reply with more in it, or with another ending."""
+    def is_passed_by(self, message: Message, file_has_grown: bool) -> bool:
+        """Whether `message` is this reply with more in it, or with a later word on how it ended."""
         later = Progress.of(message)
+        # An older copy of the file doesn't know that the reply was stopped, and must not undo that.
+        may_end_otherwise = file_has_grown or self.status in ("complete", "streaming")
         return (
-            later != self
+            (later.amounts != self.amounts or (later.status != self.status and may_end_otherwise))
             and hash(message.body[: self.body_length]) == self.body_hash
             and all(new >= old for new, old in zip(later.amounts, self.amounts, strict=True))
         )
@@ -84,20 +87,21 @@ def way_back(old: Any, new: Any) -> Any:
     if isinstance(old, list) and isinstance(new, list):
         return {"items": [way_back(a, b) for a, b in zip(old, new, strict=False)]}
     if isinstance(old, dict) and isinstance(new, dict):
-        return {"values": [way_back(old[k], new[k]) if k in old else _ABSENT for k in new]}
+        return {"values": [way_back(old[k], new[k]) if k in old else _ABSENT for k in sorted(new)]}
     is_text = not is_id(old) if isinstance(old, str) else isinstance(old, list | dict)
     return None if old and is_text else {"was": old}
 
 
 def rewound(new: Any, way: Any) -> Any:
     """Follow the instructions that `way_back` gave."""
-    if way is None:
-        return new
-    if "length" in way:
-        return new[: way["length"]]
-    if "items" in way:
-        return [rewound(item, inner) for item, inner in zip(new, way["items"], strict=False)]
-    if "values" in way:
-        pairs = zip(new.items(), way["values"], strict=False)
-        return {key: rewound(value, inner) for (key, value), inner in pairs if inner != _ABSENT}
-    return way["was"]
+    match way, new:
+        case {"length": length}, str():
+            return new[:length]
+        case {"items": ways}, list():
+            return [rewound(item, inner) for item, inner in zip(new, ways, strict=False)]
+        case {"values": ways}, dict() if len(ways) == len(new):
+            by_key = dict(zip(sorted(new), ways, strict=True))
+            return {k: rewound(v, by_key[k]) for k, v in new.items() if by_key[k] != _ABSENT}
+        case {"was": old}, _:
+            return old
+    return new

@@ -9,18 +9,26 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import exists, func, select
+from sqlalchemy import bindparam, exists, func, select
 
 from ...errors import NotFoundError
 from ...ids import is_id
 from ...jsonsafe import safe_text
-from ..conversations.conversations import ConversationEdit
+from ..conversations.conversations import CHAT_METADATA, ConversationEdit
 from ..conversations.deleted_ids import Marker
-from ..engine.schema import flags, import_entries, imports, messages
+from ..engine.prepared import Prepared
+from ..engine.schema import attachments, flags, import_entries, imports, messages
 from ..engine.sql_runner import insert_into, mine, within
 from ..engine.transaction import Transaction, encode
 
 _e = import_entries.c
+_LOOSE_FILES = Prepared(
+    select(func.count()).where(within(attachments), attachments.c.message_id.is_(None))
+)
+_LAST_NUMBER = Prepared(
+    select(func.max(_e.number)).where(mine(import_entries), _e.import_id == bindparam("_id"))
+)
+_FORGET = Prepared(import_entries.delete().where(within(import_entries)))
 _LONGEST_NAME = 500
 _OFFER_ANSWERED = "import_offer_answered"
 
@@ -71,11 +79,13 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 
 
 def labels_of(edit: ConversationEdit) -> int:
-    """A checksum of the fields by which a user organizes a conversation."""
+    """A checksum of what a user can change in a conversation, other than its messages."""
     record = edit.record
     own_title = record.title if edit.title_seq is None else None
     labels = own_title, record.tags, record.pinned, record.archived, record.expires_at
-    return zlib.crc32(msgspec.json.encode(labels))
+    metadata = {key: value for key, value in record.metadata.items() if key != CHAT_METADATA}
+    files = edit.tx.execute_prepared(_LOOSE_FILES, edit.id).fetchall()[0][0]
+    return zlib.crc32(msgspec.json.encode([labels, metadata, files], order="sorted"))
 
 
 def latest_change(edit: ConversationEdit) -> int:
@@ -93,12 +103,12 @@ def add(tx: Transaction, import_id: str, entry: Entry) -> None:
     change = entry.conversation
     if change and change.is_new:
         # Earlier entries under this id are about a conversation that has since been deleted.
-        tx.execute(import_entries.delete().where(within(import_entries)), change.id)
-    last = select(func.max(_e.number)).where(mine(import_entries), _e.import_id == import_id)
+        tx.execute_later(_FORGET, change.id)
+    ((last,),) = tx.execute_prepared(_LAST_NUMBER, _id=import_id).fetchall()
     tx.execute_later(
         insert_into(import_entries),
         import_id=import_id,
-        number=(tx.execute(last).scalar() or 0) + 1,
+        number=(last or 0) + 1,
         conversation_id=change.id if change else None,
         is_new=change.is_new if change else None,
         record=encode(entry),

@@ -34,8 +34,8 @@ class Rules:
 
     revives: bool = True
     """Whether to bring back a conversation that the user has deleted."""
-    still_has_file: Callable[[Conversation], bool] = lambda conversation: True
-    """Whether the file at a conversation's `path` still holds it. This may block."""
+    has_other_file: Callable[[Conversation], bool] = lambda conversation: True
+    """Whether a conversation's file still holds it, and is not this very file. This may block."""
 
 
 @dataclass
@@ -71,13 +71,15 @@ def plan(catalog: Catalog, bundle: Bundle, rules: Rules) -> Plan:
     is_exact = bundle.notes is not None
     found = _place_exact(catalog, bundle) if is_exact else _place(catalog, bundle, rules)
     had = catalog.outlines(found.conversation.id) if found.is_stored else {}
-    lacking, grown = dict[str, Message](), dict[str, Message]()
+    incoming: dict[str, Message] = {}
     for message in bundle.messages:
-        if (outline := had.get(message.id)) is None:
-            lacking.setdefault(message.id, message)
-        elif outline.progress and outline.progress.is_passed_by(as_stored(catalog.tx, message)):
-            grown[message.id] = message
-    found.new, found.grown = list(lacking.values()), list(grown.values())
+        incoming.setdefault(message.id, message)
+    found.new = [message for id_, message in incoming.items() if id_ not in had]
+    for id_, outline in had.items():
+        if outline.progress and id_ in incoming:
+            later = as_stored(catalog.tx, incoming[id_])
+            if outline.progress.is_passed_by(later, file_has_grown=bool(found.new)):
+                found.grown.append(incoming[id_])
     if not rules.revives:
         _leave_out_deleted(catalog, bundle, found)
     if not found.is_stored and not is_exact:
@@ -188,7 +190,7 @@ def _divergence(catalog: Catalog, stored: Conversation, bundle: Bundle, rules: R
     if at is None:
         return None
     is_another_file = new.path and stored.path and location_of(stored) != location_of(new)
-    if is_another_file and rules.still_has_file(stored):
+    if is_another_file and rules.has_other_file(stored):
         return at  # Each of the two files goes on in a conversation of its own.
     ids = {message.id for message in bundle.messages}
     for message_id, outline in reversed(had.items()):
@@ -227,5 +229,5 @@ def _takes_file(bundle: Bundle, found: Plan, had: dict[str, Outline], rules: Rul
         return bool(given.path)
     ids = {message.id for message in bundle.messages}
     is_whole = all(id_ in ids for id_, outline in had.items() if outline.has_body)
-    is_free = not record.path or not rules.still_has_file(record)
+    is_free = not record.path or not rules.has_other_file(record)
     return record.source == given.source and is_whole and is_free
