@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from traitlets import Int
+from traitlets import Float, Int
 from traitlets.config import Configurable
 
 from ..errors import InvalidInputError
@@ -26,6 +26,9 @@ class ChatStoreLimits(Configurable):
     max_import_bytes = Int(4 * 2**30, min=1, help="The size of an import, unpacked.").tag(
         config=True
     )
+    max_discovery_seconds = Float(
+        10, min=0, help="How long a search for `.chat` files to import may take."
+    ).tag(config=True)
     max_query_length = Int(1000, min=1, help="The characters in a search.").tag(config=True)
 
     def __init__(self, **kwargs: Any) -> None:

@@ -8,9 +8,8 @@ import ssl
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
 from os import PathLike
+from pathlib import Path
 from typing import Any, Generic, Literal, Self, TypeVar, overload
-
-from msgspec import Struct
 
 from ..errors import NotFoundError
 from ..ids import new_id
@@ -20,6 +19,8 @@ from . import discovery
 from .chat import AsyncChat, Chat
 from .connection import Connection, segment, upload_and_name
 from .fields import UNSET, given_fields
+from .imports import ImportRecord, ImportReport, Imports, UndoReport
+from .imports import Skipped as Skipped  # Release 0.1.0 defined it here.
 from .modes import Awaited, operation
 from .tables import Report
 
@@ -27,36 +28,6 @@ ChatT = TypeVar("ChatT", Chat, AsyncChat)
 
 FLUSHERS: set[Callable[[], None]] = set()
 """Functions that `notebook()` calls first. The recorder adds one that waits for unsent calls."""
-
-
-class Skipped(Struct):
-    """Something in a file that was not imported.
-
-    Attributes:
-        name: The file, and the entry in it.
-        reason: Why it was left out, as a sentence.
-    """
-
-    name: str | None = None
-    reason: str = ""
-
-
-class ImportReport(Struct):
-    """What `Store.import_file()` did.
-
-    Attributes:
-        imported: How many conversations were new.
-        updated: How many were stored already, and gained messages.
-        unchanged: How many were stored already, and had nothing new.
-        branches: How many hidden branches the file has, whether they were imported or not.
-        skipped: What could not be imported.
-    """
-
-    imported: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    branches: int = 0
-    skipped: list[Skipped] = []
 
 
 class _Store(Generic[ChatT]):
@@ -301,7 +272,12 @@ class _Store(Generic[ChatT]):
 
     @operation
     def import_file(
-        self, file: str | PathLike[str] | bytes, *, name: str | None = None, branches: bool = False
+        self,
+        file: str | PathLike[str] | bytes,
+        *,
+        name: str | None = None,
+        branches: bool = False,
+        dry_run: bool = False,
     ) -> ImportReport:
         """Import the conversations in a file. Importing it again adds only what is new.
 
@@ -314,9 +290,10 @@ class _Store(Generic[ChatT]):
             name: What to call the file in the report. By default, the name in the path.
             branches: Whether to import hidden branches too, such as regenerated replies, as
                 forks.
+            dry_run: Write nothing, and report what the import would do.
 
         Returns:
-            An `ImportReport`, which counts the conversations and lists those that were skipped.
+            An `ImportReport`, with the import's `id`, its counts, and what was skipped.
 
         Raises:
             InvalidInputError: No conversation could be read, or the archive is damaged.
@@ -324,15 +301,65 @@ class _Store(Generic[ChatT]):
             OSError: The file can't be read.
         """
         upload, name = upload_and_name(file, name)
+        # A `.chat` file under the server's root keeps its path, if the server is told where it is.
+        path = None
+        if isinstance(upload, Path) and upload.suffix == ".chat":
+            path = str(upload.absolute())
+        flags = {"branches": branches or None, "dry_run": dry_run or None}
         response = self._connection.request(
             "POST",
             "/import",
-            query={"name": name, "branches": branches or None},
+            query={"name": name, "path": path, **flags},
             upload=upload,
             content_type="application/octet-stream",
             patient=True,
         )
         return self._connection.read(ImportReport, response)
+
+    @operation
+    def import_discovered(self, *, dry_run: bool = False) -> ImportReport:
+        """Import the `.chat` files under the server's root that the store doesn't have.
+
+        Hidden, excluded and environment folders are passed over, and so are deleted chats.
+
+        Args:
+            dry_run: Write nothing, and report what the import would do.
+
+        Returns:
+            An `ImportReport`. If its `timed_out` is true, there may be more files.
+        """
+        query = {"dry_run": dry_run or None}
+        response = self._connection.request("POST", "/import/discover", query=query, patient=True)
+        return self._connection.read(ImportReport, response)
+
+    @operation
+    def imports(self, *, limit: int = 50) -> builtins.list[ImportRecord]:
+        """List the imports that have not been undone.
+
+        Args:
+            limit: The most imports to return.
+
+        Returns:
+            The imports with their ids, the newest first.
+        """
+        return self._connection.call(Imports, "GET", "/imports", limit=limit).imports
+
+    @operation
+    def undo_import(self, import_id: str) -> UndoReport:
+        """Remove what an import added, except from conversations that have gone on since.
+
+        Args:
+            import_id: The `id` from the import's report, or from `imports()`.
+
+        Returns:
+            An `UndoReport`, which counts the conversations and lists those that were kept.
+
+        Raises:
+            NotFoundError: There is no such import, or it has been undone.
+        """
+        route = f"/imports/{segment(import_id)}/undo"
+        response = self._connection.request("POST", route, patient=True)
+        return self._connection.read(UndoReport, response)
 
     @operation
     def status(self) -> JsonObject:

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from ..ids import fit_id
 from ..records import Attachment, Conversation, Message
-from ..store import Bundle, LedgerEntry
+from ..store import Bundle, Remains
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
@@ -86,7 +86,7 @@ class Transcript:
         return True
 
 
-Reading = Transcript | list[LedgerEntry]
+Reading = Transcript | Remains
 """What a reader returns. Only our own export has usage records beside its conversations."""
 
 

@@ -16,7 +16,10 @@ from tests.support import eventually
 
 C = "/conversations/c"
 MESSAGES = f"{C}/messages"
-PATHS = [route.format(conversation_id="c", message_id="m", attachment_id="a") for route in ROUTES]
+PATHS = [
+    route.format(conversation_id="c", message_id="m", attachment_id="a", import_id="i")
+    for route in ROUTES
+]
 
 BAD_REQUESTS = [
     ("POST", MESSAGES, {}, "role"),

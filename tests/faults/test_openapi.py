@@ -44,6 +44,7 @@ def furnish(server, conversation_id):
         "message_id": "m",
         "through": "m",
         "attachment_id": "a",
+        "import_id": "i",
         "q": "penguin",
     }
 

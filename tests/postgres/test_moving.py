@@ -6,6 +6,7 @@ from jupyter_chat_store.store.engine import schema
 from jupyter_chat_store.store.settings import default_attachments_url, default_db_url
 from tests.store.samples import FILE, fill
 from tests.support import sql
+from tests.transfer.journal import fill_journal
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +18,7 @@ def own(cli, make_store, jp_asyncio_loop):
     """The store that a server with no settings has."""
     store = make_store(db_url=default_db_url(), attachments_url=default_attachments_url())
     jp_asyncio_loop.run_until_complete(fill(store))
+    jp_asyncio_loop.run_until_complete(fill_journal(store))
     return store
 
 

@@ -116,7 +116,8 @@ async def test_the_upgrade_from_0001_clears_only_the_hashes_of_masked_messages(
     await store.update_message("c", "c", {"body": "Now only its revision is masked."})
     await store.close()
     sql(url, f"UPDATE chat_messages SET host_hash = '{'a' * 84}'")
-    sql(url, "DROP TABLE chat_former_locations")
+    for table in ("former_locations", "imports", "import_entries", "flags"):
+        sql(url, f"DROP TABLE chat_{table}")
     sql(url, "UPDATE chat_store_revision SET version_num = '0001'")
     maintenance.upgrade(make_store(db_url=url))
     found = sql(url, "SELECT request_hash IS NULL, host_hash FROM chat_messages ORDER BY id")

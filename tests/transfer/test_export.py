@@ -80,7 +80,10 @@ async def test_the_formats_for_people_and_other_programs(filled):
         "ls",
     ]
     chat = json.loads(await exported(filled, "chat"))
-    assert ([m["id"] for m in chat["messages"]], chat["metadata"]["id"]) == (["q", "a"], "h")
+    assert ([m["id"] for m in chat["messages"]], chat["metadata"]["copied_from"]) == (
+        ["q", "a"],
+        "h",
+    )
     line = await exported(filled, "openai")
     assert json.loads(line) == await filled.get("/conversations/c/context")
     assert (await filled.post("/import", line))["imported"] == 1

@@ -2,6 +2,7 @@ import type { IConversation, ISearchResult } from '../api/records';
 import { Listing, type Source } from '../models/listing';
 import { StoreModel } from '../models/store-model';
 import { RecallModel } from '../recall/model';
+import { OfferModel } from './offer-model';
 import { WarningsModel } from './warnings-model';
 
 /** How long to wait after a keystroke before searching. */
@@ -32,16 +33,19 @@ export class HistoryModel extends StoreModel {
   /** A separate model, so that the list and the warnings each load even if the other fails. */
   readonly warnings = new WarningsModel(this.store);
   readonly recall = new RecallModel(this.store);
+  readonly offer = new OfferModel(this.store);
 
   override set paused(paused: boolean) {
     super.paused = paused;
     this.warnings.paused = paused;
     this.recall.paused = paused;
+    this.offer.paused = paused;
   }
 
   override dispose(): void {
     this.warnings.dispose();
     this.recall.dispose();
+    this.offer.dispose();
     super.dispose();
   }
 

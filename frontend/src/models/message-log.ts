@@ -81,7 +81,9 @@ export class MessageLog extends StoreModel {
         changed_since: known.version,
         limit: MOST_CHANGES
       });
-      if (page.has_more) {
+      // Undoing an import removes messages without a trace, so only the count shows it.
+      const deleted = page.messages.filter(message => message.deleted).length;
+      if (page.has_more || latest.message_count < known.message_count - deleted) {
         return this._load(id, this.hasLater ? this._last : null);
       }
       this._apply(page.messages);

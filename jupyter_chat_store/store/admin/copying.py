@@ -33,7 +33,10 @@ _PARTS = (
     *(schema.tags, schema.messages, schema.revisions, schema.feedback, schema.attachments),
     schema.former_locations,
 )
-_OUTLIVE_CONVERSATIONS = (schema.ledger, schema.erased)
+_OUTLIVE_CONVERSATIONS = (
+    *(schema.ledger, schema.erased),
+    *(schema.imports, schema.import_entries, schema.flags),
+)
 
 
 @dataclass

@@ -308,3 +308,27 @@ erased = Table(
     Column("location_hash", Text, nullable=False),
     Index("chat_erased_by_message", "owner", "message_id"),
 )
+
+# One row for each import that has not been undone.
+imports = Table(
+    "chat_imports",
+    metadata,
+    *_key("id"),
+    Column("name", Lookup, nullable=False),  # of the file or folder
+    Column("created_at", Instant, nullable=False),
+)
+
+# What each import added, for undoing it. It holds no text and outlives its conversation.
+import_entries = Table(
+    "chat_import_entries",
+    metadata,
+    *_key("import_id"),
+    Column("number", BigInteger, primary_key=True),
+    Column("conversation_id", Text),
+    Column("is_new", Boolean),  # whether the import created that conversation
+    Column("record", Text, nullable=False),  # see `import_export/journal.py`
+    Index("chat_import_entries_by_conversation", "owner", "conversation_id"),
+)
+
+# What has happened once and for all in an owner's store, such as answering the offer to import.
+flags = Table("chat_flags", metadata, *_key("name"))

@@ -122,11 +122,13 @@ END $$
 
 def upgrade() -> None:
     _add_former_locations()
+    _add_import_journal()
     _forget_guessable_hashes()
     _add_stems()
     _add_filter_indexes()
     if op.get_context().dialect.name == "postgresql":
         _confine_to_owners("chat_former_locations", "chat_search_stems")
+        _confine_to_owners("chat_imports", "chat_import_entries", "chat_flags")
         _add_postgresql_search()
     else:
         _add_sqlite_triggers()
@@ -146,6 +148,31 @@ def _add_former_locations() -> None:
         sa.Column("location_hash", TEXT, primary_key=True),
         sa.ForeignKeyConstraint(["owner", "conversation_id"], conversation, ondelete="CASCADE"),
         sa.Index("chat_former_locations_by_hash", "owner", "location_hash"),
+    )
+
+
+def _add_import_journal() -> None:
+    op.create_table(
+        "chat_imports",
+        sa.Column("owner", TEXT, primary_key=True),
+        sa.Column("id", TEXT, primary_key=True),
+        sa.Column("name", TEXT, nullable=False),
+        sa.Column("created_at", sa.BigInteger, nullable=False),
+    )
+    op.create_table(
+        "chat_import_entries",
+        sa.Column("owner", TEXT, primary_key=True),
+        sa.Column("import_id", TEXT, primary_key=True),
+        sa.Column("number", sa.BigInteger, primary_key=True),
+        sa.Column("conversation_id", TEXT),
+        sa.Column("is_new", sa.Boolean),
+        sa.Column("record", TEXT, nullable=False),
+        sa.Index("chat_import_entries_by_conversation", "owner", "conversation_id"),
+    )
+    op.create_table(
+        "chat_flags",
+        sa.Column("owner", TEXT, primary_key=True),
+        sa.Column("name", TEXT, primary_key=True),
     )
 
 
