@@ -25,7 +25,9 @@ from typing import Protocol
 
 from ..providers import openai_messages
 from ..providers.payload import Payload
-from . import chat_file, chatgpt, claude, jupyter_ai_2, langchain, native, openai
+from . import chat_file, jupyter_ai_2, native
+from .apps import chatgpt, claude
+from .message_lists import langchain, openai
 from .transcript import FindFile, Reading
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from jupyter_chat_store.errors import InvalidInputError
-from jupyter_chat_store.formats import openai
+from jupyter_chat_store.formats.message_lists import openai
 from jupyter_chat_store.listeners.messages import prompt_of
 from jupyter_chat_store.providers.payload import Payload
 from tests.transfer.samples import OPENAI, RESPONSES

@@ -7,12 +7,12 @@ import mimetypes
 from collections.abc import Iterable
 from typing import Any
 
-from ..errors import InvalidInputError
-from ..ids import fit_id
-from ..providers.payload import Payload
-from ..providers.summary import finish_reason
-from ..records import Author, Generation, JsonObject, Message, ToolCall, now
-from .transcript import (
+from ...errors import InvalidInputError
+from ...ids import fit_id
+from ...providers.payload import Payload
+from ...providers.summary import finish_reason
+from ...records import Author, Generation, JsonObject, Message, ToolCall, now
+from ..transcript import (
     FindFile,
     Transcript,
     conversation_from,

@@ -5,14 +5,14 @@ They are read as plain data. No LangChain object is built from a file.
 
 from typing import Any
 
-from ..errors import InvalidInputError
-from ..providers.generations import generation_info, summarized
-from ..providers.openai_messages import read_content
-from ..providers.payload import Payload
-from ..providers.shapes.openai_chat import tool_call
-from ..records import Author, Generation, Message
+from ...errors import InvalidInputError
+from ...providers.generations import generation_info, summarized
+from ...providers.openai_messages import read_content
+from ...providers.payload import Payload
+from ...providers.shapes.openai_chat import tool_call
+from ...records import Author, Generation, Message
 from .openai import keep_parts
-from .transcript import FindFile, Transcript, conversation_from, digest, rest_of
+from ..transcript import FindFile, Transcript, conversation_from, digest, rest_of
 
 SOURCE = "langchain"
 

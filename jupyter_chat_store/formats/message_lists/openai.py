@@ -7,11 +7,11 @@ and attachments. Such a list has no ids of its own, so they are made from a hash
 from collections.abc import Iterable
 from typing import Any
 
-from ..errors import InvalidInputError
-from ..providers.openai_messages import UnknownRoleError, is_message, read_message
-from ..providers.payload import Payload
-from ..records import Message
-from .transcript import FindFile, Transcript, conversation_from, digest, rest_of
+from ...errors import InvalidInputError
+from ...providers.openai_messages import UnknownRoleError, is_message, read_message
+from ...providers.payload import Payload
+from ...records import Message
+from ..transcript import FindFile, Transcript, conversation_from, digest, rest_of
 
 SOURCE = "openai"
 

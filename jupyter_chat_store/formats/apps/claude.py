@@ -5,11 +5,11 @@ In newer exports a conversation is a tree, and the messages of all its branches 
 
 from collections.abc import Iterable
 
-from ..errors import InvalidInputError
-from ..ids import fit_id
-from ..providers.payload import Payload
-from ..records import Message, ToolCall, now
-from .transcript import (
+from ...errors import InvalidInputError
+from ...ids import fit_id
+from ...providers.payload import Payload
+from ...records import Message, ToolCall, now
+from ..transcript import (
     FindFile,
     Transcript,
     conversation_from,

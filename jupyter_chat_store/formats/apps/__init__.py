@@ -1,0 +1,1 @@
+"""The data exports of chat applications, in which a conversation is a tree of messages."""
