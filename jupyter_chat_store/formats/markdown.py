@@ -1,4 +1,4 @@
-"""Exports a conversation as Markdown, or as a notebook whose code blocks are code cells."""
+"""Exports a conversation as Markdown or as a notebook. Each body is kept exactly as it is."""
 
 import json
 import re
@@ -6,39 +6,49 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .. import captions
+from ..providers.payload import Payload
 from ..records import Conversation, Message
+from .code_blocks import code_blocks, fenced
 
-_OPENING = re.compile(r"( {0,3})(`{3,}(?!.*`)|~{3,})\s*(\S*).*")
+# Without this, JupyterLab asks which kernel to use when the notebook is opened.
+_KERNELSPEC = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
 def to_markdown(conversation: Conversation, messages: Sequence[Message]) -> str:
     parts = [_title(conversation)]
     for message in messages:
-        body = (
-            text if code is None else _fenced(text, code) for code, text in _blocks(message.body)
-        )
-        parts += [_heading(message), *_details(message), *body]
+        parts += [_heading(message), *_details(message)]
+        if message.body:
+            parts.append(_with_blocks_closed(_body(message)))
     return "\n\n".join(parts) + "\n"
 
 
 def to_notebook(conversation: Conversation, messages: Sequence[Message]) -> str:
+    """Each body is one Markdown cell. Its code blocks follow as code cells, ready to run."""
     from nbformat import v4, writes
 
     new: Any = v4
     cells = [new.new_markdown_cell(_title(conversation))]
     for message in messages:
         cells.append(new.new_markdown_cell("\n\n".join([_heading(message), *_details(message)])))
-        for language, text in _blocks(message.body):
-            if language is not None:
-                cells.append(
-                    new.new_code_cell(text, metadata={"language": language} if language else {})
-                )
-            elif cells[-1].cell_type == "markdown":
-                cells[-1].source += f"\n\n{text}"
-            else:
-                cells.append(new.new_markdown_cell(text))
+        if message.body:
+            cells.append(new.new_markdown_cell(_body(message)))
+        for block in code_blocks(message.body) if message.role != "tool" else ():
+            metadata = {"language": block.language} if block.language else {}
+            cells.append(new.new_code_cell("\n".join(block.lines), metadata=metadata))
     write: Any = writes
-    return str(write(new.new_notebook(cells=cells))) + "\n"
+    return str(write(new.new_notebook(cells=cells, metadata={"kernelspec": _KERNELSPEC}))) + "\n"
+
+
+def _body(message: Message) -> str:
+    """A tool's output is not Markdown, so it goes in a code block."""
+    return fenced(message.body) if message.role == "tool" else message.body
+
+
+def _with_blocks_closed(body: str) -> str:
+    """Close a code block that a body left open, or it would swallow the messages that follow."""
+    open_blocks = [block for block in code_blocks(body) if not block.is_closed]
+    return body + "".join(f"\n{block.indent}{block.fence}" for block in open_blocks)
 
 
 def _title(conversation: Conversation) -> str:
@@ -56,42 +66,18 @@ def _details(message: Message) -> Iterator[str]:
         yield f"Attached: {_plain(attachment.name)}"
     for call in message.tool_calls:
         yield f"Called {_plain(call.name)}:"
-        for value in (call.arguments, call.result):
-            if isinstance(value, str):
-                yield _fenced(value, "")
-            elif value is not None:
-                yield _fenced(json.dumps(value, indent=2, ensure_ascii=False), "")
+        if call.arguments is not None:
+            yield _as_block(call.arguments)
+        if isinstance(call.result, list) and any(Payload(p).text("text") for p in call.result):
+            # A result can be a list of content parts. JSON would escape their text.
+            yield from (_as_block(Payload(part).text("text") or part) for part in call.result)
+        elif call.result is not None:
+            yield _as_block(call.result)
 
 
-def _blocks(body: str) -> Iterator[tuple[str | None, str]]:
-    """Split a body into prose and fenced code, and yield each piece as `(language, text)`.
-
-    The language of prose is None. A fence that was left open ends with the body.
-    """
-    lines: list[str] = []
-    opening = None
-    for line in re.split(r"\r?\n", body):
-        if opening is None and (opening := _OPENING.fullmatch(line)):
-            if prose := "\n".join(lines).strip("\n"):
-                yield None, prose
-            lines = []
-        elif (
-            opening
-            and line.strip().startswith(opening[2])
-            and not line.strip().strip(opening[2][0])
-        ):
-            yield opening[3], "\n".join(lines)
-            lines, opening = [], None
-        else:
-            lines.append(line.removeprefix(opening[1]) if opening else line)
-    if rest := "\n".join(lines).strip("\n"):
-        yield (opening[3] if opening else None), rest
-
-
-def _fenced(text: str, language: str) -> str:
-    """A code block, whose fence is longer than any run of backticks in the text."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language.replace('`', '')}\n{text}\n{fence}"
+def _as_block(value: Any) -> str:
+    is_text = isinstance(value, str)
+    return fenced(value if is_text else json.dumps(value, indent=2, ensure_ascii=False))
 
 
 def _plain(text: str) -> str:

@@ -11,15 +11,21 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import IO, Any
 
+from ..errors import InvalidInputError
 from ..ids import fit_id
 from ..records import Attachment, Conversation, Message
 from ..store import Bundle, Remains
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
+_EMPTY_REPLY = "The model's reply was empty."
 
 Opener = Callable[[], IO[bytes]]
 FindFile = Callable[[str], tuple[str, Opener] | None]
 """Finds the file in the same import whose name begins with an id. Gives its name and opener."""
+
+
+class OtherFormatError(InvalidInputError):
+    """An entry resembles a reader's format, but the reader can't account for its content."""
 
 
 @dataclass
@@ -53,7 +59,35 @@ class Transcript:
             value: The value, as it is in the file.
         """
         owner.metadata.setdefault("unplaced", []).append(value)
+        self.warn_unplaced(what)
+
+    def warn_unplaced(self, what: str) -> None:
+        """Warn of something that the reader doesn't understand, and has put in `metadata`."""
         self.warnings[f"{what[:200]} was not understood, and is kept in `metadata`."] += 1
+
+    def add_unless_blank(self, message: Message) -> None:
+        """Append a message, unless it holds nothing and nothing went wrong with it.
+
+        A blank reply that used tokens is still appended, so that its model call is counted. It is
+        a notice, because it says nothing.
+        """
+        if message.status != "complete" or not self.is_blank(message):
+            self.messages.append(message)
+        elif any(call.input_tokens or call.output_tokens for call in message.generations):
+            message.body, message.notice = _EMPTY_REPLY, True
+            self.messages.append(message)
+
+    def is_blank(self, message: Message) -> bool:
+        """Whether a message has no content of any kind. An empty result of a tool is content."""
+        return not (
+            message.body.strip()
+            or message.reasoning
+            or message.tool_calls
+            or message.tool_call_id
+            or message.references
+            or self._file_counts[message.id]
+            or "unplaced" in message.metadata
+        )
 
     def attach(
         self, message: Message, name: str, mime_type: str | None, source: Opener | bytes
@@ -77,7 +111,8 @@ class Transcript:
         """Attach a file that is given as a `data:` URL or as base64. Returns False if it is not."""
         head, _, payload = data.rpartition(",")
         try:
-            content = base64.b64decode(payload, validate=True)
+            # Google's clients write the URL-safe alphabet. This call takes both.
+            content = base64.b64decode(payload, altchars=b"-_", validate=True)
         except ValueError:
             return False
         self.attach(
@@ -118,6 +153,11 @@ def time_of(value: Any) -> datetime | None:
 def rest_of(entry: Mapping[str, Any], *used: str) -> dict[str, Any]:
     """The fields of `entry` other than those `used`, to keep as metadata."""
     return {key: value for key, value in entry.items() if key not in used and value is not None}
+
+
+def paragraphs(texts: Iterable[str | None]) -> str:
+    """Join texts with an empty line between them, leaving out those that are blank."""
+    return "\n\n".join(text for text in texts if text and not text.isspace())
 
 
 def with_branches(

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import InvalidInputError
 from ..ids import new_id
+from ..jsonsafe import as_text
 from ..records import Author, JsonObject, Message, Role
 from .payload import Payload
 from .shapes.openai_chat import legacy_calls, tool_call, tool_calls
@@ -34,8 +35,10 @@ _ITEM_ROLES: dict[str, Role] = {
 }
 _KNOWN_FIELDS = (
     *("role", "content", "name", "tool_calls", "function_call", "tool_call_id"),
-    *("arguments", "output"),
+    *("arguments", "output", "reasoning_content"),
 )
+# Some providers put the model's thinking among a reply's parts, under a key of the same name.
+_THINKING_PARTS = ("thinking", "reasoning")
 
 
 class UnknownRoleError(InvalidInputError):
@@ -84,6 +87,9 @@ def read_message(
     if kind == "reasoning":
         thoughts, other_parts = _split(content)
         message.reasoning = "\n\n".join(thoughts or _split(item.get("summary"))[0])
+    elif role == "assistant":
+        message.body, thinking, other_parts = read_reply_content(content)
+        message.reasoning = item.text("reasoning_content", "reasoning") or thinking
     else:
         message.body, other_parts = read_content(content, role)
     if kind != "function_call" and (name := item.text("name")):
@@ -98,18 +104,48 @@ def read_message(
 
 def read_content(content: Any, role: Role) -> tuple[str, list[Any]]:
     """The text of a message's `content`, and the parts of the content that are not text."""
+    if role == "tool" and _is_plain_data(content):
+        return as_text(content), []
     texts, other_parts = _split(content)
     # A reply's parts are pieces of one text, cut at each citation. A prompt's are separate texts.
     return ("" if role == "assistant" else "\n").join(texts), other_parts
+
+
+def read_reply_content(content: Any) -> tuple[str, str | None, list[Any]]:
+    """The text of a reply's `content`, the thinking in it, and its other parts."""
+    thoughts, said = [], []
+    for part in map(Payload, content if isinstance(content, list) else [content]):
+        if (kind := part.text("type")) in _THINKING_PARTS:
+            thoughts += _split(part.get(kind) or part.get("text") or part.get("summary"))[0]
+        else:
+            said.append(part.value)
+    text, other_parts = read_content(said, "assistant")
+    return text, "\n\n".join(thoughts) or None, other_parts
+
+
+def text_key(part: Any) -> str | None:
+    """The key under which a content part has its text, or None if it is not a part with text."""
+    keys = (key for key in ("text", "refusal") if isinstance(Payload(part).get(key), str))
+    return None if Payload(part).text("type") in _THINKING_PARTS else next(keys, None)
+
+
+def _is_plain_data(content: Any) -> bool:
+    """Whether a tool's output is a value of its own, such as a number, and not content parts."""
+    parts = content if isinstance(content, list) else [content]
+    return bool(parts) and not any(
+        part is None or isinstance(part, str) or "type" in Payload(part) or text_key(part)
+        for part in parts
+    )
 
 
 def _split(content: Any) -> tuple[list[str], list[Any]]:
     """Sort content into its texts and its other parts. Empty parts are left out."""
     texts, other_parts = [], []
     for part in content if isinstance(content, list) else [content]:
-        text = part if isinstance(part, str) else Payload(part).get("text")
-        if isinstance(text, str):
-            texts.append(text)
+        if isinstance(part, str):
+            texts.append(part)
+        elif key := text_key(part):
+            texts.append(part[key])
         elif part not in (None, {}):
             other_parts.append(part)
     return [text for text in texts if text], other_parts

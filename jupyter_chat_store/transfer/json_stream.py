@@ -10,8 +10,13 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, takewhile
 from typing import IO, Any
+
+from ..formats.message_lists.sharegpt import is_turn
+from ..providers.payload import Payload
 
 _CHUNK = 2**20
 LARGEST_VALUE = 256 * 2**20
@@ -49,7 +54,7 @@ def values(stream: IO[bytes]) -> Iterator[Any]:
             if _BAD_BYTE.search(line):
                 yield Unreadable(f"Its line {number + 1} is not text in UTF-8.")
             else:
-                yield from _values_in(_Text(io.StringIO(), line.rstrip(), number))
+                yield from _values_in_line(line.rstrip(), number)
     except UnicodeError:
         yield Unreadable("It is not text in UTF-8 or UTF-16.")
 
@@ -67,6 +72,18 @@ def _is_lines(start: str) -> bool:
         first.endswith(",") and re.match(r'\[|.*"conversations"', first)
     )
     return begins_values and len(first) > 1 and not opens_array
+
+
+def _values_in_line(line: str, lines_before: int) -> Iterator[Any]:
+    """Most lines are one plain object, which is much quicker to parse in one step."""
+    value, end = None, -1
+    if line.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            value, end = _decode(line)
+    if end == len(line) and "conversations" not in Payload(value):
+        yield value
+    else:
+        yield from _values_in(_Text(io.StringIO(), line, lines_before))
 
 
 def _values_in(text: "_Text") -> Iterator[Any]:
@@ -147,12 +164,19 @@ class _Text:
         for _ in self._items("}"):
             began, key = self._dropped + self._at, str(self.value())
             self._expect(":")
-            if key == "conversations" and self.peek() == "[":
-                is_wrapper = True
-                yield from self.array()
-            else:
+            if key != "conversations" or self.peek() != "[":
                 fields[key] = self.value()
-                _check_size(size := size + self._dropped + self._at - began)
+            elif is_turn(Payload(first := next(items := self.array()))):
+                # In ShareGPT's form, the key lists the turns of one conversation.
+                fields[key] = [first]
+                for turn in takewhile(lambda item: item is not END_OF_LIST, items):
+                    fields[key].append(turn)
+                    _check_size(size + self._dropped + self._at - began)
+            else:
+                is_wrapper = True
+                yield from chain([first], items)
+                continue
+            _check_size(size := size + self._dropped + self._at - began)
         if not is_wrapper:
             yield fields
 

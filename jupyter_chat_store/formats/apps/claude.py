@@ -1,28 +1,50 @@
 """Imports Claude's data export.
 
 In newer exports a conversation is a tree, and the messages of all its branches are in one list.
+Older exports have one branch, whose messages can be in any order.
 """
 
+import html
+import re
 from collections.abc import Iterable
+from itertools import groupby, zip_longest
 
 from ...errors import InvalidInputError
 from ...ids import fit_id
+from ...providers.anthropic_messages import read_message
 from ...providers.payload import Payload
-from ...records import Message, ToolCall, now
+from ...records import Message, now
+from ..parts import keep_parts
 from ..transcript import (
     FindFile,
     Transcript,
     conversation_from,
     digest,
+    paragraphs,
     rest_of,
     time_of,
     with_branches,
 )
+from .documents import Documents
 
 SOURCE = "claude"
+NAME = "Claude's data export"
 
 _USED = ("uuid", "sender", "text", "content", "created_at", "attachments", "files")
-_BLOCKS = ("text", "thinking", "tool_use", "tool_result")
+# These blocks are no part of what was said.
+_BOOKKEEPING = ("token_budget", "flag")
+# Before artifacts were a tool, they and the thoughts about them were tags in a reply's text.
+_TAG = re.compile(
+    r"<(antThinking|antArtifact)\b([^<>]*)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE
+)
+_ATTRIBUTE = re.compile(r'\b(\w+)="([^"]*)"')
+_LANGUAGES = {
+    "application/vnd.ant.code": "",
+    "application/vnd.ant.mermaid": "mermaid",
+    "application/vnd.ant.react": "jsx",
+    "image/svg+xml": "svg",
+    "text/html": "html",
+}
 
 
 def matches(entry: Payload) -> bool:
@@ -35,10 +57,11 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
         raise InvalidInputError("Its `chat_messages` is not a list of messages with a `sender`.")
     host_id = entry.text("uuid") or digest(entry.get("name"), entry.get("created_at"))
     nodes = {m.text("uuid") or digest(host_id, n): m for n, m in enumerate(listed)}
-    is_tree = any(node.text("parent_message_uuid") in nodes for node in listed)
-    parents = dict(zip(nodes, [None, *nodes], strict=False))
-    if is_tree:
+    if any(node.text("parent_message_uuid") in nodes for node in listed):
         parents = {key: node.text("parent_message_uuid") for key, node in nodes.items()}
+    else:
+        in_order = _in_time_order(nodes)
+        parents = dict(zip(in_order, [None, *in_order], strict=False))
 
     def read_path(path: Iterable[str]) -> Transcript:
         conversation = conversation_from(
@@ -50,54 +73,114 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
             metadata=rest_of(entry.value, "chat_messages", "uuid", "name", "created_at", "account"),
         )
         transcript = Transcript(conversation)
+        documents = Documents(transcript)
         for key in path:
-            _add(transcript, key, nodes[key])
+            _add(transcript, documents, key, nodes[key])
         return transcript
 
     shown = entry.text("current_leaf_message_uuid")
     return with_branches(parents, shown, lambda key: nodes[key].get("created_at"), read_path)
 
 
-def _add(transcript: Transcript, key: str, node: Payload) -> None:
-    blocks = node.items("content")
+def _in_time_order(nodes: dict[str, Payload]) -> list[str]:
+    """The messages' ids by time. A prompt and its reply can share a time: the prompt goes first."""
+    times = {key: time for key, node in nodes.items() if (time := time_of(node.get("created_at")))}
+    if len(times) < len(nodes):
+        return list(nodes)
+    in_order: list[str] = []
+    for _, group in groupby(sorted(times, key=times.__getitem__), times.__getitem__):
+        tied = list(group)
+        prompts = [key for key in tied if nodes[key].get("sender") == "human"]
+        replies = [key for key in tied if nodes[key].get("sender") != "human"]
+        in_order += [key for pair in zip_longest(prompts, replies) for key in pair if key]
+    return in_order
 
-    def joined(kind: str) -> str:
-        return "\n\n".join(filter(None, (b.text(kind) for b in blocks if b.get("type") == kind)))
 
+def _add(transcript: Transcript, documents: Documents, key: str, node: Payload) -> None:
     message = Message(
         id=fit_id(key),
         role="user" if node.get("sender") == "human" else "assistant",
-        # Prefer the blocks: `text` repeats them, with a placeholder for each use of a tool.
-        body=joined("text") if blocks else node.text("text") or "",
-        reasoning=joined("thinking") or None,
-        tool_calls=_tool_calls(key, blocks),
         references=[f.value for f in node.items("files") if isinstance(f.value, dict)],
         metadata=rest_of(node.value, *_USED),
         created_at=time_of(node.get("created_at")) or transcript.latest_time,
     )
-    if others := [b.value for b in blocks if b.text("type") not in _BLOCKS or b.get("citations")]:
-        message.metadata["content"] = others
-    for attachment in node.items("attachments"):
-        if text := attachment.text("extracted_content"):
-            name = attachment.text("file_name") or "pasted.txt"
-            transcript.attach(message, name, "text/plain", text.encode(errors="replace"))
-            # Claude turns a long paste into an attachment, and leaves the message's text empty.
-            message.body = message.body or text
-    transcript.messages.append(message)
+    blocks = node.items("content")
+    if kept := [b.value for b in blocks if b.text("type") in _BOOKKEEPING or b.get("citations")]:
+        message.metadata["content"] = kept
+    blocks = [block for block in blocks if block.text("type") not in _BOOKKEEPING]
+    # Prefer the blocks: `text` repeats them, with a placeholder for each use of a tool.
+    if not any(block.get("type") != "text" or block.get("text") for block in blocks):
+        blocks = [Payload({"type": "text", "text": node.text("text") or ""})]
+    parsed = read_message(Payload({"role": "assistant", "content": [b.value for b in blocks]}))[0]
+    message.tool_calls, message.reasoning = parsed.message.tool_calls, parsed.message.reasoning
+    said = [_said(message, documents, block) for block in blocks]
+    message.body = paragraphs([*said, *_attach_texts(transcript, message, node, any(said))])
+    if node.get("stop_reason") == "user_canceled":
+        message.status = "interrupted"
+    keep_parts(transcript, message, parsed.other_parts)
+    documents.attach_changed(message)
+    transcript.add_unless_blank(message)
 
 
-def _tool_calls(key: str, blocks: list[Payload]) -> list[ToolCall]:
-    """The tool calls in a message's blocks. A result without an id answers the first open call."""
-    calls: list[ToolCall] = []
-    for block in blocks:
-        if block.get("type") == "tool_use":
-            call_id = block.text("id") or digest(key, len(calls))
-            calls.append(
-                ToolCall(id=call_id, name=block.text("name") or "", arguments=block.get("input"))
-            )
-        elif block.get("type") == "tool_result":
-            waiting = [call for call in calls if call.result is None]
-            named = [call for call in waiting if call.id == block.get("tool_use_id")]
-            for call in (named or waiting)[:1]:
-                call.result = block.get("content")
-    return calls
+def _said(message: Message, documents: Documents, block: Payload) -> str | None:
+    """What a block adds to the message's body."""
+    if block.get("type") == "tool_use":
+        return _document(documents, block.text("name"), Payload(block.get("input")))
+    if block.get("type") == "voice_note":
+        title = block.text("title")
+        return paragraphs([title and f"**{title}**", block.text("text")])
+    text = block.text("text") or ""
+    if message.role == "user" or not _TAG.search(text):
+        return text
+    pieces, at = [], 0
+    for tag in _TAG.finditer(text):
+        pieces.append(text[at : tag.start()].strip())
+        inner, at = tag[3].strip("\n"), tag.end()
+        if tag[1].lower() == "antthinking":
+            message.reasoning = paragraphs([message.reasoning, inner])
+        else:
+            fields = {name: html.unescape(value) for name, value in _ATTRIBUTE.findall(tag[2])}
+            written = fields | {"id": fields.get("identifier"), "content": inner}
+            pieces.append(_document(documents, "artifacts", Payload(written)) or "")
+    return paragraphs([*pieces, text[at:].strip()])
+
+
+def _document(documents: Documents, tool: str | None, given: Payload) -> str | None:
+    """If a call writes or changes an artifact or a file, the text to show for that."""
+    key = given.text("id", "path") or ""
+    if tool == "artifacts" and (text := given.text("content")):
+        language = _LANGUAGES.get(given.text("type") or "")
+        return documents.write(key, text, given.text("title"), given.text("language") or language)
+    if tool == "create_file" and (text := given.text("file_text")):
+        name = key.rpartition("/")[2]
+        suffix = name.rpartition(".")[2]
+        return documents.write(key, text, name, None if suffix == "md" else suffix)
+    if tool in ("artifacts", "str_replace") and (old := given.text("old_str")):
+        new = given.text("new_str") or ""
+        return documents.update(key, lambda t: t.replace(old, new, 1) if old in t else None, new)
+    return None
+
+
+def _attach_texts(
+    transcript: Transcript, message: Message, node: Payload, has_body: bool
+) -> list[str]:
+    """Attach each paste and each upload's text, and return them as passages for the body.
+
+    Claude read these texts as part of the prompt, so a model that continues the chat needs them.
+    """
+    passages, pastes = [], 0
+    listed = node.items("attachments")
+    for attachment in listed:
+        name, text = attachment.text("file_name"), attachment.text("extracted_content")
+        if text is None:
+            message.references += [attachment.value] if isinstance(attachment.value, dict) else []
+            continue
+        needs_label = name and (has_body or len(listed) > 1)
+        passages += [f"**{name}**", text] if needs_label else [text]
+        if name is None:
+            pastes += 1
+            name = "pasted.txt" if pastes == 1 else f"pasted-{pastes}.txt"
+        # The export has the text of an upload such as a PDF, and not the file itself.
+        name = f"{name.removesuffix('.txt')}.txt"
+        transcript.attach(message, name, "text/plain", text.encode())
+    return passages

@@ -1,32 +1,44 @@
-"""Imports LangChain's messages, as `messages_to_dict` or `dumpd` writes them.
+"""Imports LangChain's messages, as `messages_to_dict`, `dumpd` or `model_dump` writes them.
 
 They are read as plain data. No LangChain object is built from a file.
 """
 
-from typing import Any
-
-from ...errors import InvalidInputError
 from ...providers.generations import generation_info, summarized
-from ...providers.openai_messages import read_content
+from ...providers.openai_messages import read_content, read_message, read_reply_content
 from ...providers.payload import Payload
 from ...providers.shapes.openai_chat import tool_call
-from ...records import Author, Generation, Message
-from .openai import keep_parts
-from ..transcript import FindFile, Transcript, conversation_from, digest, rest_of
+from ...records import Author, Generation, Message, Role
+from ..growing_ids import assign_ids
+from ..parts import keep_parts
+from ..transcript import FindFile, OtherFormatError, Transcript, conversation_from, digest, rest_of
 
 SOURCE = "langchain"
+NAME = "LangChain messages"
 
-_ROLES = {"human": "user", "ai": "assistant", "function": "tool", "developer": "system"} | {
-    role: role for role in ("user", "assistant", "system", "tool")
+_ROLES: dict[str, Role] = {
+    "human": "user",
+    "user": "user",
+    "ai": "assistant",
+    "assistant": "assistant",
+    "system": "system",
+    "developer": "system",
+    "tool": "tool",
+    "function": "tool",
 }
 _USED = (
     *("type", "content", "name", "role", "tool_calls", "invalid_tool_calls", "tool_call_id"),
     *("response_metadata", "usage_metadata", "example"),
 )
+# The content blocks in which integrations repeat a message's `tool_calls`.
+_CALL_BLOCKS = ("tool_use", "tool_call", "tool_call_chunk", "invalid_tool_call", "function_call")
+_REASONING_PATHS = (
+    *("additional_kwargs.reasoning_content", "additional_kwargs.reasoning"),
+    *("additional_kwargs.reasoning.summary.0.text", "content.0.reasoning_content.text"),
+)
 
 
 def is_message(item: Payload) -> bool:
-    return bool(item.text("type") and ("content" in Payload(item.object("data", "kwargs"))))
+    return bool(item.text("type")) and "content" in _data(item)
 
 
 def matches(entry: Payload) -> bool:
@@ -34,46 +46,84 @@ def matches(entry: Payload) -> bool:
 
 
 def read(entry: Payload, find_file: FindFile) -> Transcript:
-    host_id = digest(entry.get("messages"))
-    transcript = Transcript(conversation_from(SOURCE, host_id))
-    for number, item in enumerate(entry.items("messages"), 1):
-        data, kind = Payload(item.object("data", "kwargs")), _kind(item)
-        if kind == "remove":
-            transcript.messages = [
-                m for m in transcript.messages if m.metadata.get("id", "") != data.get("id")
-            ]
-            continue
-        role: Any = (
-            _ROLES.get(data.text("role") or "", "user") if kind == "chat" else _ROLES.get(kind)
-        )
-        if role is None:
-            raise InvalidInputError(f"Its message {number} has no `type` that is known.")
-        message = Message(
-            id=f"{host_id}-{number}",
-            role=role,
-            author=Author(name=name) if (name := data.text("name", "role")) else None,
-            metadata={
-                key: value for key, value in rest_of(data.value, *_USED).items() if value != {}
-            },
-            tool_call_id=data.text("tool_call_id"),
-            tool_calls=[
-                tool_call(call.text("id"), call.text("name"), call.get("args"))
-                for call in (*data.items("tool_calls"), *data.items("invalid_tool_calls"))
-            ],
-        )
-        message.body, other_parts = read_content(data.get("content"), role)
-        keep_parts(transcript, message, other_parts)
-        raw = {part: data.get(part) for part in ("response_metadata", "usage_metadata")}
-        if any(raw.values()):
-            # The call's id comes from LangChain's id for the message, if there is one, so that
-            # importing a longer version of this history doesn't count the call again.
-            call_id = digest(data.text("id") or message.id, raw)
-            message.generations = [Generation(id=call_id, source="langchain", raw=raw)]
-            message.metadata["generation_info"] = generation_info(
-                summarized(message.generations[0])
-            )
-        transcript.messages.append(message)
+    items = entry.items("messages")
+    # A `remove` is no message, but an instruction to drop the earlier message that has its id.
+    removed_at = {_data(i).text("id"): n for n, i in enumerate(items, 1) if _kind(i) == "remove"}
+    removed_at.pop(None, None)
+    kept = {
+        number: item
+        for number, item in enumerate(items, 1)
+        if _kind(item) != "remove" and removed_at.get(_data(item).text("id"), 0) < number
+    }
+    messages: list[Message] = []
+    other_parts = []
+    for number, item in kept.items():
+        message, parts = _read_item(item, number, messages[-1] if messages else None)
+        messages.append(message)
+        other_parts.append(parts)
+    if any(item.object("data", "kwargs") for item in items):
+        # Release 0.1.0 gave these ids to this form. Others would copy the files that it imported.
+        host_id = digest(entry.get("messages"))
+        for number, message in zip(kept, messages, strict=True):
+            message.id = f"{host_id}-{number}"
+    else:
+        own_ids = [_data(item).get("id") for item in kept.values()]
+        host_id = assign_ids(messages, list(zip(own_ids, other_parts, strict=True)), SOURCE)
+    metadata = rest_of(entry.value, "messages")
+    transcript = Transcript(conversation_from(SOURCE, host_id, metadata=metadata))
+    for item, message, parts in zip(kept.values(), messages, other_parts, strict=True):
+        keep_parts(transcript, message, parts)
+        _add_generation(message, _data(item))
+        transcript.add_unless_blank(message)
     return transcript
+
+
+def _read_item(
+    item: Payload, number: int, previous: Message | None
+) -> tuple[Message, list[object]]:
+    """A message without its id, and the parts of its content that are not text."""
+    data, kind = _data(item), _kind(item)
+    role = _ROLES.get(data.text("role") or "", "user") if kind == "chat" else _ROLES.get(kind)
+    if role is None:
+        raise OtherFormatError(f"Its message {number} has no `type` that is known.")
+    message = Message(
+        role=role,
+        author=Author(name=name) if (name := data.text("name", "role")) else None,
+        metadata={key: value for key, value in rest_of(data.value, *_USED).items() if value != {}},
+        tool_call_id=data.text("tool_call_id"),
+        tool_calls=[
+            tool_call(call.text("id"), call.text("name"), call.get("args"))
+            for call in (*data.items("tool_calls"), *data.items("invalid_tool_calls"))
+        ],
+    )
+    if role != "assistant":
+        if kind == "function" and previous and previous.tool_calls:
+            message.tool_call_id = previous.tool_calls[0].id
+        message.body, parts = read_content(data.get("content"), role)
+        return message, parts
+    if not message.tool_calls:  # Before `tool_calls`, LangChain passed OpenAI's fields on.
+        passed_on = data.object("additional_kwargs") | {"role": role}
+        message.tool_calls = read_message(Payload(passed_on)).message.tool_calls
+    message.body, thinking, parts = read_reply_content(data.get("content"))
+    message.reasoning = thinking or data.text(*_REASONING_PATHS)
+    repeated = (*(_CALL_BLOCKS if message.tool_calls else ()), "reasoning_content")
+    return message, [part for part in parts if Payload(part).text("type") not in repeated]
+
+
+def _add_generation(message: Message, data: Payload) -> None:
+    raw = {part: data.get(part) for part in ("response_metadata", "usage_metadata")}
+    if message.role == "assistant" and any(raw.values()):
+        # The call's id comes from LangChain's id for the message, if there is one, so that
+        # importing a longer version of this history doesn't count the call again.
+        call_id = digest(data.text("id") or message.id, raw)
+        message.generations = [summarized(Generation(id=call_id, source="langchain", raw=raw))]
+        message.metadata["generation_info"] = generation_info(message.generations[0])
+
+
+def _data(item: Payload) -> Payload:
+    """The message's own fields. `model_dump` gives them with nothing around them."""
+    is_bare = "additional_kwargs" in item or "response_metadata" in item
+    return item if is_bare else Payload(item.object("data", "kwargs"))
 
 
 def _kind(item: Payload) -> str:
