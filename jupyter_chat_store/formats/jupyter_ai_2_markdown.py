@@ -83,6 +83,11 @@ def _labels(lines: list[str]) -> list[_Label]:
             fence, in_code = opening[2], []
         elif (found := _LABEL.match(line)) and (number == 0 or not lines[number - 1]):
             (in_code if fence else labels).append(_Label(number, found[1]))
+            # A body that opens with a code block has its fence on the label's line.
+            opening = OPENING.fullmatch(line, found.end())
+            if opening and (fence is None or opening[3]):
+                labels += in_code
+                fence, in_code = opening[2], []
     return labels + in_code
 
 

@@ -14,10 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jupyter_chat_store.errors import InvalidInputError, TooLargeError
-from jupyter_chat_store.formats import READERS, reader_of
+from jupyter_chat_store.formats import LOG_READERS, READERS, log_reader_of, reader_of
 from jupyter_chat_store.jsonsafe import json_safe
 from jupyter_chat_store.providers.payload import Payload
 from jupyter_chat_store.transfer import FORMATS, export_one, import_path
+from tests.formats.files import IMPORTS
 from tests.transfer import samples
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
@@ -31,6 +32,14 @@ SAMPLES = {
     "jupyter-ai-2": samples.JUPYTER_AI_2,
     "chat": samples.CHAT,
 }
+# JSON Lines are given as an array, so that `mutated` can change them.
+FILES = [
+    *(json.loads(file.read_bytes()) for file in sorted(IMPORTS.glob("*.json"))),
+    *(
+        [json.loads(line) for line in file.read_bytes().splitlines()]
+        for file in sorted(IMPORTS.glob("*.jsonl"))
+    ),
+]
 ODD = [
     *(None, True, 0, -1, 0.5, 2**63, 10**30, 10**400, 1e300, float("nan"), float("-inf")),
     *("", "x", "\0", "\ud800", "x" * 300, "data:,", "../a", [], [None], [[]], [{}], {}, {"a": {}}),
@@ -135,12 +144,18 @@ def run_imports(store, tmp_path, jp_asyncio_loop, fuzz):
 
 def test_every_reader_has_a_sample():
     own = {"format": "jupyter-chat-store"}
-    assert {reader_of(Payload(sample)) for sample in [*SAMPLES.values(), own]} == set(READERS)
+    firsts = [Payload(s[0] if isinstance(s, list) else s) for s in [*SAMPLES.values(), *FILES, own]]
+    found = {log_reader_of(first) or reader_of(first) for first in firsts}
+    assert found >= {*READERS, *LOG_READERS}
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_another_programs_file_with_odd_fields(run_imports, name):
     assert run_imports(30, st.lists(mutated(SAMPLES[name]), min_size=1, max_size=2)) > 0.15
+
+
+def test_a_sample_file_with_odd_fields(run_imports):
+    assert run_imports(150, st.tuples(st.sampled_from(FILES).flatmap(mutated))) > 0.35
 
 
 def test_our_own_export_with_odd_fields(run_imports, store, jp_asyncio_loop):

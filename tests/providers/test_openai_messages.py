@@ -3,14 +3,18 @@
 import pytest
 
 from jupyter_chat_store.errors import InvalidInputError
-from jupyter_chat_store.formats.message_lists import openai
+from jupyter_chat_store.formats.message_lists import openai, openai_layout
 from jupyter_chat_store.listeners.messages import prompt_of
 from jupyter_chat_store.providers.payload import Payload
 from tests.transfer.samples import OPENAI, RESPONSES
 
 
 def transcript_of(items):
-    return openai.read(Payload({"messages": items}), lambda file_id: None)
+    """Without the notes that let a file be exported again, which a library's call doesn't need."""
+    transcript = openai.read(Payload({"messages": items}), lambda file_id: None)
+    for message in transcript.messages:
+        message.metadata.pop(openai_layout.KEY, None)
+    return transcript
 
 
 def from_a_file(items):

@@ -6,7 +6,7 @@ import pytest
 from jupyter_chat_store.errors import NotFoundError
 from jupyter_chat_store.transfer import export_all, export_one, import_path
 from tests.support import sql
-from tests.transfer.samples import PNG, fill
+from tests.transfer.samples import BODY, PNG, fill
 
 
 async def exported(api, kind):
@@ -72,7 +72,7 @@ async def test_an_export_that_cannot_be_trusted_leaves_nothing(filled, change, c
 async def test_the_formats_for_people_and_other_programs(filled):
     text = (await exported(filled, "markdown")).decode()
     assert text.startswith("# How? \\# \\<script\\>\n\n## \\<b\\>Ada\\</b\\>\n")
-    assert text.endswith("````python\nprint('```')\n````\n\nOr:\n\n```sh\nls\n```\n")
+    assert text.endswith(f"{BODY}\n~~~\n")
     notebook = nbformat.reads((await exported(filled, "ipynb")).decode(), 4)
     nbformat.validate(notebook)
     assert [cell.source for cell in notebook.cells if cell.cell_type == "code"] == [
