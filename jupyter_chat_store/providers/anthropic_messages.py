@@ -44,7 +44,7 @@ def read_message(item: Payload) -> list[ParsedMessage]:
     Raises:
         UnknownRoleError: The message has no `role` that is known.
     """
-    role = _ROLES.get(item.text("role") or "")
+    role = _ROLES.get((item.text("role") or "").strip().lower())
     if role is None:
         raise UnknownRoleError("The message has no `role` that is known.")
     content = item.get("content")

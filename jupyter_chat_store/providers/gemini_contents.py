@@ -33,8 +33,7 @@ _CODE_TOOL = "code_execution"
 
 def is_content(item: Payload) -> bool:
     """Whether a JSON value looks like one turn of Gemini's `contents`."""
-    has_role = (item.text("role") or "user").lower() in _ROLES
-    return has_role and "parts" in item and item.get("content") is None
+    return _role(item) is not None and "parts" in item and item.get("content") is None
 
 
 def read_request(request: Payload) -> list[ParsedMessage]:
@@ -51,7 +50,7 @@ def read_request(request: Payload) -> list[ParsedMessage]:
     if system := next(filter(None, map(request.get, _SYSTEM_PROMPT)), None):
         reader.add_prompt("system", _parts(system), {})
     for turn in _listed(request.get("contents")):
-        role = _ROLES.get((Payload(turn).text("role") or "user").lower())
+        role = _role(Payload(turn))
         if role is None:
             raise UnknownRoleError("The message has no `role` that is known.")
         fields = _without_nulls(turn) if "parts" in Payload(turn) else {}
@@ -131,6 +130,11 @@ class _Reader:
                 if getattr(call, field) == wanted:
                     return self._open_calls.pop(number)
         return None
+
+
+def _role(turn: Payload) -> Role | None:
+    """The API takes a turn without a role for the user's."""
+    return _ROLES.get((turn.text("role") or "user").strip().lower())
 
 
 def _parts(content: Any) -> list[Payload]:

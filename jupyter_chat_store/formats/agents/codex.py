@@ -150,7 +150,7 @@ class _Rollout:
             self._keep_unplaced("A line that is not an object", item)
             return
         injected: list[str] = []
-        if item.get("role") == "user":
+        if (item.text("role") or "").strip().lower() == "user":
             item, injected = _without_injected(item)
         elif "content" in Payload(item.get("output")):  # As some releases wrote a tool's result.
             item = Payload(item.value | {"output": item.get("output.content")})

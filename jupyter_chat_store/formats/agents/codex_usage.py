@@ -38,22 +38,22 @@ class Meter:
         self._total = Payload({})
         self._seen: set[object] = set()
         self._previous: tuple[bool, object] | None = None
-        """Whether the last count came from an event, and its tokens."""
+        """Whether the last count came with a total, and its tokens."""
 
     def read(self, payload: Payload) -> Count | None:
         """The call that a report is about, or None if it reports no new call."""
-        is_event = "info" in payload
         total = Payload(payload.object("info.total_token_usage", "thread_token_usage"))
         usage = payload.object("info.last_token_usage", "usage") or self._growth(total)
         tokens = _sizes(Payload(usage))
-        key = _sizes(total) if total.value else payload.text("response_id") or tokens
-        # A call that has both kinds of report may have a total in only one of them.
-        is_repeat = key in self._seen or self._previous == (not is_event, tokens)
+        has_total = None not in _sizes(total)
+        key = _sizes(total) if has_total else payload.text("response_id") or tokens
+        # Of two reports of one call, only one may have the session's total.
+        is_repeat = key in self._seen or self._previous == (not has_total, tokens)
         self._seen.add(key)
-        self._total = total if total.value else self._total
+        self._total = total if has_total else self._total
         if is_repeat or not any(tokens):
             return None
-        self._previous = is_event, tokens
+        self._previous = has_total, tokens
         return Count(key, usage)
 
     def _growth(self, total: Payload) -> JsonObject:
