@@ -17,7 +17,7 @@ from .transcript import OtherFormatError, Transcript, conversation_from
 
 NAME = "Jupyter AI 2's Markdown export"
 
-_LABEL = re.compile(r"\*\*([^*\n]{1,100})\*\*:(?: |$)")
+_LABEL = re.compile(r"\*\*([^*\n]{1,100})\*\*:(?:\s|$)")
 _ASSISTANTS = ("Jupyternaut", "Agent")
 _COMMAND = re.compile(r"/export(\s|$)")
 
@@ -81,7 +81,7 @@ def _labels(lines: list[str]) -> list[_Label]:
         elif opening and (fence is None or (in_code and opening[3] and opening[2] == fence)):
             labels += in_code
             fence, in_code = opening[2], []
-        elif (found := _LABEL.match(line)) and (number == 0 or not lines[number - 1]):
+        elif (found := _LABEL.match(line)) and (number == 0 or not lines[number - 1].strip()):
             (in_code if fence else labels).append(_Label(number, found[1]))
             # A body that opens with a code block has its fence on the label's line.
             opening = OPENING.fullmatch(line, found.end())

@@ -5,6 +5,7 @@ writes them in snake_case, with null for each key that is not used.
 """
 
 import json
+from itertools import groupby
 from typing import Any
 
 from ..ids import fit_id
@@ -49,16 +50,14 @@ def read_request(request: Payload) -> list[ParsedMessage]:
     reader = _Reader()
     if system := next(filter(None, map(request.get, _SYSTEM_PROMPT)), None):
         reader.add_prompt("system", _parts(system), {})
-    for turn in _listed(request.get("contents")):
-        role = _role(Payload(turn))
+    for role, turns in groupby(map(Payload, _listed(request.get("contents"))), _role):
         if role is None:
             raise UnknownRoleError("The message has no `role` that is known.")
-        fields = _without_nulls(turn) if "parts" in Payload(turn) else {}
-        fields = {key: value for key, value in fields.items() if key not in ("role", "parts")}
         if role == "assistant":
-            reader.add_reply(_parts(turn), fields)
+            reader.add_reply(list(turns))
         else:
-            reader.add_prompt(role, _parts(turn), fields)
+            for turn in turns:
+                reader.add_prompt(role, _parts(turn.value), _other_fields(turn))
     return reader.messages
 
 
@@ -81,21 +80,19 @@ class _Reader:
         if body or other_parts or len(rest) == len(parts):
             self.messages.append(ParsedMessage(Message(role=role, body=body), other_parts, fields))
 
-    def add_reply(self, parts: list[Payload], fields: JsonObject) -> None:
-        if not self.messages or self.messages[-1].message.role != "assistant":
-            self.messages.append(ParsedMessage(Message(role="assistant"), [], {}))
-            self._open_calls = []
-        parsed = self.messages[-1]
-        message = parsed.message
-        parsed.other_fields |= fields
-        for part in parts:
+    def add_reply(self, turns: list[Payload]) -> None:
+        message, texts, thoughts = Message(role="assistant"), [], []
+        fields = {key: value for turn in turns for key, value in _other_fields(turn).items()}
+        self.messages.append(parsed := ParsedMessage(message, [], fields))
+        self._open_calls = []
+        for part in (part for turn in turns for part in _parts(turn.value)):
             if signature := part.text(*_SIGNATURE):
                 parsed.other_fields.setdefault("thought_signatures", []).append(signature)
             outcome = part.object("codeExecutionResult", "code_execution_result")
             if (text := part.text("text")) and part.get("thought"):
-                message.reasoning = (message.reasoning or "") + text
+                thoughts.append(text)
             elif text:
-                message.body += text
+                texts.append(text)
             elif (asked := Payload(part.object("functionCall", "function_call"))).value:
                 self._add_call(asked.text("id"), asked.text("name"), asked.get("args"))
             elif code := part.object("executableCode", "executable_code"):
@@ -104,6 +101,7 @@ class _Reader:
                 answered.result = outcome
             elif not isinstance(part.value, dict) or set(part.value) - _TEXT_KEYS:
                 parsed.other_parts.append(part.value)
+        message.body, message.reasoning = "".join(texts), "".join(thoughts) or None
 
     def _add_call(self, call_id: str | None, name: str | None, arguments: Any) -> None:
         calls = self.messages[-1].message.tool_calls
@@ -135,6 +133,11 @@ class _Reader:
 def _role(turn: Payload) -> Role | None:
     """The API takes a turn without a role for the user's."""
     return _ROLES.get((turn.text("role") or "user").strip().lower())
+
+
+def _other_fields(turn: Payload) -> JsonObject:
+    fields = _without_nulls(turn.value) if "parts" in turn else {}
+    return {key: value for key, value in fields.items() if key not in ("role", "parts")}
 
 
 def _parts(content: Any) -> list[Payload]:

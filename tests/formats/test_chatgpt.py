@@ -49,6 +49,7 @@ def test_citations_become_links_and_an_entity_stays_in_its_sentence():
         ("See \ue200filecite\ue202turn0file0\ue202L1-L4\ue201this.", "See this."),
         ("Cut \ue200cite\ue202turn0sea", "Cut"),
         ("Cut \ue200cit", "Cut"),
+        ("Cut \ue200cite\ue202turn0 and more.\nEnd.", "Cut and more.\nEnd."),
         ("Old【4:0†notes.pdf】.", "Old."),
         ("Odd :contentReference[oaicite:1]{index=1}.", "Odd."),
         ("\ue200i\ue202turn0image0\ue201【kept】", "【kept】"),

@@ -68,3 +68,8 @@ def test_a_file_that_claude_wrote_is_readable_and_an_unknown_block_is_kept():
     assert list(transcript.warnings) == [
         "A part of type `dance` was not understood, and is kept in `metadata`."
     ]
+
+
+def test_a_sender_is_known_in_any_case_and_an_unknown_one_is_never_taken_for_claude():
+    assert turns(chat(said(" Human", "Hi"))) == [("user", "Hi")]
+    assert "'critic', not a known `sender`" in chat(said("critic", "Hi")).reason

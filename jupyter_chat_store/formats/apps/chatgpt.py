@@ -83,6 +83,8 @@ class _Thread:
         """The thoughts that are waiting for their reply."""
         self._open_call: str | None = None
         """The id of the call that a tool's message would answer."""
+        self._outputs: dict[str, list[str]] = {}
+        """The texts of the calls that had several results, by the id of the first result."""
         self._reports: list[Message] = []
         """The deep research reports that are waiting for the end of the call's results."""
         self._reports_seen: set[str] = set()
@@ -102,6 +104,9 @@ class _Thread:
                 self._transcript.messages += self._reports
                 self._reports = []
         self._end_thinking()
+        for message in self._transcript.messages:
+            if message.id in self._outputs:
+                message.body = paragraphs(self._outputs[message.id])
         return self._transcript
 
     def _think(self, key: str, node: Payload) -> None:
@@ -204,7 +209,7 @@ class _Thread:
         if first is message or first.tool_call_id is None or first.tool_call_id != self._open_call:
             transcript.add_unless_blank(message)
             return
-        first.body = paragraphs([first.body, message.body])
+        self._outputs.setdefault(first.id, [first.body]).append(message.body)
         first.references += message.references
         first.metadata.setdefault("more_results", []).append(message.metadata | {"id": message.id})
         for record, _ in reversed(transcript.files):

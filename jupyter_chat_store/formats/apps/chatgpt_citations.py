@@ -14,7 +14,8 @@ from ...records import JsonObject
 _MARKER = re.compile(
     r"(?P<space> ?)(?P<marker>"
     r"\ue200(?P<kind>\w+)(?P<arguments>\ue202[^\ue200\ue201]*)?\ue201"
-    r"|\ue200\w*(?:\ue202[^\ue200\ue201\n]*|\Z)"  # The reply was cut in the middle of a marker.
+    # A reply can be cut in the middle of a marker, and may then have been continued.
+    r"|\ue200\w*(?:\ue202[^\ue200\ue201\n]*+)?(?=\s*\Z)|\ue200\w+(?:\ue202\w*)+"
     r"|【[\w:]{1,40}†[^【】\n]{0,200}】"
     r"|\u200b?:contentReference\[oaicite:\d+\]\{index=\d+\})"
 )

@@ -13,7 +13,7 @@ from ...errors import InvalidInputError
 from ...ids import fit_id
 from ...providers.anthropic_messages import read_message
 from ...providers.payload import Payload
-from ...records import Message, now
+from ...records import Message, Role, now
 from ..parts import keep_parts
 from ..transcript import (
     FindFile,
@@ -30,6 +30,7 @@ from .documents import Documents
 SOURCE = "claude"
 NAME = "Claude's data export"
 
+_ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "assistant"}
 _USED = ("uuid", "sender", "text", "content", "created_at", "attachments", "files")
 # These blocks are no part of what was said.
 _BOOKKEEPING = ("token_budget", "flag")
@@ -90,16 +91,23 @@ def _in_time_order(nodes: dict[str, Payload]) -> list[str]:
     in_order: list[str] = []
     for _, group in groupby(sorted(times, key=times.__getitem__), times.__getitem__):
         tied = list(group)
-        prompts = [key for key in tied if nodes[key].get("sender") == "human"]
-        replies = [key for key in tied if nodes[key].get("sender") != "human"]
+        prompts = [key for key in tied if _role(nodes[key]) == "user"]
+        replies = [key for key in tied if _role(nodes[key]) != "user"]
         in_order += [key for pair in zip_longest(prompts, replies) for key in pair if key]
     return in_order
+
+
+def _role(node: Payload) -> Role:
+    sender = node.text("sender") or ""
+    if (role := _ROLES.get(sender.strip().lower())) is None:
+        raise InvalidInputError(f"It has a message from {sender[:80]!r}, not a known `sender`.")
+    return role
 
 
 def _add(transcript: Transcript, documents: Documents, key: str, node: Payload) -> None:
     message = Message(
         id=fit_id(key),
-        role="user" if node.get("sender") == "human" else "assistant",
+        role=_role(node),
         references=[f.value for f in node.items("files") if isinstance(f.value, dict)],
         metadata=rest_of(node.value, *_USED),
         created_at=time_of(node.get("created_at")) or transcript.latest_time,
