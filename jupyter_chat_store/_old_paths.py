@@ -11,6 +11,10 @@ from types import ModuleType
 
 _PREFIX = "jupyter_chat_store."
 _MOVED = {
+    "formats.chatgpt": "formats.apps.chatgpt",
+    "formats.claude": "formats.apps.claude",
+    "formats.langchain": "formats.message_lists.langchain",
+    "formats.openai": "formats.message_lists.openai",
     "kernel.chat": "client.chat",
     "kernel.client": "client.store",
     "kernel.connection": "client.connection",

@@ -8,6 +8,7 @@ shared by the store, the importers, the listeners and the client.
 - `generations.py` is the way in: it fills in a `Generation` from the provider's response.
 - `summary.py` has the fields that every response is translated into.
 - `openai_messages.py` reads OpenAI-style messages, as found in prompts and in files.
+  `anthropic_messages.py` and `gemini_contents.py` read those providers' into the same form.
 - `langchain.py` and `litellm.py` read what those libraries add to a response, and
   `responses.py` turns a library's response object into JSON.
 - `pricing.py` works out costs. `billing.py` tells it what a call is charged for, and

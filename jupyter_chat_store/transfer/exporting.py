@@ -6,10 +6,12 @@ import uuid
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import IO, Literal, NamedTuple
 
 from ..errors import ChatStoreError, NotFoundError
 from ..formats import chat_file, markdown, native
+from ..formats.message_lists.openai_layout import OpenFile, line_of
 from ..jsonsafe import as_text
 from ..records import Attachment, Conversation, Message
 from ..resume.context import ContextQuery, build_context
@@ -30,8 +32,13 @@ def _chat(conversation: Conversation, messages: list[Message]) -> str:
     return chat_file.dump(document)
 
 
-def _openai(conversation: Conversation, messages: list[Message]) -> str:
-    return as_text({"messages": build_context(messages, ContextQuery())}) + "\n"
+def _openai(
+    conversation: Conversation, messages: list[Message], open_file: OpenFile | None = None
+) -> str:
+    """Imported OpenAI-style messages are written as they came, and any others as their context."""
+    line, others = line_of(conversation, messages, open_file)
+    line["messages"] += build_context(others, ContextQuery())
+    return as_text(line) + "\n"
 
 
 class Format(NamedTuple):
@@ -61,6 +68,8 @@ async def export_one(
     """Write one conversation to `out` in the format `kind`, and return its record."""
     bundle, render = await store.archive.dump(conversation_id), FORMATS[kind].render
     open_file = _opener(store)
+    if kind == "openai":
+        render = partial(_openai, open_file=open_file)
 
     def write() -> None:
         if render is None:
