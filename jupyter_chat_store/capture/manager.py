@@ -30,6 +30,11 @@ class ChatCapture(LoggingConfigurable):
     """The capture settings, and the task that stores the changes of all chats."""
 
     enabled = Bool(True, help="Record open chats, and notebooks that ask for it.").tag(config=True)
+    listen_on_wire = Bool(
+        True,
+        help="Hear model calls in the HTTP clients, in this server and its kernels. Without this, "
+        "only calls through LangChain and LiteLLM are heard.",
+    ).tag(config=True)
     write_back = Bool(
         True,
         help="Give live messages `metadata.generation_info` too, and so their `.chat` files.",

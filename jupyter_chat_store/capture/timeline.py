@@ -69,6 +69,7 @@ def attribute(
 
 def _main_call(shown: Shown, earlier: list[Call]) -> Call | None:
     """The last call before the message, unless the message holds an earlier call's answer."""
+    earlier = [call for call in earlier if not call.is_embedding] or earlier
     if not earlier:
         return None
     if shown.streamed and not earlier[-1].answered:

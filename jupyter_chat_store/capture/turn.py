@@ -34,6 +34,8 @@ Report = Callable[[Message, Outcome, bool], None]
 class Turn:
     """Gathers a turn's messages and model calls. It is the `Recorder` that listeners report to."""
 
+    wants_tool_results = True
+
     def __init__(
         self,
         author: Author,
@@ -247,6 +249,7 @@ class Turn:
     def _outcome(self, reply: Reply, over: bool) -> Outcome:
         shown = reply.shown
         calls = [call for call in reply.calls if over or call.ending]
+        replying = [call for call in calls if not call.is_embedding]
         info = generation_info(reply.main.generation()) if reply.main else {}
         own = shown.message.metadata.get("generation_info")
         if own is not None and own not in self._infos_given:
@@ -261,7 +264,7 @@ class Turn:
             tool_calls=[
                 self._with_result(call, tool) for call in calls for tool in call.tool_calls
             ],
-            steps=[self._step_of(call) for call in calls if call.ending == "answered"],
+            steps=[self._step_of(call) for call in replying if call.ending == "answered"],
             generation_info=info or None,
             reply_to=self.prompt_id,
             unseen=shown.message if shown.hidden else None,

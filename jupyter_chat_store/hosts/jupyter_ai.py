@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from ..capture import Turn
 from ..ids import fit_id
 from ..listeners.calls import current_recorder
-from ..listeners.registry import LISTENERS
+from ..listeners.registry import refresh_listeners, start_listening
 from ..records import Author
 from . import acp
 from .adapter import Adapter, Event, Server
@@ -31,8 +31,7 @@ class JupyterAI(Adapter):
         self.require_adapter(self._chats)
         self._managers = self.settings["jupyter-ai"]["persona-managers"]
         self.on_event(STATE_EVENT, self._on_state)
-        for listener in LISTENERS:
-            listener.watch(self.log)
+        start_listening(self.log, on_wire=self.capture.listen_on_wire)
 
     def _on_state(self, event: Event) -> None:
         manager = self._managers.get(event["chat_id"])
@@ -48,8 +47,7 @@ class JupyterAI(Adapter):
 
     def _begin(self, persona: Any) -> None:
         if persona and (chat := self._chats.chat_of(persona.chat)):
-            for listener in LISTENERS:
-                listener.refresh()
+            refresh_listeners()
             prompt = persona.processing_message
             author = Author(id=persona.id, name=persona.name)
             turn = chat.begin_turn(author, prompt and fit_id(prompt.id))

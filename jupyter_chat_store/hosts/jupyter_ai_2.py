@@ -15,7 +15,7 @@ from ..errors import ChatStoreError
 from ..formats import jupyter_ai_2 as form
 from ..ids import new_id
 from ..listeners.calls import current_recorder
-from ..listeners.registry import LISTENERS
+from ..listeners.registry import start_listening
 from ..records import Author, JsonObject, Message
 from .adapter import Adapter, Server
 from .gate import Gate
@@ -71,8 +71,7 @@ class JupyterAI2(Adapter):
         clients = self.settings["jai_root_chat_handlers"]
         clients[_CLIENT_ID] = parts.Client(self.server.app, self.guarded(self._on_frame))
         self.undo.callback(clients.pop, _CLIENT_ID, None)
-        for listener in LISTENERS:
-            listener.watch(self.log)
+        start_listening(self.log, on_wire=self.capture.listen_on_wire)
         self._begin(is_new=False)
         self._restoring = asyncio.create_task(self._restore())
         self.undo.callback(self._restoring.cancel)

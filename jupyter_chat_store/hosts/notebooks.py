@@ -98,6 +98,7 @@ class Notebooks:
             folder=str(spool_folder),
             origin=origin,
             refusal=self.refusal(path),
+            listen_on_wire=self._capture.listen_on_wire,
             host=socket.gethostname(),
             pid=os.getpid(),
         )

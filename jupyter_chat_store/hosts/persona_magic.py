@@ -12,7 +12,7 @@ import msgspec
 from jupyter_server.base.handlers import JupyterHandler
 
 from ..listeners.calls import Call, current_recorder
-from ..listeners.registry import LISTENERS
+from ..listeners.registry import refresh_listeners
 from ..listeners.relay import HEADER, KEY
 from .gate import Gate
 
@@ -24,6 +24,8 @@ def relay_generations(app: Any, log: logging.Logger) -> None:
 
 class _Collector:
     """A `Recorder` that only keeps its calls."""
+
+    wants_tool_results = False
 
     def __init__(self) -> None:
         self.calls: list[Call] = []
@@ -41,8 +43,7 @@ class _Collector:
 async def _before(handler: JupyterHandler) -> None:
     if HEADER not in handler.request.headers:
         return
-    for listener in LISTENERS:
-        listener.refresh()
+    refresh_listeners()
     collector, finish = _Collector(), handler.finish
     current_recorder.set(collector)
 

@@ -33,6 +33,8 @@ class _Recording(SpoolingRecorder, threads.Block):
 class _Pause(threads.Block):
     """Hears calls only so as to know their messages again, if a later call resends them."""
 
+    wants_tool_results = False
+
     def current(self) -> "_Pause":
         return self
 

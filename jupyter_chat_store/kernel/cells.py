@@ -3,11 +3,10 @@
 import sys
 import time
 from collections import deque
-from contextlib import suppress
 from typing import Any
 
 from ..listeners.calls import current_recorder
-from ..listeners.registry import LISTENERS
+from ..listeners.registry import refresh_listeners, stop_listening
 from . import persona_magic, threads
 from .spooling import NOTEBOOK, SPOOLER, SpoolingRecorder, log
 
@@ -35,9 +34,7 @@ class _Extension:
 
     def pre_run_cell(self, info: Any) -> None:
         self.enter(getattr(info, "cell_id", None))
-        for listener in LISTENERS:
-            with suppress(Exception):  # The user may have put anything in LiteLLM's callbacks.
-                listener.refresh()
+        refresh_listeners()
 
     def post_run_cell(self, result: Any) -> None:
         if isinstance(getattr(result, "error_in_exec", None), KeyboardInterrupt):
@@ -76,8 +73,7 @@ def stop() -> None:
     SPOOLER.show, SPOOLER.cell_id = log.warning, None
     SPOOLER.users.discard(_extension)
     if not SPOOLER.users:
-        for listener in LISTENERS:
-            listener.stop()
+        stop_listening()
 
 
 def _set_recorder(recorder: CellRecorder | None) -> None:

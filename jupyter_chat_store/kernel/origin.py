@@ -26,6 +26,7 @@ class Route(NamedTuple):
     origin: Origin
     refusal: str | None = None
     """Why nothing may be spooled, if that is so."""
+    listen_on_wire: bool = True
 
 
 class Process:
@@ -54,7 +55,7 @@ class Process:
                 is_named = file in self._own_note and note.origin.file
                 origin = note.origin if is_named else self._origin
                 origin = replace(origin, patterns=note.origin.patterns)
-                return Route(Path(note.folder), origin, note.refusal)
+                return Route(Path(note.folder), origin, note.refusal, note.listen_on_wire)
         return Route(self._unclaimed, self._origin)
 
 

@@ -24,7 +24,7 @@ from ..ids import new_id
 from ..jsonsafe import json_safe, safe_text
 from ..listeners.calls import Call
 from ..listeners.messages import reply_of
-from ..listeners.registry import LISTENERS
+from ..listeners.registry import start_listening
 from ..listeners.relay import RelayedCall
 from ..records import Cell, Conversation, Message
 from ..spool.entries import Entry
@@ -98,8 +98,7 @@ class Spooler:
                 atexit.register(self._at_exit)
                 if hasattr(os, "register_at_fork"):
                     os.register_at_fork(after_in_child=self._forget_calls)
-            for listener in LISTENERS:
-                listener.watch(log)
+            start_listening(log, on_wire=self._process.route().listen_on_wire)
 
     def started(self, call: Call, destination: Destination, cell_id: str | None) -> None:
         """Begin to follow a call, unless the server doesn't record this notebook."""

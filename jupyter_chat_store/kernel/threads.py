@@ -23,6 +23,7 @@ class Block:
 class _ThreadsRecorder:
     """The default recorder. It takes no calls itself, and names the recorder that does."""
 
+    wants_tool_results = False
     cell: Recorder | None = None
 
     def current(self) -> Recorder | None:

@@ -28,6 +28,9 @@ _LIBRARIES = ("langchain", "litellm")
 class Recorder(Protocol):
     """Receives the calls made while it is `current_recorder`."""
 
+    wants_tool_results: bool
+    """Whether `tool_returned` is needed. Finding the results in a long prompt takes time."""
+
     def current(self) -> "Recorder | None":
         """This recorder, the one that has taken over from it, or None to leave calls unheard."""
 

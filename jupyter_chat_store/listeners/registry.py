@@ -80,3 +80,20 @@ LISTENERS = (
     Listener("aiohttp", "aiohttp", ".wire.aiohttp"),
     Listener("dspy", "dspy._vendor.lm15.transports", ".wire.dspy"),
 )
+
+
+def start_listening(log: logging.Logger, *, on_wire: bool = True) -> None:
+    """Attach each listener once its library is imported. Without `on_wire`, none wraps a client."""
+    for listener in LISTENERS:
+        if on_wire or not listener.is_wire:
+            listener.watch(log)
+
+
+def refresh_listeners() -> None:
+    for listener in LISTENERS:
+        listener.refresh()
+
+
+def stop_listening() -> None:
+    for listener in LISTENERS:
+        listener.stop()

@@ -6,6 +6,7 @@ shared by the store, the importers, the listeners and the client.
 **To add a provider, write a module in `shapes/`.** That package's docstring has the steps.
 
 - `generations.py` is the way in: it fills in a `Generation` from the provider's response.
+- `requests/` recognises and reads requests, and `streams/` puts a stream's events together.
 - `summary.py` has the fields that every response is translated into.
 - `openai_messages.py` reads OpenAI-style messages, as found in prompts and in files.
   `anthropic_messages.py` and `gemini_contents.py` read those providers' into the same form.

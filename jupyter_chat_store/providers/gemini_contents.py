@@ -8,11 +8,10 @@ import json
 from itertools import groupby
 from typing import Any
 
-from ..ids import fit_id
 from ..records import JsonObject, Message, Role, ToolCall
 from .openai_messages import ParsedMessage, UnknownRoleError, read_content
 from .payload import Payload
-from .shapes.openai_chat import tool_call
+from .shapes.openai_chat import nth_call
 
 _ROLES: dict[str, Role] = {
     "user": "user",
@@ -105,8 +104,7 @@ class _Reader:
 
     def _add_call(self, call_id: str | None, name: str | None, arguments: Any) -> None:
         calls = self.messages[-1].message.tool_calls
-        own_id = fit_id(f"{len(calls)} {name} {json.dumps(arguments, sort_keys=True)}")
-        calls.append(tool_call(call_id or own_id, name, arguments))
+        calls.append(nth_call(len(calls), call_id, name, arguments))
         self._open_calls.append(calls[-1])
 
     def _add_result(self, result: Payload) -> None:

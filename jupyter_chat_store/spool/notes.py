@@ -18,6 +18,7 @@ class Note(msgspec.Struct, kw_only=True):
     origin: Origin
     refusal: str | None = None
     """Why nothing may be spooled, if that is so."""
+    listen_on_wire: bool = True
     host: str
     pid: int
     """The server's process, on the machine `host`."""

@@ -27,7 +27,8 @@ class SpoolWatch:
         self._tasks: list[asyncio.Task[None]] = []
 
     def start(self) -> None:
-        Process.server_route = Route(self._folder, Origin(), self._notebooks.refusal(None))
+        refusal = self._notebooks.refusal(None)
+        Process.server_route = Route(self._folder, Origin(), refusal, self._capture.listen_on_wire)
         # Separate tasks, so that a slow database never delays a kernel's note.
         jobs = (
             self._repeat(self._write_notes),

@@ -19,6 +19,7 @@ class Inspector(BasePersona):
         )
 
     async def process_message(self, message):
+        import httpx2
         import litellm
         from langchain_core.tracers.context import _configure_hooks
 
@@ -36,6 +37,7 @@ class Inspector(BasePersona):
             "import hook": any(listener.attached for listener in LISTENERS),
             "langchain": "chat_store_handler" in langchain,
             "litellm": any_is_ours(litellm.callbacks),
+            "wire": "jupyter_chat_store" in httpx2.Client.send.__code__.co_filename,
             "memory": "chat_store_memory" in langchain,
         }
         self.send_message(json.dumps({"hooks": [name for name, is_on in hooks.items() if is_on]}))

@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
 CAPTURE = {
     *("room event", "persona event", "contents event", "pre-save hook", "chat observer"),
-    *("import hook", "langchain", "litellm"),
+    *("import hook", "langchain", "litellm", "wire"),
 }
 EVERYTHING = CAPTURE | {"write-back", "memory", "repair"}
 
@@ -24,11 +24,12 @@ EVERYTHING = CAPTURE | {"write-back", "memory", "repair"}
     [
         ({}, EVERYTHING),
         ({"ChatCapture": {"enabled": False}}, set()),
+        ({"ChatCapture": {"listen_on_wire": False}}, EVERYTHING - {"wire"}),
         ({"ChatCapture": {"write_back": False}}, EVERYTHING - {"write-back"}),
         ({"ChatResume": {"restore_memory": False}}, EVERYTHING - {"memory"}),
         ({"ChatResume": {"repair_files": False}}, EVERYTHING - {"repair"}),
     ],
-    ids=["defaults", "enabled", "write_back", "restore_memory", "repair_files"],
+    ids=["defaults", "enabled", "wire", "write_back", "restore_memory", "repair_files"],
 )
 def test_a_switch_turns_off_its_hooks_and_no_others(tmp_path, config, expected):
     needs("jupyter_ai")

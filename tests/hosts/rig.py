@@ -108,7 +108,7 @@ class Rig:
         return in_tracebacks + [line for line in self.our_log() if line.startswith("[E")]
 
     def _reply(self, request):
-        said = request.get("messages") or request["contents"]
+        said = request.get("messages") or request.get("contents") or []
         prompts = [message for message in said if message["role"] != "tool"]
         asked = re.findall(r"prompt-[0-9a-f]{32}", json.dumps(prompts))
         replies = self.scripts[asked[-1]] if asked else [Reply("Unscripted.")]

@@ -174,6 +174,15 @@ def test_record_generation_adds_only_what_the_listeners_missed(rig):
     assert (by_hand["source"], by_hand["request_id"]) == ("openai", f"req_{replies[0].id}")
 
 
+def test_a_persona_that_calls_an_sdk_is_heard_and_its_embedding_is_no_step(rig):
+    reply = Reply("Overheard", tokens=(11, 1))
+    (answer,) = rig.ask(persona("Sdk"), reply)
+    assert figures(answer)[0] == expected(reply)[0]
+    assert [call["model"] for call in answer["generations"]] == ["gpt-4o", "text-embedding-3-small"]
+    assert answer["metadata"]["generation_info"]["id"] == f"chatcmpl-{reply.id}"
+    assert [step["text"] for step in answer["steps"]] == ["Overheard"]
+
+
 def test_a_reply_without_a_model_has_no_generation(rig):
     with rig.chat() as chat:
         chat.send("Hello", persona("Plain"))

@@ -7,7 +7,7 @@ import pytest
 
 from jupyter_chat_store.listeners.calls import current_recorder
 from jupyter_chat_store.listeners.messages import prompt_of, reply_of
-from jupyter_chat_store.listeners.registry import LISTENERS
+from jupyter_chat_store.listeners.registry import start_listening, stop_listening
 from tests.harness.local_server import wait_for
 from tests.harness.scripted_model import Reply, ScriptedModel
 
@@ -18,19 +18,19 @@ os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
 class Ear:
     """Records the calls that are made inside `with ear:`. Outside it, the clients are unhooked."""
 
+    wants_tool_results = True
+
     def __init__(self):
         self.calls, self.prompts, self.tool_results = [], [], {}
 
     def __enter__(self):
-        for listener in LISTENERS:
-            listener.watch(logging.getLogger("jupyter_chat_store"))
+        start_listening(logging.getLogger("jupyter_chat_store"))
         self._token = current_recorder.set(self)
         return self
 
     def __exit__(self, *error):
         current_recorder.reset(self._token)
-        for listener in LISTENERS:
-            listener.stop()
+        stop_listening()
 
     def current(self):
         return self

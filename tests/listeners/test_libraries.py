@@ -230,3 +230,24 @@ def test_a_response_that_is_also_recorded_by_hand_has_the_same_id(ear, model, li
     heard = {reply.generations[0].id for reply in ear.replies()}
     assert len(heard) == 2
     assert {reply_from(response).generations[0].id for response in responses} == heard
+
+
+@pytest.mark.parametrize("library", ["gemini", "ollama"])
+def test_a_tools_result_finds_its_call_though_the_provider_gives_no_ids(ear, model, library):
+    import ollama
+
+    def depth(buoy: int) -> str:
+        """Give the depth at a buoy."""
+        return "12 m"
+
+    model.replies = [Reply(tool=("depth", {"buoy": 4}))]
+    with ear, libraries.google(model.url) as google:
+        if library == "gemini":
+            google.chats.create(model="gemini", config={"tools": [depth]}).send_message(PROMPT)
+        else:
+            client = ollama.Client(model.url)
+            asking = client.chat("qwen", MESSAGES, tools=[depth]).message
+            client.chat("qwen", [*MESSAGES, asking, {"role": "tool", "content": depth(4)}])
+    asked = ear.replies()[0]
+    assert ear.tool_results == {asked.tool_calls[0].id: "12 m"}
+    assert asked.generations[0].parameters == {"tools": ["depth"]}

@@ -11,7 +11,7 @@ from typing import Any
 from ...capture import LiveChat
 from ...ids import fit_id, new_id
 from ...listeners.calls import current_recorder
-from ...listeners.registry import LISTENERS
+from ...listeners.registry import refresh_listeners, start_listening
 from ...providers.payload import Payload
 from ...records import Author, JsonObject, Message
 from .. import versions
@@ -80,8 +80,7 @@ class NotebookIntelligence(Adapter):
     def attach(self) -> None:
         # Its frames and its handler are private, and may change in any release.
         self.require(versions.is_tested(_HOST), f"only its release {_HOST.works} is known")
-        for listener in LISTENERS:
-            listener.watch(self.log)
+        start_listening(self.log, on_wire=self.capture.listen_on_wire)
 
     async def _on_connect(self, handler: Any) -> None:
         self.start()
@@ -123,8 +122,7 @@ class NotebookIntelligence(Adapter):
         slot = f"{SOURCE}:{fit_id(frame.text('data.chatId') or 'panel')}"
         is_prompt = kind == "chat-request" and isinstance(frame.get("data.prompt"), str)
         if is_prompt and request_id and request_id not in socket.running:
-            for listener in LISTENERS:
-                listener.refresh()
+            refresh_listeners()
             chat, live = socket.chats.get(slot) or self._open(socket, slot, is_new=False)
             socket.running[request_id] = Exchange(live, chat.shown, frame, socket.user)
         elif kind == "cancel-chat-request" and request_id in socket.running:

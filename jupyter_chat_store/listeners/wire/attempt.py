@@ -101,9 +101,7 @@ class Attempt:
         call.catch_up = self._catch_up
 
     def _start_call(self, recorder: Recorder, request: Request) -> Call:
-        # A recorder that stores prompts finds tools' results there. Reading all of a long history
-        # here would cost it milliseconds.
-        for parsed in request.prompt if getattr(recorder, "wants_tool_results", True) else ():
+        for parsed in request.prompt if recorder.wants_tool_results else ():
             if parsed.message.tool_call_id:
                 recorder.tool_returned(parsed.message.tool_call_id, parsed.message.body)
         call = Call(recorder, request.api.source, self._provider, request.model, request)

@@ -2,7 +2,7 @@
 
 from ..payload import Payload, total
 from ..summary import Content, Reasoning, Summary, finish_reason
-from .openai_chat import tool_call
+from .openai_chat import nth_call
 
 CONTENT_KEYS = frozenset({"automatic_function_calling_history", "parsed", "sdk_http_response"})
 
@@ -40,9 +40,8 @@ def content(response: Payload) -> Content:
     parts = response.items("candidates.0.content.parts")
     calls = [Payload(part.object("functionCall", "function_call")) for part in parts]
     return "".join(part.text("text") or "" for part in parts if not part.get("thought")), [
-        tool_call(call.text("id"), call.text("name"), call.get("args"))
-        for call in calls
-        if call.value
+        nth_call(n, call.text("id"), call.text("name"), call.get("args"))
+        for n, call in enumerate(call for call in calls if call.value)
     ]
 
 

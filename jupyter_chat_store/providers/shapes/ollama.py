@@ -2,7 +2,7 @@
 
 from ..payload import Payload
 from ..summary import Content, Reasoning, Summary, finish_reason
-from .openai_chat import tool_call
+from .openai_chat import tool_calls
 
 # `context` holds the whole prompt and reply, as token ids.
 CONTENT_KEYS = frozenset({"message", "response", "thinking", "context"})
@@ -25,10 +25,8 @@ def summarize(response: Payload) -> Summary:
 
 
 def content(response: Payload) -> Content:
-    return response.text("message.content", "response") or "", [
-        tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
-        for call in response.items("message.tool_calls")
-    ]
+    text = response.text("message.content", "response") or ""
+    return text, tool_calls(Payload(response.get("message")))
 
 
 def reasoning(response: Payload) -> Reasoning:

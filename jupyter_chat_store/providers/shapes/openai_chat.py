@@ -108,9 +108,19 @@ def _text(holder: Payload, key: str) -> str:
 def tool_calls(message: Payload) -> list[ToolCall]:
     """The calls in a chat message's `tool_calls`."""
     return [
-        tool_call(call.text("id"), call.text("function.name"), call.get("function.arguments"))
-        for call in message.items("tool_calls")
+        nth_call(n, call.text("id"), call.text("function.name"), call.get("function.arguments"))
+        for n, call in enumerate(message.items("tool_calls"))
     ]
+
+
+def nth_call(position: int, call_id: str | None, name: str | None, arguments: Any) -> ToolCall:
+    """Make the `ToolCall` at this position in a message.
+
+    Gemini and Ollama give calls no ids. Such a call gets the same id when it is read again from a
+    later prompt, so that its result can be matched to it.
+    """
+    own_id = call_id or fit_id(f"{position} {name} {json.dumps(arguments, sort_keys=True)}")
+    return tool_call(own_id, name, arguments)
 
 
 def legacy_calls(message: Payload, call_id: str | None = None) -> list[ToolCall]:

@@ -164,6 +164,16 @@ class ByHand(Sample, BasePersona):
         self.send_message(reply.choices[0].message.content)
 
 
+class Sdk(Sample, BasePersona):
+    async def answer(self, text):
+        from openai import AsyncOpenAI
+
+        client = AsyncOpenAI()
+        reply = await client.chat.completions.create(model="gpt-4o", messages=prompt(text))
+        await client.embeddings.create(model="text-embedding-3-small", input=text)
+        self.send_message(reply.choices[0].message.content)
+
+
 class Plain(Sample, BasePersona):
     async def answer(self, text):
         self.send_message("No model was asked.")
