@@ -31,6 +31,11 @@ def messages(count: int, seed: str, *, rare: bool = False) -> list[Json]:
     ]
 
 
+def question(message: Json) -> str:
+    """Ten words: the common word, and nine from all through a message."""
+    return " ".join([COMMON_WORD, *message["body"].split()[1:-1][::7][:9]])
+
+
 def _body(rng: random.Random, planted: list[str]) -> str:
     words = rng.choices(_WORDS, cum_weights=_ZIPF, k=BODY_BYTES // 5)
     words.insert(rng.randrange(50), COMMON_WORD)

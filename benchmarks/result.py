@@ -21,6 +21,8 @@ class Result:
     goal: float | None = None
     paired: float | None = None
     """The median of each round's own ratio, for a difference smaller than the machine's drift."""
+    on_postgres: tuple[float, float] | tuple[None, None] = (None, None)
+    """The `must` and `goal` on PostgreSQL."""
 
     @property
     def lower_is_better(self) -> bool:

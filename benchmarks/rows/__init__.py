@@ -16,6 +16,7 @@ STORE_ROWS: dict[str, Row] = {
     "list": peers.listing,
     "http": routes.page_and_append,
     "search": routes.search,
+    "search-filtered": growth.filtered_search,
     "scale": growth.scale,
     "delivery": delivery.delivery,
 }

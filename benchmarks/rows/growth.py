@@ -33,6 +33,22 @@ async def scale(plan: Plan) -> list[Result]:
     ]
 
 
+async def filtered_search(plan: Plan) -> list[Result]:
+    sizes, stores = plan.sizes, plan.stores
+    tenth = sizes.searched // 10
+    base = f"at {tenth * sizes.length:,}"
+    small_url = await stores.filled(tenth, sizes.length)
+    large_url = await stores.filled(sizes.searched, sizes.length)
+    async with stores.open(small_url) as small, stores.open(large_url) as large:
+        calls = {
+            name: partial(store.search, corpus.COMMON_WORD, conversation_id="c0")
+            for name, store in {OURS: large, base: small}.items()
+        }
+        times = await medians(calls, sizes.rounds, lambda page: len(page.results) == 20)
+    measure = f"Search of one conversation at {sizes.searched * sizes.length:,} messages"
+    return [Result(measure, times, base, "time", 2, 2)]
+
+
 async def hub(plan: Plan) -> list[Result]:
     sizes, stores, base = plan.sizes, plan.stores, "a single owner"
     owners = [f"owner{number}" for number in range(sizes.owners)]

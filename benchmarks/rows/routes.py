@@ -6,6 +6,7 @@ import math
 from collections.abc import Awaitable, Callable
 from contextlib import closing
 from functools import partial
+from urllib.parse import urlencode
 
 from tests.harness.local_server import STORE
 
@@ -54,18 +55,29 @@ async def search(plan: Plan) -> list[Result]:
     url = await plan.stores.filled(sizes.searched, sizes.length)
     with PlainServer(plan.new_folder(), [US], url) as server, closing(Client(server)) as client:
 
-        async def against_page(word: str, hits: int) -> dict[str, float]:
-            calls = {
-                OURS: partial(client.get, f"{STORE}/search?q={word}"),
-                _PAGE: partial(client.get, _MESSAGES),
-            }
-            checks = {OURS: holds(hits, "results", word), _PAGE: holds(50)}
-            return await medians(calls, sizes.rounds, checks)
+        async def against_page(
+            queries: list[str], is_right: Callable[[bytes], bool]
+        ) -> dict[str, float]:
+            routes = itertools.cycle(f"{STORE}/search?{query}" for query in queries)
+            calls = {OURS: lambda: client.get(next(routes)), _PAGE: partial(client.get, _MESSAGES)}
+            return await medians(calls, sizes.rounds, {OURS: is_right, _PAGE: holds(50)})
 
-        rare = await against_page(corpus.RARE_WORD, math.ceil(sizes.searched / RARE_EVERY))
-        common = await against_page(corpus.COMMON_WORD, 20)
+        async def for_word(word: str, hits: int) -> dict[str, float]:
+            return await against_page([f"q={word}"], holds(hits, "results", word))
+
+        rare = await for_word(corpus.RARE_WORD, math.ceil(sizes.searched / RARE_EVERY))
+        common = await for_word(corpus.COMMON_WORD, 20)
+        # Each question is about a message of the oldest conversation, which must be found.
+        questions = map(corpus.question, corpus.messages(20, "local/0", rare=True))
+        best = await against_page(
+            [urlencode({"q": question, "match": "best"}) for question in questions],
+            lambda answer: b'"conversation_id":"c0"' in answer,
+        )
     measure = f"Search in {sizes.searched * sizes.length:,} messages"
     return [
-        Result(f"{measure}, a rare word", rare, _PAGE, "time", 3, 2),
+        Result(f"{measure}, a rare word", rare, _PAGE, "time", 3, 2, on_postgres=(5, 5)),
         Result(f"{measure}, a word in every one", common, _PAGE, "time", 25, 10),
+        Result(
+            f"{measure}, a ten-word question", best, _PAGE, "time", 40, 15, on_postgres=(40, 15)
+        ),
     ]

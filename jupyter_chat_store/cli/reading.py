@@ -61,10 +61,15 @@ async def show(run: Run) -> None:
 async def search(run: Run) -> None:
     """Search bodies, titles and tool calls."""
     filters = _given(run, "limit", "conversation_id", "role", "model", "tag", "since", "until")
-    page = await run.store.search(" ".join(run.args.words), **filters)
+    words = " ".join(run.args.words)
+    page = await run.store.search(words, match="best" if run.args.best else "all", **filters)
     if run.args.json:
         print_json(page.results)
         return
+    if not (page.results or run.args.best):
+        page = await run.store.search(words, match="best", **filters)
+        if page.results:
+            print("No message has all of these words. These are the best matches.")
     rows = ((result.conversation_id, result.seq, _marked(result)) for result in page.results)
     print_table(("ID", "Seq", "Match"), rows, "Nothing matches.")
 
@@ -128,6 +133,7 @@ COMMANDS = [
         search,
         [
             argument("words", nargs="+"),
+            flag("--best", "rank whatever has any of the words, and search paths and attachments"),
             argument("--limit", type=int, help="how many matches to show (20)"),
             argument("--conversation", dest="conversation_id", metavar="ID"),
             argument("--role", choices=get_args(Role)),

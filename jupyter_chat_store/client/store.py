@@ -13,7 +13,7 @@ from typing import Any, Generic, Literal, Self, TypeVar, overload
 
 from ..errors import NotFoundError
 from ..ids import new_id
-from ..queries import GroupingName, SearchResult, Tags
+from ..queries import GroupingName, Match, SearchResult, Tags
 from ..records import Conversation, JsonObject, Role
 from . import discovery
 from .chat import AsyncChat, Chat
@@ -195,6 +195,7 @@ class _Store(Generic[ChatT]):
         self,
         q: str,
         *,
+        match: Match = "all",
         limit: int | None = None,
         conversation_id: str | None = None,
         role: Role | None = None,
@@ -206,8 +207,10 @@ class _Store(Generic[ChatT]):
         """Search the messages' bodies and tool calls, and the conversations' titles.
 
         Args:
-            q: Words that must all appear, in any order and any case. Put a phrase in double
-                quotes.
+            q: The words to find, in any order and any case. Put a phrase in double quotes.
+            match: With "all", a result has every word. With "best", it has any of the words or
+                their stems, and paths and attachments are searched too. Use "best" for a question
+                in plain words, and give a `limit`, as most messages have one of its words.
             limit: The most results to return. By default, all are returned.
             conversation_id: Only in this conversation.
             role: Only in messages with this role.
@@ -218,7 +221,7 @@ class _Store(Generic[ChatT]):
 
         Returns:
             The matches, the best first. Each has a `conversation_id`, a `message_id` and a
-            `snippet`. For a match in a title, `message_id` is `None`.
+            `snippet`. For a match in a title or a path, `message_id` is `None`.
 
         Raises:
             InvalidInputError: `q` is too long, or a filter has a wrong value.
@@ -228,6 +231,7 @@ class _Store(Generic[ChatT]):
             "/search",
             "results",
             q=q,
+            match=None if match == "all" else match,  # Release 0.1.0's server doesn't know `match`.
             limit=limit,
             conversation_id=conversation_id,
             role=role,

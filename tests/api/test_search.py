@@ -1,12 +1,15 @@
+import itertools
 import json
+from functools import partial
 from urllib.parse import urlencode
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jupyter_chat_store.queries import SearchQuery
 from jupyter_chat_store.store.conversations import appending
-from jupyter_chat_store.store.search import indexing, query, words
+from jupyter_chat_store.store.search import all_words, indexing, query, words
 
 MESSAGES = "/conversations/c/messages"
 BODIES = {
@@ -151,7 +154,7 @@ async def test_a_snippet_shows_where_the_words_meet_and_joins_matches_that_overl
 
 @pytest.mark.parametrize("limit", [7, 25, 1000])
 async def test_paging_reaches_every_match_of_a_common_word(api, monkeypatch, limit):
-    monkeypatch.setattr(query, "WINDOW", 50)
+    monkeypatch.setattr(all_words, "WINDOW", 50)
     words = ("common ", "common ", "commoner ")
     await say(api, **{f"m{n}": words[n % 3] * (1 + n % 5) for n in range(450)})
     seen, cursor = [], ""
@@ -164,9 +167,9 @@ async def test_paging_reaches_every_match_of_a_common_word(api, monkeypatch, lim
 
 
 async def test_large_messages_are_indexed_a_few_at_a_time(store, monkeypatch):
-    batches, add = [], indexing._add
+    batches, add = [], indexing.add
     monkeypatch.setattr(indexing, "BATCH_BYTES", 100_000)
-    monkeypatch.setattr(indexing, "_add", lambda tx, new: batches.append(len(new)) or add(tx, new))
+    monkeypatch.setattr(indexing, "add", lambda tx, new: batches.append(len(new)) or add(tx, new))
     await store.add_messages("c", [{"role": "user", "body": "krill " * 10_000 + "end"}] * 7)
     assert len((await store.search("end")).results) == 7
     assert batches == [2, 2, 2, 1]
@@ -221,3 +224,62 @@ def test_any_text_is_a_valid_query_and_finds_itself(store, jp_asyncio_loop):
             assert message.id in [result.message_id for result in results]
 
     check()
+
+
+async def test_a_filter_gives_the_same_whether_it_or_the_word_is_narrower(store, monkeypatch):
+    monkeypatch.setattr(all_words, "WINDOW", 3)
+    await store.create_conversation({"id": "tagged", "tags": ["t"]})
+    stored = []
+    for conversation, count in (("tagged", 60), ("c", 200)):
+        for n in range(count):
+            body = "common" + " rare" * (n % 25 == 0)
+            day, calls = f"2020-01-{1 + n % 9:02}T00:00:00Z", [{"model": "m" * (1 + n % 2 * 300)}]
+            role = "user" if n % 3 else "assistant"
+            message = {"role": role, "body": body, "created_at": day, "generations": calls}
+            stored.append((conversation, message | {"id": f"{conversation}{n}"}))
+        await store.add_messages(conversation, [message for _, message in stored[-count:]])
+    for filters, passes in (
+        ({"tag": "t"}, lambda c, m: c == "tagged"),
+        (
+            {"conversation_id": "c", "role": "assistant"},
+            lambda c, m: c == "c" and m["role"] != "user",
+        ),
+        ({"model": "m"}, lambda c, m: m["generations"][0]["model"] == "m"),
+        ({"model": "m" * 301}, lambda c, m: m["generations"][0]["model"] != "m"),
+        ({"since": "2020-01-08", "until": "2020-01-09"}, lambda c, m: "-08T" in m["created_at"]),
+    ):
+        for q, match in itertools.product(("common", "rare"), ("all", "best")):
+            results = (await store.search(q, match=match, limit=1000, **filters)).results
+            expected = [m["id"] for c, m in stored if q in m["body"] and passes(c, m)]
+            assert sorted(r.message_id for r in results) == sorted(expected) != []
+
+
+@pytest.mark.sqlite
+async def test_the_work_of_a_filtered_search_does_not_grow_with_the_store(store, monkeypatch):
+    monkeypatch.setattr(all_words, "WINDOW", 20)
+    wanted = {"role": "system", "body": "common", "created_at": "2020-01-01T00:00:00Z"}
+    await store.update_conversation("c", {"tags": ["t"]})
+    await store.add_messages("c", [wanted | {"generations": [{"model": "m"}]}] * 10)
+    await store.create_conversation({"id": "rest"})
+
+    def steps(tx, **filters):
+        """How many instructions SQLite runs, which unlike time is the same on every machine."""
+        taken = []
+        tx.driver.set_progress_handler(lambda: taken.append(1), 10)
+        assert len(query.search(tx, SearchQuery(q="common", **filters)).results) == 10
+        tx.driver.set_progress_handler(None, 0)
+        return len(taken)
+
+    each = {
+        "conversation_id": "c",
+        "tag": "t",
+        "role": "system",
+        "model": "m",
+        "until": "2021-01-01",
+    }
+    work = []
+    for count in (100, 900):
+        await store.add_messages("rest", [{"role": "user", "body": "common"}] * count)
+        await store.search("common")
+        work.append([await store._read(partial(steps, **{name: each[name]})) for name in each])
+    assert all(large < 1.5 * small for small, large in zip(*work, strict=True)), work

@@ -109,6 +109,39 @@ def test_the_policies_leave_the_indexes_in_use(urls):
     assert "owner" in condition
 
 
+def test_the_search_functions_give_a_user_only_their_own_entries(urls, admin_url):
+    def found(session, owner, word="birds"):
+        arguments = "(%s, ARRAY[%s], ARRAY[]::text[], 1000000, 10)"
+        return [
+            session.execute(f"SELECT chat_search_find_{kind}{arguments}", [owner, each]).fetchone()[
+                0
+            ]
+            for kind, each in (("words", word), ("stems", word.removesuffix("s")))
+        ]
+
+    with connected(admin_url) as admin:
+        assert all(found(admin, BOB))
+    with connected(urls["alice"]) as alice:
+        own = found(alice, "alice")
+        assert all(docs and len(docs) == len(set(docs)) for docs in own)
+        assert found(alice, BOB) == [[], []]
+        assert found(alice, "alice", "birds' | 'x") == [[], []]
+        alice.execute("CREATE TEMPORARY TABLE chat_logins (owner text, login text)")
+        alice.execute("INSERT INTO chat_logins VALUES (%s, current_user)", [BOB])
+        assert found(alice, BOB) == [[], []]
+        alice.execute(f"SET ROLE {urlsplit(urls['alice']).username[: len('chat_12345678')]}")
+        assert found(alice, "alice") == [[], []]
+
+
+async def test_a_confined_search_uses_the_word_indexes(urls, admin_url, make_store):
+    store = make_store(db_url=urls["alice"])
+    assert (await store.search("penguins")).results
+    assert (await store.search("a penguin", match="best")).results
+    await store.close()  # A session reports its statistics when it ends.
+    used = "SELECT 1 FROM pg_stat_user_indexes WHERE indexrelname ~ '_gin$' AND idx_scan > 0"
+    await eventually(lambda: len(sql(admin_url, used)) == 2)
+
+
 def test_the_admin_reports_and_prunes_for_everyone(urls, admin_url, cli, db_path):
     rows = cli(admin_url, "usage", "--by", "owner", "--json")["rows"]
     assert [(row["key"], row["cost_usd"], row["thumbs_up"]) for row in rows] == [

@@ -10,7 +10,8 @@ from tests.transfer.journal import fill_journal
 
 pytestmark = pytest.mark.slow
 
-REMADE = {schema.store_info, schema.owners, schema.logins, schema.garbage, schema.search_entries}
+REMADE = {schema.store_info, schema.owners, schema.logins, schema.garbage}
+REMADE |= {schema.search_entries, schema.search_stems}
 
 
 @pytest.fixture
@@ -41,6 +42,10 @@ async def test_every_row_and_file_arrives_and_search_gives_the_same(own, alice, 
         found = [(await store.search(q, conversation_id="birds")).results for store in (own, moved)]
         assert found[0] == found[1]
         assert found[0] or q == "none"
+        best = [
+            await store.search(q, match="best", conversation_id="birds") for store in (own, moved)
+        ]
+        assert best[0].results == best[1].results
     for table in set(schema.metadata.sorted_tables) - REMADE:
         assert rows(alice, table) == rows(own.db_url, table) != []
     with (await moved.open_attachment("fork", "f"))[1] as file:

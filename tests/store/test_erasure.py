@@ -72,6 +72,15 @@ async def test_thousands_of_deleted_texts_are_in_no_file(make_store, db_path, mo
     assert len((await make_store().search(f"zq{max(found):06}qz")).results) == 1
 
 
+async def test_a_deleted_attachments_words_are_in_no_file(store, db_path):
+    await store.add_message("c", {"id": "m", "role": "user", "body": "kept"})
+    await store.add_attachment("c", b"zygomorphic flowers", {"id": "f", "message_id": "m"})
+    assert (await store.search("zygomorphic", match="best")).results
+    await store.delete_attachment("c", "f")
+    await store.close()
+    assert b"gomorph" not in bytes_in(db_path.parent)
+
+
 async def test_a_nearly_full_disk_puts_the_rebuild_off(
     store, make_store, db_path, monkeypatch, caplog
 ):

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import time
 
 import pytest
@@ -30,12 +31,17 @@ def next_release(tmp_path, monkeypatch, make_store):
     return open_
 
 
+def is_word_index(name):
+    """Each kind of database has its own, which only the migrations define."""
+    return name.startswith(schema.WORD_INDEX) or name.endswith("_gin")
+
+
 def test_the_migrations_make_the_schema_that_the_code_uses(store, db_url):
     engine = create_engine(db_url.replace("postgresql:", "postgresql+psycopg:"))
     with engine.connect() as connection:
         options = {
             "version_table": schema.VERSION_TABLE,
-            "include_name": lambda name, *_: not (name or "").startswith(schema.WORD_INDEX),
+            "include_name": lambda name, *_: not is_word_index(name or ""),
         }
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, schema.metadata) == []
@@ -100,7 +106,7 @@ async def test_a_release_that_is_too_old_is_told_so_and_writes_nothing(store, ma
 
 
 async def test_the_upgrade_from_0001_clears_only_the_hashes_of_masked_messages(
-    make_store, database, db_path, request
+    make_store, database, db_path, request, tmp_path, monkeypatch
 ):
     is_sqlite = database == "sqlite"
     url = (
@@ -108,17 +114,25 @@ async def test_the_upgrade_from_0001_clears_only_the_hashes_of_masked_messages(
         if is_sqlite
         else request.getfixturevalue("postgres").create_database()
     )
-    store = make_store(db_url=url, redact_patterns=[r"\d{4}"])
-    await store.create_conversation({"id": "c"})
-    bodies = {"a": "Plain", "b": "PIN 1234", "c": "PIN 5678"}
-    for message_id, body in bodies.items():
-        await store.add_message("c", {"id": message_id, "role": "user", "body": body})
-    await store.update_message("c", "c", {"body": "Now only its revision is masked."})
-    await store.close()
-    sql(url, f"UPDATE chat_messages SET host_hash = '{'a' * 84}'")
-    for table in ("former_locations", "imports", "import_entries", "flags"):
-        sql(url, f"DROP TABLE chat_{table}")
-    sql(url, "UPDATE chat_store_revision SET version_num = '0001'")
+    only_first = shutil.ignore_patterns("000[2-9]*", "__pycache__")
+    with monkeypatch.context() as patch:
+        older = shutil.copytree(migrate.MIGRATIONS, tmp_path / "older", ignore=only_first)
+        patch.setattr(migrate, "MIGRATIONS", older)
+        assert maintenance.upgrade(make_store(db_url=url)) == "0001"
+    sql(
+        url,
+        "INSERT INTO chat_conversations (owner, id, source, pinned, archived, active_at,"
+        " retained_from, last_seq, imported, indexed_version, record)"
+        " VALUES ('local', 'c', 'api', false, false, 0, 0, 3, false, 0, '{}')",
+    )
+    for seq, body in enumerate(["Plain", "PIN [redacted]", "Only its revision is masked."], 1):
+        sql(
+            url,
+            "INSERT INTO chat_messages (owner, conversation_id, seq, id, version, role, deleted,"
+            " has_files, updated_at, deltas, request_hash, host_hash, record) VALUES ('local', 'c',"
+            f" {seq}, 'm{seq}', 1, 'user', false, false, 0, 0, 'hash', '{'a' * 84}', '{body}')",
+        )
+    sql(url, "INSERT INTO chat_revisions VALUES ('local', 'c', 3, 1, 'PIN [redacted]')")
     maintenance.upgrade(make_store(db_url=url))
     found = sql(url, "SELECT request_hash IS NULL, host_hash FROM chat_messages ORDER BY id")
     assert found == [(False, "a" * 84), *[(True, host_hashes.FORGOTTEN)] * 2]

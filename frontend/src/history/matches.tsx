@@ -4,16 +4,29 @@ import type { ISearchResult } from '../api/records';
 import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
 import { Facts } from '../components/labels';
+import { Notice } from '../components/states';
 import { formatMoment, titleOf } from '../wording';
+import type { Match } from './model';
 import { Row } from './row';
 
 /** The list of search results. */
-export function Matches({ items }: { items: readonly ISearchResult[] }): JSX.Element {
+export function Matches({
+  items,
+  match
+}: {
+  items: readonly ISearchResult[];
+  match: Match;
+}): JSX.Element {
   const { commands, trans } = useStore();
   // Drop duplicates. A result can be on two pages if the ranking changed between the requests.
   const results = new Map(items.map(item => [`${item.conversation_id} ${item.seq}`, item]));
   return (
     <>
+      {match === 'best' && items.length > 0 && (
+        <Notice>
+          {trans.__('No message has all of these words. These are the best matches.')}
+        </Notice>
+      )}
       {[...results].map(([key, result]) => (
         <Row
           key={key}
@@ -22,9 +35,9 @@ export function Matches({ items }: { items: readonly ISearchResult[] }): JSX.Ele
           }
         >
           <span className="jp-ChatStore-rowTitle" dir="auto">
-            {result.seq === null ? highlighted(result) : titleOf(result, trans)}
+            {isInTitle(result) ? highlighted(result) : titleOf(result, trans)}
           </span>
-          {result.seq !== null && (
+          {!isInTitle(result) && (
             <span className="jp-ChatStore-snippet" dir="auto">
               {highlighted(result)}
             </span>
@@ -34,6 +47,11 @@ export function Matches({ items }: { items: readonly ISearchResult[] }): JSX.Ele
       ))}
     </>
   );
+}
+
+/** Whether the snippet is the whole title, rather than a piece of a message or a path. */
+function isInTitle({ seq, snippet, title }: ISearchResult): boolean {
+  return seq === null && snippet === title;
 }
 
 /** A result's snippet, with each match in a `<mark>`. */

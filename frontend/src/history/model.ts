@@ -16,10 +16,13 @@ export interface IFilters {
   notebookOnly: boolean;
 }
 
+/** Whether results have all of a query's words, or are the best of those that have any. */
+export type Match = 'all' | 'best';
+
 /** What the panel lists: search results if there is a query, and otherwise conversations. */
 export type Found =
   | { kind: 'conversations'; listing: Listing<IConversation> }
-  | { kind: 'matches'; listing: Listing<ISearchResult> };
+  | { kind: 'matches'; match: Match; listing: Listing<ISearchResult> };
 
 /** The history panel's model: its filters, and the conversations or search results they select. */
 export class HistoryModel extends StoreModel {
@@ -95,10 +98,7 @@ export class HistoryModel extends StoreModel {
     // If the filters are unchanged, load as many rows as are shown, so that the list doesn't jump.
     const count = filters === this.applied ? this.found?.listing.items.length : 0;
     this.found = filters.query.trim()
-      ? {
-          kind: 'matches',
-          listing: await new Listing(await this._searches(filters)).extended(count)
-        }
+      ? await this._search(filters, count)
       : { kind: 'conversations', listing: await new Listing(this._lists(filters)).extended(count) };
     this.applied = filters;
   }
@@ -115,17 +115,26 @@ export class HistoryModel extends StoreModel {
     );
   }
 
+  /** Search for all of the query's words, and for the best matches if nothing has them all. */
+  private async _search(filters: IFilters, count?: number): Promise<Found> {
+    const find = async (match: Match): Promise<Found> => {
+      const listing = await new Listing(await this._searches(filters, match)).extended(count);
+      return { kind: 'matches', match, listing };
+    };
+    const found = await find('all');
+    return found.listing.items.length > 0 ? found : find('best');
+  }
+
   /** The search queries: one for the whole store, or one for each conversation of the notebook. */
-  private async _searches({
-    query,
-    tag,
-    notebookOnly
-  }: IFilters): Promise<Source<ISearchResult>[]> {
+  private async _searches(
+    { query, tag, notebookOnly }: IFilters,
+    match: Match
+  ): Promise<Source<ISearchResult>[]> {
     const { client } = this.store;
     const within =
       (id?: string): Source<ISearchResult> =>
       paging =>
-        client.search({ q: query, tag: tag || undefined, conversation_id: id, ...paging });
+        client.search({ q: query, match, tag: tag || undefined, conversation_id: id, ...paging });
     if (!notebookOnly) {
       return [within()];
     }

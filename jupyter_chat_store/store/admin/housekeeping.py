@@ -26,7 +26,7 @@ from ..engine.database import Database
 from ..engine.schema import owners
 from ..engine.sql_runner import insert_into, mine
 from ..engine.transaction import Transaction
-from ..search import indexer
+from . import indexer
 
 INTERVAL = 15.0
 STRAY_INTERVAL = 6 * 3600.0

@@ -31,7 +31,9 @@ from ...jsonsafe import safe_text
 
 VERSION_TABLE = "chat_store_revision"
 WORD_INDEX = "chat_search_words"  # an FTS5 table, on SQLite only
-MODEL_KEY = "substr(model, 1, 200)"  # what is indexed of an entry's model, which can be any length
+# A model's name can be too long for an index entry, so the index by model leaves long names out.
+LONGEST_INDEXED_MODEL = 200
+HAS_INDEXED_MODEL = f"model IS NOT NULL AND length(model) <= {LONGEST_INDEXED_MODEL}"
 _LONGEST_KEY = 1500
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -149,7 +151,7 @@ conversations = Table(
     Column("title_seq", BigInteger),  # the message that the title was made from, if any
     Column("record", Text, nullable=False),
     # The last version whose entries have stems, and the queue that the conversation waits in, if
-    # any. See `search/stemming.py`.
+    # any. See `search/stemming.py`. A migration that rebuilds this table must remake its trigger.
     Column("stemmed_version", BigInteger),
     Column("unstemmed", Text),
     Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
@@ -167,7 +169,7 @@ tags = Table(
     *_key("conversation_id"),
     Column("tag", Key, primary_key=True),
     _goes_with_conversation(),
-    Index("chat_tags_by_tag", "owner", "tag", "conversation_id"),
+    _partial_index("chat_tags_by_tag", "tag", "conversation_id"),
 )
 
 messages = Table(
@@ -249,9 +251,9 @@ search_entries = Table(
     Column("outside_index", Boolean),
     _goes_with_conversation(),
     Index("chat_search_entries_by_doc", "owner", "doc", unique=True),
-    Index("chat_search_entries_by_time", "owner", "created_at"),
-    Index("chat_search_entries_by_role", "owner", "role"),
-    Index("chat_search_entries_by_model", "owner", text(MODEL_KEY)),
+    _partial_index("chat_search_entries_by_time", "created_at"),
+    _partial_index("chat_search_entries_by_role", "role", "doc"),
+    Index("chat_search_entries_by_model", "owner", "model", sqlite_where=text(HAS_INDEXED_MODEL)),
 )
 
 # What a best-match search knows of an entry. See `search/stemming.py` and `search/stems.py`.

@@ -3,21 +3,19 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
 
 from sqlalchemy import and_, bindparam, select
 
 from ...errors import InvalidInputError
 from ...queries import SearchPage, SearchQuery, SearchResult
-from ...records import MAX_COUNT
 from ..conversations import conversations, rows
 from ..engine.prepared import Among, Prepared, Utf8, numbers
+from ..engine.schema import conversations as table
 from ..engine.schema import instant, messages, search_entries, search_stems
 from ..engine.sql_runner import mine
 from ..engine.stored_json import lenient
 from ..engine.transaction import Transaction
-from . import all_words
-from .best_match import BestMatches
+from . import all_words, best_match
 from .question import Question
 from .scope import Scope
 from .snippets import snippet
@@ -27,12 +25,13 @@ from .words import parse_query
 _Snippet = tuple[str, list[tuple[int, int]]]
 _RESULTS_PER_QUERY = 20
 
-_e, _m, _s = search_entries.c, messages.c, search_stems.c
+_c, _e, _m, _s = table.c, search_entries.c, messages.c, search_stems.c
 _ITS_MESSAGE = (_m.owner == _e.owner, _m.conversation_id == _e.conversation_id, _m.seq == _e.seq)
 _ENTRIES = Prepared(
     select(_e.doc, _e.conversation_id, _e.message_id, _e.seq, _e.role, _e.created_at)
-    .add_columns(Utf8(_e.text), Utf8(_m.record), Utf8(_s.file_text))
-    .outerjoin_from(search_entries, messages, and_(*_ITS_MESSAGE, _e.text.is_(None)))
+    .add_columns(Utf8(_e.text), Utf8(_m.record), Utf8(_s.file_text), Utf8(_c.record))
+    .join_from(search_entries, table, and_(_c.owner == _e.owner, _c.id == _e.conversation_id))
+    .outerjoin(messages, and_(*_ITS_MESSAGE, _e.text.is_(None)))
     .outerjoin(search_stems, and_(_s.owner == _e.owner, _s.doc == _e.doc))
     .where(mine(search_entries), Among(_e.doc, bindparam("docs")))
 )
@@ -48,8 +47,8 @@ def search(tx: Transaction, query: SearchQuery) -> SearchPage:
         docs, next_position = all_words.page(scope, terms, query.limit, *position)
         results = _results(tx, docs, lambda text, _file_text: snippet(text, terms))
     else:
-        question, (end, *place) = Question(terms), position or [MAX_COUNT]
-        docs, next_position = BestMatches(tx, scope, question, end).page(query.limit, *place)
+        question = Question(terms)
+        docs, next_position = best_match.page(tx, scope, question, query.limit, *position)
         results = _results(tx, docs, lambda *texts: _best_snippet(question, texts))
     return SearchPage(results, "-".join(map(str, next_position)) if next_position else None)
 
@@ -65,11 +64,12 @@ def _results(
     tx: Transaction, docs: Sequence[int], make_snippet: Callable[[str, str], _Snippet]
 ) -> list[SearchResult]:
     """The results for these docs. `make_snippet` is given an entry's own text and its file text."""
-    results, title_of = {}, cache(lambda id_: conversations.get(tx, id_).title)
+    results = {}
     for start in range(0, len(docs), _RESULTS_PER_QUERY):
         some = numbers(docs[start : start + _RESULTS_PER_QUERY])
         for row in tx.execute_prepared(_ENTRIES, docs=some).fetchall():
-            doc, conversation_id, message_id, seq, role, created_at, kept, record, file_text = row
+            doc, conversation_id, message_id, seq, role, created_at, *stored = row
+            kept, record, file_text, conversation_record = stored
             if kept is not None:
                 text = _decode(tx, conversation_id, seq, kept)
             else:
@@ -79,11 +79,12 @@ def _results(
                 continue
             file_text = file_text and _decode(tx, conversation_id, seq, file_text)
             shown, matches = make_snippet(text, file_text or "")
+            conversation = conversations.CODEC.decode(conversation_record, id=conversation_id)
             results[doc] = SearchResult(
                 conversation_id=conversation_id,
                 message_id=message_id,
                 seq=seq if message_id else None,
-                title=title_of(conversation_id),
+                title=(conversation or conversations.get(tx, conversation_id)).title,
                 role=role,
                 created_at=instant(created_at),
                 snippet=shown,

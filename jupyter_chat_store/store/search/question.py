@@ -77,9 +77,9 @@ class Question:
         for clue in self.clues:
             if not clue.is_prefix and len(clue.typed.words) == 1:
                 found[clue.is_minor] += forms.get(clue.stem, [])
-            elif clue.typed.start in indexed:
+            elif clue.typed.indexed in indexed:
                 found[clue.is_minor].append(clue.typed)
-        phrases = [phrase for phrase in self.phrases if f"{phrase.start} " in indexed]
+        phrases = [phrase for phrase in self.phrases if phrase.indexed in indexed]
         return phrases + (found[False] or found[True])
 
 

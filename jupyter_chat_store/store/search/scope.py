@@ -7,7 +7,7 @@ few enough, and otherwise checks the next entries from the index. Its cost follo
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
@@ -18,20 +18,29 @@ from sqlalchemy import (
     func,
     literal_column,
     select,
+    text,
     type_coerce,
 )
 
 from ...queries import SearchQuery, moment
+from ...records import MAX_COUNT
 from ..engine.backends.search_engine import Word
-from ..engine.prepared import Among, Prepared, numbers
-from ..engine.schema import MODEL_KEY, search_entries, search_stems, tags
+from ..engine.prepared import Among, Prepared, Utf8, numbers
+from ..engine.schema import (
+    HAS_INDEXED_MODEL,
+    LONGEST_INDEXED_MODEL,
+    search_entries,
+    search_stems,
+    tags,
+)
 from ..engine.sql_runner import mine
 from ..engine.transaction import Transaction
 from .words import Term
 
 _GROWTH = 4
-# Words are common if this many of the newest `_SAMPLE` entries have them.
-_SAMPLE, _COMMON = 200, 10
+# Words are common if `_COMMON` of `_SAMPLE` entries have them. The sample is spread over the next
+# entries, as many as `_SAMPLED_ROUNDS` rounds of the present size would read.
+_SAMPLE, _COMMON, _SAMPLED_ROUNDS = 50, 5, 5
 
 _e, _s = search_entries.c, search_stems.c
 # The filters that can be read through an index, the usually narrower first, and their parameters.
@@ -47,11 +56,11 @@ _FILTERS = {
 class _Check(NamedTuple):
     """The shape of a statement that checks entries."""
 
-    column: Literal["words", "stems"]
-    patterns: int
-    """How many LIKE patterns the column must match."""
+    patterns: int = 0
+    """How many LIKE patterns an entry's words must match."""
     counted: int = 0
     """How many terms to count in each entry."""
+    with_stems: bool = False
 
 
 class Scope:
@@ -68,6 +77,8 @@ class Scope:
             if (value := getattr(query, name)) is not None
         }
         self._narrow_filters: dict[int, str | None] = {}
+        self._stems: list[tuple[int, bytes]] | None = None
+        """The `doc` and stems of every entry, once a narrow filter's entries have been read."""
 
     def with_terms(
         self, terms: Sequence[Term], below: int, count: int, counted: Sequence[Term] = ()
@@ -77,66 +88,78 @@ class Scope:
         Each row begins with the `doc`. With `counted`, the entry's time and length follow, and then
         how often each of those terms occurs in it.
         """
-        patterns = _patterns([term.start if term.is_prefix else f"{term.start} " for term in terms])
+        # The patterns need no escaping: no word holds a wildcard or a backslash.
+        patterns = {f"pattern{n}": f"%{term.indexed}%" for n, term in enumerate(terms)}
         starts = {f"start{n}": term.start for n, term in enumerate(counted)}
-        check = _Check("words", len(terms), len(counted))
         look_up = partial(self._look_up_terms, terms, patterns)
-        return self._newest(check, patterns | starts, look_up, below, count)
+        read = partial(self._read, _Check(len(terms), len(counted)), **patterns, **starts)
+        return self._in_rounds(look_up, read, below, count)
 
     def with_stems(self, stems: Sequence[str], below: int, count: int) -> list[int]:
         """The `doc` of the newest `count` entries under `below` that have all the stems."""
         look_up = partial(self._engine.with_stems, self._tx, stems)
         if not self._filters:
             return look_up(below, count)
-        patterns = _patterns([f" {stem} " for stem in stems])
-        found = self._newest(_Check("stems", len(stems)), patterns, look_up, below, count)
+
+        def read(source: str, below: int, limit: int, **values: Any) -> list[Any]:
+            if source not in _FILTERS:
+                return self._read(_Check(), source, below, limit, **values)
+            self._stems = self._read(_Check(with_stems=True), source, self.end, MAX_COUNT)
+            return _having(self._stems, stems, below)[:limit]
+
+        if self._stems is None:
+            found = self._in_rounds(look_up, read, below, count)
+        else:
+            found = _having(self._stems, stems, below)[:count]
         return [row[0] for row in found]
 
-    def _newest(
+    def _in_rounds(
         self,
-        check: _Check,
-        values: dict[str, str],
         look_up: Callable[[int, int], list[int] | None],
+        read: Callable[..., list[tuple[int, ...]]],
         below: int,
         count: int,
     ) -> list[tuple[int, ...]]:
-        """Do the rounds. If `look_up` gives None, a round reads all of the next entries."""
+        """Gather the newest `count` rows under `below`.
+
+        `look_up` asks the index for the next docs, or gives None to have all the next entries read.
+        `read` gives the rows that match from one source, as `_read` does.
+        """
         found: list[tuple[int, ...]] = []
-
-        def read(source: str, check: _Check, **more: Any) -> None:
-            statement = _checking(source, check, *self._filters)
-            more |= {"below": below, "limit": count - len(found)}
-            found.extend(self._tx.execute_prepared(statement, **self._filters, **values, **more))
-
         below, size = min(below, self.end), 2 * count
-        while below > 0 and len(found) < count:
+        while below > 0 and (wanted := count - len(found)):
             if narrow := self._narrow_filter(size):
-                read(narrow, check)
-                break
+                return found + read(narrow, below, wanted)
             docs = look_up(below, size)
             if docs is None:
-                read("range", check, lowest=below - size)
+                found += read("range", below, wanted, lowest=below - size)
                 below -= size
             else:
-                # The index knows which entries have a stem, but not where they have a phrase.
-                rest = check._replace(patterns=0) if check.column == "stems" else check
-                read("docs", rest, docs=numbers(docs))
+                found += read("docs", below, wanted, docs=numbers(docs))
                 below = docs[-1] if len(docs) == size else 0
             size *= _GROWTH
         return found
 
+    def _read(
+        self, check: _Check, source: str, below: int, limit: int, /, **values: Any
+    ) -> list[Any]:
+        """Run the statement of `_checking`."""
+        statement = _checking(source, check, *self._filters)
+        values |= self._filters | {"below": below, "limit": limit}
+        return list(self._tx.execute_prepared(statement, **values))
+
     def _narrow_filter(self, size: int) -> str | None:
         """The name of a filter that at most `size` entries pass, if there is one."""
         if size not in self._narrow_filters:
-            self._narrow_filters[size] = None
-            for name, parameters in _FILTERS.items():
-                given = {key: self._filters[key] for key in parameters if key in self._filters}
-                if given and not (
-                    self._tx.execute_prepared(_skipping(*given), skipped=size, **given).fetchall()
-                ):
-                    self._narrow_filters[size] = name
-                    break
+            narrow = (name for name in _FILTERS if self._is_narrow(name, size))
+            self._narrow_filters[size] = next(narrow, None)
         return self._narrow_filters[size]
+
+    def _is_narrow(self, name: str, size: int) -> bool:
+        given = {key: self._filters[key] for key in _FILTERS[name] if key in self._filters}
+        if not given or len(given.get("model", "")) > LONGEST_INDEXED_MODEL:
+            return False
+        return not self._tx.execute_prepared(_skipping(*given), skipped=size, **given).fetchall()
 
     def _look_up_terms(
         self, terms: Sequence[Term], patterns: dict[str, str], below: int, count: int
@@ -149,12 +172,11 @@ class Scope:
         if not terms:
             return None
         if any(term.is_prefix for term in terms):
-            sample = {"lowest": below - _SAMPLE, "below": below, "limit": _COMMON}
-            statement = _checking("range", _Check("words", len(terms)))
-            if (
-                len(self._tx.execute_prepared(statement, **sample, **patterns).fetchall())
-                == _COMMON
-            ):
+            reach = min(below, _SAMPLED_ROUNDS * count)
+            sample = numbers(range(below - reach, below, 1 + reach // _SAMPLE))
+            statement = _checking("docs", _Check(len(terms)))
+            hits = self._tx.execute_prepared(statement, docs=sample, limit=_COMMON, **patterns)
+            if len(hits.fetchall()) == _COMMON:
                 return None
         words = [
             Word(word, term.is_prefix and n == len(term.words))
@@ -164,9 +186,12 @@ class Scope:
         return self._engine.with_words(self._tx, words, below, count)
 
 
-def _patterns(parts: Sequence[str]) -> dict[str, str]:
-    # They need no escaping: no word holds a wildcard or a backslash.
-    return {f"pattern{n}": f"%{part}%" for n, part in enumerate(parts)}
+def _having(entries: Sequence[tuple[int, bytes]], stems: Sequence[str], below: int) -> list[Any]:
+    """Those of the entries that are under `below` and have all the stems."""
+    found = [entry for entry in entries if entry[0] < below]
+    for stem in (f" {stem} ".encode() for stem in stems):
+        found = [entry for entry in found if stem in entry[1]]
+    return found
 
 
 def _column(name: str, *, by_index: bool) -> ColumnElement[Any]:
@@ -192,8 +217,7 @@ def _condition(parameter: str, *, by_index: bool) -> ColumnElement[bool]:
     if parameter == "until":
         return _column("created_at", by_index=by_index) < bindparam("until")
     if parameter == "model" and by_index:
-        model = bindparam("model", type_=_e.model.type)
-        return (literal_column(MODEL_KEY) == func.substr(model, 1, 200)) & (_e.model == model)
+        return (_e.model == bindparam("model")) & text(HAS_INDEXED_MODEL)
     return _column(parameter, by_index=by_index) == bindparam(parameter)
 
 
@@ -212,19 +236,20 @@ def _checking(source: str, check: _Check, *parameters: str) -> Prepared:
     It reads only the entries of one `source`: a filter, a "range" of docs, or a list of "docs".
     """
     doc = _column("doc", by_index=source not in _FILTERS)
-    statement = select(_e.doc).where(mine(search_entries), doc < bindparam("below"))
+    if source == "docs":
+        conditions: list[ColumnElement[bool]] = [Among(doc, bindparam("docs"))]
+    else:
+        conditions = [doc < bindparam("below")]
     if source == "range":
-        statement = statement.where(doc >= bindparam("lowest"))
-    elif source == "docs":
-        statement = statement.where(Among(doc, bindparam("docs")))
-    indexed = _FILTERS.get(source, ())
-    statement = statement.where(*(_condition(p, by_index=p in indexed) for p in parameters))
-    text: ColumnElement[str] = _e.words
-    if check.column == "stems":
-        text = select(_s.stems).where(_s.owner == _e.owner, _s.doc == _e.doc).scalar_subquery()
-    statement = statement.where(
-        *(text.like(bindparam(f"pattern{n}")) for n in range(check.patterns))
-    )
+        conditions.append(doc >= bindparam("lowest"))
+    # The index by role is in order of `doc`, so it serves a range or a list too.
+    indexed = _FILTERS.get(source, ["role"])
+    conditions += (_condition(name, by_index=name in indexed) for name in parameters)
+    conditions += (_e.words.like(bindparam(f"pattern{n}")) for n in range(check.patterns))
+    statement = select(_e.doc).where(mine(search_entries), *conditions)
+    if check.with_stems:
+        its_own = select(_s.stems).where(_s.owner == _e.owner, _s.doc == _e.doc).scalar_subquery()
+        statement = statement.add_columns(Utf8(func.coalesce(its_own, "")))
     if check.counted:
         length = func.length(_e.words, type_=Integer)
         counts = (

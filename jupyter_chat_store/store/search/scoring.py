@@ -14,7 +14,7 @@ from sqlalchemy import and_, bindparam, func, select, union
 
 from ..engine.prepared import Among, Prepared, Utf8, numbers
 from ..engine.schema import search_entries, search_stems
-from ..engine.sql_runner import mine
+from ..engine.sql_runner import OWNER, mine
 from ..engine.transaction import Transaction
 from .indexing import TITLE
 from .question import Clue, Question
@@ -36,11 +36,23 @@ _EXACT_REACH = 100_000
 
 _e, _s, _n = search_entries.c, search_stems.c, search_entries.alias("near").c
 _chosen = (mine(search_entries), Among(_e.doc, bindparam("docs")))
-_NEAR = (_n.owner == _e.owner, _n.conversation_id == _e.conversation_id)
+# Under row-level security, PostgreSQL uses no index for a condition with arithmetic in it. So the
+# bounds are worked out first.
+_places = (
+    select(_e.conversation_id, (_e.seq - 1).label("first"), (_e.seq + 1).label("last"))
+    .where(*_chosen)
+    .cte()
+    .c
+)
+_nearby = select(_n.doc).where(_n.owner == OWNER, _n.conversation_id == _places.conversation_id)
 _AROUND = Prepared(
     union(
-        select(_n.doc).where(*_chosen, *_NEAR, _n.seq.between(_e.seq - 1, _e.seq + 1)),
-        select(_n.doc).where(*_chosen, *_NEAR, _n.seq <= TITLE),
+        _nearby.where(_n.seq.between(_places.first, _places.last)), _nearby.where(_n.seq <= TITLE)
+    )
+)
+_STEMS = Prepared(
+    select(_s.doc, Utf8(_s.stems), _s.counts, _s.length).where(
+        mine(search_stems), Among(_s.doc, bindparam("docs"))
     )
 )
 _ENTRIES = Prepared(
@@ -66,7 +78,6 @@ class _Entry(NamedTuple):
 
 def weight(clue: Clue, holders: float, entries: float) -> float:
     """BM25's weight for a clue that this many of all the entries have. Rare clues weigh more."""
-    holders = min(holders, entries)
     rarity = math.log(1 + (entries - holders + 0.5) / (holders + 0.5))
     return rarity * MINOR_WORD if clue.is_minor else rarity
 
@@ -74,32 +85,44 @@ def weight(clue: Clue, holders: float, entries: float) -> float:
 class Scorer:
     """Orders entries by how well they answer one question."""
 
-    def __init__(self, question: Question, weights: Mapping[Clue, float]) -> None:
-        self._clues = [
-            (f" {clue.stem} ".encode(), _as_indexed(clue.typed), clue.is_prefix, clue_weight)
-            for clue, clue_weight in weights.items()
+    def __init__(
+        self, tx: Transaction, question: Question, weights: Mapping[Clue, float], end: int
+    ) -> None:
+        """Entries whose `doc` is `end` or higher give no credit."""
+        self._tx, self._end = tx, end
+        self._stems = [
+            (Term((clue.stem,), clue.is_prefix).indexed.encode(), each)
+            for clue, each in weights.items()
         ]
 
         def weights_in(run: Term) -> list[float]:
-            inside = f"{run.start} "
-            return [each for clue, each in weights.items() if f"{clue.typed.start} " in inside]
+            return [each for clue, each in weights.items() if clue.typed.indexed in run.indexed]
 
-        self._runs = [
-            *((_as_indexed(run), PHRASE * sum(weights_in(run))) for run in question.phrases),
-            *(
-                (_as_indexed(run), PAIR * 2 * min(weights_in(run), default=0))
-                for run in question.pairs
-            ),
+        extras = [
+            *((clue.typed, EXACT_WORD * each) for clue, each in weights.items()),
+            *((run, PHRASE * sum(weights_in(run))) for run in question.phrases),
+            *((run, PAIR * 2 * min(weights_in(run), default=0)) for run in question.pairs),
         ]
-        self._only_term = _as_indexed(question.terms[0]) if len(question.terms) == 1 else None
+        self._extras = [(term.indexed.encode(), bonus) for term, bonus in extras]
+        self._only_term = question.terms[0].indexed.encode() if len(question.terms) == 1 else None
 
-    def ranked(self, tx: Transaction, docs: Sequence[int], below: int) -> list[int]:
-        """Sort docs, the best first and then the newest. Entries from `below` on give no credit."""
-        near = [doc for (doc,) in tx.execute_prepared(_AROUND, docs=numbers(docs)) if doc < below]
-        entries = {
-            row[0]: _entry(*row) for row in tx.execute_prepared(_ENTRIES, docs=numbers(near))
+    def by_stems(self, docs: Sequence[int]) -> list[int]:
+        """Sort docs by BM25 alone. Those that are still in the backlog come first, unsorted."""
+        found = self._tx.execute_prepared(_STEMS, docs=numbers(docs)).fetchall()
+        usual_length = sum([row[-1] for row in found]) / (len(found) or 1)
+        scores = {
+            doc: self._bm25(stems, counts, _damping(length, usual_length))
+            for doc, stems, counts, length in found
         }
-        usual_length = fmean(entry.length for entry in entries.values()) or 1
+        return sorted(docs, key=lambda doc: scores.get(doc, math.inf), reverse=True)
+
+    def in_full(self, docs: Sequence[int]) -> list[int]:
+        """Sort docs by their full score, and then the newest first."""
+        around = self._tx.execute_prepared(_AROUND, docs=numbers(docs))
+        near = numbers(doc for (doc,) in around.fetchall() if doc < self._end)
+        found = self._tx.execute_prepared(_ENTRIES, docs=near).fetchall()
+        entries = {row[0]: _entry(*row) for row in found}
+        usual_length = fmean(entry.length for entry in entries.values())
         own = {
             (entry.conversation_id, max(entry.seq, TITLE)): self._own_score(entry, usual_length)
             for entry in entries.values()
@@ -120,28 +143,24 @@ class Scorer:
         return sorted(docs, key=key, reverse=True)
 
     def _own_score(self, entry: _Entry, usual_length: float) -> float:
-        words, stems, counts = entry.words, entry.stems, entry.counts
-        damping = K1 * (1 - B + B * entry.length / usual_length)
-        score = exact = 0.0
-        for stem, typed, is_prefix, clue_weight in self._clues:
-            if is_prefix:
-                count = words.count(typed)
-            elif (position := stems.find(stem)) >= 0:
+        damping = _damping(entry.length, usual_length)
+        score = self._bm25(entry.stems, entry.counts, damping)
+        extra = sum([bonus for typed, bonus in self._extras if typed in entry.words])
+        # A very long text has many words by chance, so its extra shrinks as its BM25 does.
+        return score + extra * min(1, (K1 + 1) / (1 + damping))
+
+    def _bm25(self, stems: bytes, counts: bytes, damping: float) -> float:
+        score = 0.0
+        for stem, stem_weight in self._stems:
+            if (position := stems.find(stem)) >= 0:
                 number = stems.count(b" ", 0, position)
                 count = counts[number] if number < len(counts) else 1
-            else:
-                continue
-            score += clue_weight * count * (K1 + 1) / (count + damping)
-            if typed in words:
-                exact += clue_weight * EXACT_WORD
-        if exact:
-            exact += sum([bonus for run, bonus in self._runs if run in words])
-        # A very long text has many words by chance, so its extra shrinks as its BM25 does.
-        return score + exact * min(1, (K1 + 1) / (1 + damping))
+                score += stem_weight * count / (count + damping)
+        return score * (K1 + 1)
 
 
-def _as_indexed(term: Term) -> bytes:
-    return (term.start if term.is_prefix else f"{term.start} ").encode()
+def _damping(length: int, usual_length: float) -> float:
+    return K1 * (1 - B + B * length / (usual_length or 1))
 
 
 def _entry(*row: Any) -> _Entry:

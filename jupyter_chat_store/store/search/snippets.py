@@ -62,15 +62,18 @@ def _hits(text: str, terms: Sequence[Term]) -> Iterator[Hit]:
 
 def _words_containing(text: str, terms: Sequence[Term]) -> Iterator[re.Match[str]]:
     """The words of an ASCII text that contain any term. Checking every word is far slower."""
-    lower, end = text.lower(), 0
-    wanted = re.compile("|".join(re.escape(term.words[0]) for term in terms))
-    while hit := wanted.search(lower, end):
-        start = hit.start()
+    lower = text.lower()
+    # Where each term next occurs. Compiling a regular expression would take longer than this.
+    ahead = {word: lower.find(word) for word in (term.words[0] for term in terms)}
+    while places := [at for at in ahead.values() if at >= 0]:
+        start = min(places)
         while start and lower[start - 1].isalnum():
             start -= 1
-        word = next(spans(text, start))
-        end = word.end()
-        yield word
+        found = next(spans(text, start))
+        yield found
+        for word, at in ahead.items():
+            if 0 <= at < found.end():
+                ahead[word] = lower.find(word, found.end())
 
 
 def _ending_here(words: Sequence[tuple[str, int, int]], terms: Sequence[Term]) -> Iterator[Hit]:

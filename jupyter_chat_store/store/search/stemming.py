@@ -30,7 +30,7 @@ from .words import to_index
 
 Queue = Literal["recent", "backlog"]
 
-BATCH = 100
+BATCH = 50
 """The most messages that are stemmed in one commit."""
 FILES_PER_MESSAGE = 8
 """The text of a message's further attachments is not searched."""

@@ -60,6 +60,11 @@ class Term:
         """The text that a match begins with, in the output of `to_index`."""
         return " " + " ".join(self.words)
 
+    @property
+    def indexed(self) -> str:
+        """What the output of `to_index` contains if, and only if, its text has this term."""
+        return self.start if self.is_prefix else f"{self.start} "
+
 
 def fold(word: str) -> str:
     """The word as the index holds it: in lower case, without accents, and not too long."""

@@ -48,18 +48,29 @@ TRIGGERS = (
 )
 
 # The keys of a row in PostgreSQL's indexes. Each begins with a hash of the owner, so a search reads
-# only its own owner's part of the index. One key names the row's block of 2,048 docs, so that the
-# newest rows can be found first. A tsvector has no room for a very long text, which gets the key
-# `*` in place of its words, and is checked by reading it.
-LONGEST_INDEXED = 150_000
-KEYS_FUNCTION = f"""
+# only its own owner's part of the index. Some keys name the blocks of docs that the row is in, one
+# of each size, so that the newest rows can be found first. A tsvector has no room for a very long
+# text, which gets the key `*` in place of its words, and is checked by reading it.
+BLOCK_SIZES = [256, 1024, 4096, 16384, 65536]
+CONSTANTS = {
+    "block_sizes": BLOCK_SIZES,
+    "block_keys": " || ".join(f"' {size}@' || (doc / {size})::text" for size in BLOCK_SIZES),
+    "longest": 150_000,
+}
+KEYS_FUNCTION = """
 CREATE FUNCTION chat_search_keys(owner text, doc bigint, words text) RETURNS tsvector
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN array_to_tsvector(string_to_array(ltrim(replace(
-    ' @' || (doc / 2048)::text
-        || CASE WHEN octet_length(words) > {LONGEST_INDEXED} THEN ' *' ELSE rtrim(words) END,
+    {block_keys} || CASE WHEN octet_length(words) > {longest} THEN ' *' ELSE rtrim(words) END,
     ' ', ' ' || to_hex(hashtext(owner)) || ':'
 )), ' '))
+"""
+# The rows that match `query`. Adding '' and 0 keeps the planner from preferring a B-tree.
+MATCHING_ROWS = """
+    SELECT doc FROM {table}
+    WHERE {condition} AND chat_search_keys(owner, doc, {column}) @@ query
+        AND owner || '' = whose AND doc + 0 < below
+        AND (octet_length({column}) <= {longest} OR {column} LIKE ALL (patterns))
 """
 # Gives the highest docs under `below` that have all the words and prefixes. It bypasses row-level
 # security, so it first applies the policies' rule to its caller, and gives nothing to anyone else.
@@ -67,18 +78,21 @@ FIND_FUNCTION = """
 CREATE FUNCTION chat_search_find_{column}(
     whose text, whole_words text[], prefixes text[], below bigint, wanted bigint
 ) RETURNS bigint[] LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = {search_path} SET enable_seqscan = off SET jit = off SET work_mem = '32MB'
-SET plan_cache_mode = force_generic_plan
+SET search_path = {search_path} SET enable_seqscan = off SET jit = off
+SET work_mem = '32MB' SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     caller text := coalesce(nullif(current_setting('role'), 'none'), session_user);
     opening text := '''' || to_hex(hashtext(whose)) || ':';
+    start bigint;
     docs bigint[] := ARRAY[]::bigint[];
+    older bigint[];
     terms tsquery;
     patterns text[];
     query tsquery;
-    newest bigint;
-    blocks bigint := 1;
+    span bigint := 256;
+    block_size bigint;
+    first_block bigint;
 BEGIN
     IF NOT (
         EXISTS (SELECT FROM chat_logins WHERE login = caller AND owner = whose)
@@ -94,26 +108,30 @@ BEGIN
     INTO terms, patterns FROM (
         SELECT unnest(whole_words), '''', ' %' UNION ALL SELECT unnest(prefixes), ''':*', '%'
     ) AS given (word, ending, pattern_ending);
-    SELECT max(doc) / 2048 INTO newest FROM chat_search_entries WHERE owner = whose AND doc < below;
-    WHILE newest >= 0 AND cardinality(docs) < wanted LOOP
-        query := terms;
-        IF blocks <= least(newest, 64) THEN
-            SELECT terms && string_agg(opening || '@' || block || '''', ' | ')::tsquery INTO query
-            FROM generate_series(newest - blocks + 1, newest) AS block;
-        ELSE
-            blocks := newest + 1;
+    SELECT max(doc) + 1 INTO start FROM chat_search_entries WHERE owner = whose AND doc < below;
+    below := start;
+    WHILE below > 0 AND cardinality(docs) < wanted LOOP
+        -- Read the blocks that hold the next `span` docs. Each block's key slows the lookup.
+        SELECT coalesce(max(size), 256) INTO block_size FROM unnest(ARRAY{block_sizes}) AS size
+        WHERE 2 * size <= span;
+        first_block := greatest(below - span, 0) / block_size;
+        SELECT terms && string_agg(opening || block_size || '@' || block || '''', ' | ')::tsquery
+        INTO query FROM generate_series(first_block, (below - 1) / block_size) AS block;
+        docs := docs || ARRAY({rows} ORDER BY doc + 0 DESC LIMIT wanted - cardinality(docs));
+        below := first_block * block_size;
+        -- At the rate so far, this many more docs would hold the rest.
+        span := (start - below) * (wanted - cardinality(docs) + 9) / (cardinality(docs) + 1);
+        -- If the words seem rare, try once to fetch all their rows, without regard to blocks.
+        IF older IS NULL AND below > 0 AND cardinality(docs) < wanted
+            AND start - below >= 4096 AND 2 * span > start
+        THEN
+            query := terms;
+            older := ARRAY(SELECT doc FROM ({rows} LIMIT 3 * wanted) AS found ORDER BY doc DESC);
+            IF cardinality(older) < 3 * wanted THEN
+                RETURN (docs || older)[:wanted];
+            END IF;
         END IF;
-        -- Adding '' and 0 keeps the planner from choosing a B-tree over the GIN index.
-        docs := docs || ARRAY(
-            SELECT doc FROM {table}
-            WHERE {condition} AND chat_search_keys(owner, doc, {column}) @@ query
-                AND owner || '' = whose AND doc + 0 < least(below, (newest + 1) * 2048)
-                AND (octet_length({column}) <= {longest} OR {column} LIKE ALL (patterns))
-            ORDER BY doc + 0 DESC LIMIT wanted - cardinality(docs)
-        );
-        newest := newest - blocks;
-        -- Next, read about as many blocks as are likely to hold the rest.
-        blocks := least(blocks * 8, blocks * wanted / (cardinality(docs) + 1) + 1);
+        span := least(span + 1, 3 * (start - below), 8 * 65536);
     END LOOP;
     RETURN docs;
 END $$
@@ -221,22 +239,26 @@ def _add_stems() -> None:
     op.add_column("chat_conversations", sa.Column("stemmed_version", sa.BigInteger))
     op.add_column("chat_conversations", sa.Column("unstemmed", TEXT))
     op.execute("UPDATE chat_conversations SET unstemmed = 'backlog'")
-    op.execute(
-        "CREATE INDEX chat_conversations_unstemmed ON chat_conversations (owner, unstemmed, id)"
-        " WHERE unstemmed IS NOT NULL"
-    )
+    _add_partial_index("chat_conversations", "unstemmed", "unstemmed", "id")
 
 
 def _add_filter_indexes() -> None:
-    op.create_index("chat_tags_by_tag", "chat_tags", ["owner", "tag", "conversation_id"])
-    for name, key in {
-        "time": "created_at",
-        "role": "role",
-        "model": "substr(model, 1, 200)",
-    }.items():
-        op.execute(
-            f"CREATE INDEX chat_search_entries_by_{name} ON chat_search_entries (owner, {key})"
-        )
+    # They are partial so that PostgreSQL can use them only for their filters. Without statistics
+    # it might otherwise read all of an owner's rows through one of them.
+    _add_partial_index("chat_tags", "by_tag", "tag", "conversation_id")
+    _add_partial_index("chat_search_entries", "by_time", "created_at")
+    _add_partial_index("chat_search_entries", "by_role", "role", "doc")
+    op.execute(
+        "CREATE INDEX chat_search_entries_by_model ON chat_search_entries (owner, model)"
+        " WHERE model IS NOT NULL AND length(model) <= 200"
+    )
+
+
+def _add_partial_index(table: str, name: str, *columns: str) -> None:
+    op.execute(
+        f"CREATE INDEX {table}_{name} ON {table} (owner, {', '.join(columns)})"
+        f" WHERE {columns[0]} IS NOT NULL"
+    )
 
 
 def _add_sqlite_triggers() -> None:
@@ -265,19 +287,20 @@ def _add_postgresql_search() -> None:
         # This marks the present entries without rewriting them, and leaves new entries unmarked.
         "ALTER TABLE chat_search_entries ADD COLUMN outside_index boolean DEFAULT true",
         "ALTER TABLE chat_search_entries ALTER COLUMN outside_index DROP DEFAULT",
-        KEYS_FUNCTION,
+        KEYS_FUNCTION.format(**CONSTANTS),
     ]
     for table, column, condition in (
         ("chat_search_entries", "words", "outside_index IS NULL"),
         ("chat_search_stems", "stems", "true"),
     ):
-        names = {"table": table, "column": column, "condition": condition}
+        names = {"table": table, "column": column, "condition": condition, **CONSTANTS}
+        rows = MATCHING_ROWS.format(**names)
         statements += [
             # Every lookup reads the whole list of pending keys, so that is kept short.
             f"CREATE INDEX {table}_gin ON {table}"
             f" USING gin (chat_search_keys(owner, doc, {column}))"
-            f" WITH (gin_pending_list_limit = 256) WHERE {condition}",
-            FIND_FUNCTION.format(**names, search_path=search_path, longest=LONGEST_INDEXED),
+            f" WITH (gin_pending_list_limit = 128) WHERE {condition}",
+            FIND_FUNCTION.format(**names, search_path=search_path, rows=rows),
             f"GRANT EXECUTE ON FUNCTION chat_search_keys, chat_search_find_{column} TO PUBLIC",
         ]
     for name, event, condition, action in TRIGGERS:

@@ -11,7 +11,7 @@ from ...errors import UnavailableError
 from ..attachments.text import read_text
 from ..engine.database import Database
 from ..engine.transaction import Transaction
-from . import indexing, stemming
+from ..search import indexing, stemming
 
 _STORAGE_WAIT = 5.0
 
