@@ -68,12 +68,12 @@ test('the notebook filter follows the current notebook, and is empty without one
 
 test('the best matches are listed only if no message has all the words', async () => {
   await add('swimming', said('Penguins swim'));
-  await add('diving', said('A penguin dives deep'));
+  await add('depth', said('A penguin dives deep'));
   const model = await loaded(new HistoryModel(rig.store));
   expect(await filtered(model, { query: 'penguins swim' })).toEqual(['swimming']);
   expect(model.found).toMatchObject({ match: 'all' });
   const question = { query: 'how deep do penguins dive' };
-  expect(await filtered(model, question)).toEqual(['diving', 'swimming']);
+  expect(await filtered(model, question)).toEqual(['depth', 'swimming']);
   expect(model.found).toMatchObject({ match: 'best' });
 });
 

@@ -151,7 +151,7 @@ conversations = Table(
     Column("title_seq", BigInteger),  # the message that the title was made from, if any
     Column("record", Text, nullable=False),
     # The last version whose entries have stems, and the queue that the conversation waits in, if
-    # any. See `search/stemming.py`. A migration that rebuilds this table must remake its trigger.
+    # any. See `search/stemming.py`. A migration that rebuilds this table must remake its triggers.
     Column("stemmed_version", BigInteger),
     Column("unstemmed", Text),
     Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
@@ -169,7 +169,7 @@ tags = Table(
     *_key("conversation_id"),
     Column("tag", Key, primary_key=True),
     _goes_with_conversation(),
-    _partial_index("chat_tags_by_tag", "tag", "conversation_id"),
+    Index("chat_tags_by_tag", "owner", "tag", "conversation_id"),
 )
 
 messages = Table(
@@ -251,7 +251,7 @@ search_entries = Table(
     Column("outside_index", Boolean),
     _goes_with_conversation(),
     Index("chat_search_entries_by_doc", "owner", "doc", unique=True),
-    _partial_index("chat_search_entries_by_time", "created_at"),
+    Index("chat_search_entries_by_time", "owner", "created_at"),
     _partial_index("chat_search_entries_by_role", "role", "doc"),
     Index("chat_search_entries_by_model", "owner", "model", sqlite_where=text(HAS_INDEXED_MODEL)),
 )

@@ -19,7 +19,7 @@ from .question import Question
 from .scope import Scope
 from .scoring import Scorer
 
-SHORTLIST = 800
+SHORTLIST = 600
 GROUP = 100
 
 
@@ -54,9 +54,11 @@ def page(
 
 def _ranked(scorer: Scorer, window: list[int], exact: set[int], offset: int) -> Iterator[int]:
     """Yield a window's docs in their final order from `offset` on, scoring no more than needed."""
+    # A small window was quick to list, which leaves time to score more of it in full.
+    size = 2 * GROUP if len(window) <= 2 * SHORTLIST else GROUP
     for start in range(offset - offset % SHORTLIST, len(window), SHORTLIST):
         shortlist = scorer.by_stems(window[start : start + SHORTLIST])
         shortlist.sort(key=exact.__contains__, reverse=True)
         skipped = max(offset - start, 0)
-        for first in range(skipped - skipped % GROUP, len(shortlist), GROUP):
-            yield from scorer.in_full(shortlist[first : first + GROUP])[max(skipped - first, 0) :]
+        for first in range(skipped - skipped % size, len(shortlist), size):
+            yield from scorer.in_full(shortlist[first : first + size])[max(skipped - first, 0) :]

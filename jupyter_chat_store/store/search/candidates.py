@@ -15,16 +15,16 @@ from .scope import Scope
 from .scoring import weight
 from .words import Term
 
-NEWEST = 200
+NEWEST = 100
 """How many holders are listed for a common clue."""
-BUDGET = 10_000
+BUDGET = 6000
 """How many more holders may be listed to complete the lists of the rarest clues."""
 WINDOW = 1000
 """How many holders of each clue a later window lists."""
 FIRST_WINDOW = 0
 
 _COUNTED_ENTRIES = 2000
-_SAMPLE = 50
+_SAMPLE = 30
 _MOST_PHRASES = 4
 _SHORT_QUERY = 3
 

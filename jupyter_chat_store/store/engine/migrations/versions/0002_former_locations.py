@@ -243,10 +243,15 @@ def _add_stems() -> None:
 
 
 def _add_filter_indexes() -> None:
-    # They are partial so that PostgreSQL can use them only for their filters. Without statistics
-    # it might otherwise read all of an owner's rows through one of them.
-    _add_partial_index("chat_tags", "by_tag", "tag", "conversation_id")
-    _add_partial_index("chat_search_entries", "by_time", "created_at")
+    # On PostgreSQL they are all partial, so that it can use them only for their filters. Without
+    # statistics it might otherwise read all of an owner's rows through one of them. SQLite would
+    # ignore such an index of a column that can't be null.
+    for table, name, columns in (
+        ("chat_tags", "by_tag", ["tag", "conversation_id"]),
+        ("chat_search_entries", "by_time", ["created_at"]),
+    ):
+        is_set = sa.text(f"{columns[0]} IS NOT NULL")
+        op.create_index(f"{table}_{name}", table, ["owner", *columns], postgresql_where=is_set)
     _add_partial_index("chat_search_entries", "by_role", "role", "doc")
     op.execute(
         "CREATE INDEX chat_search_entries_by_model ON chat_search_entries (owner, model)"
@@ -265,6 +270,17 @@ def _add_sqlite_triggers() -> None:
     op.add_column("chat_search_entries", sa.Column("outside_index", sa.Boolean))
     for name, event, condition, action in TRIGGERS:
         op.execute(f"CREATE TRIGGER {name} AFTER {event} WHEN {condition} BEGIN {action}; END")
+    # The cascade would delete words and stems in turns, and FTS5 writes a segment at each turn.
+    op.execute(
+        """
+        CREATE TRIGGER chat_search_stems_first BEFORE DELETE ON chat_conversations BEGIN
+            DELETE FROM chat_search_stems WHERE owner = old.owner AND doc IN (
+                SELECT doc FROM chat_search_entries
+                WHERE owner = old.owner AND conversation_id = old.id
+            );
+        END
+        """
+    )
     # See `backends/fts5.py` for how stems are kept in the word index.
     op.execute(
         f"""
