@@ -15,6 +15,7 @@ from ..queries import (
     ConversationPage,
     ConversationQuery,
     GroupingName,
+    Match,
     MessagePage,
     MessageQuery,
     SearchPage,
@@ -35,6 +36,7 @@ from ..records import (
     Role,
 )
 from ..validation import parse, patched
+from .admin import indexer
 from .admin.housekeeping import Housekeeper
 from .attachments import attachments
 from .attachments.blob_keeper import BlobKeeper
@@ -58,7 +60,6 @@ from .engine.stored_json import lenient
 from .engine.transaction import Change, Rating, Transaction
 from .import_export.archive import Archive
 from .live_chats.live_chats import LiveChats
-from .search import indexing
 from .search.query import search
 from .settings import StoreSettings
 from .usage import reports
@@ -681,6 +682,7 @@ class ChatStore(StoreSettings):
         self,
         q: str,
         *,
+        match: Match = "all",
         conversation_id: str | None = None,
         role: Role | None = None,
         model: str | None = None,
@@ -694,8 +696,10 @@ class ChatStore(StoreSettings):
         """Search messages and titles. Everything that was finished before the call can be found.
 
         Args:
-            q: The words that must all occur, in any case and with or without accents. Words in
-                double quotes must occur together. The last word may be just the start of a word.
+            q: The words to find, in any case and with or without accents. Words in double quotes
+                are a phrase. The last word may be just the start of a word.
+            match: With "all", a result has every word and phrase. With "best", it has any of the
+                words or their stems, and paths and attachments are searched too.
             conversation_id: Only matches in this conversation.
             role: Only messages with this role.
             model: Only messages from this model.
@@ -717,8 +721,11 @@ class ChatStore(StoreSettings):
         filters = _given(conversation_id=conversation_id, role=role, model=model, tag=tag)
         period = _given(since=since, until=until)
         query = {"q": q, **filters, **period, "limit": limit, "cursor": cursor, **unknown}
-        checked = parse(query, SearchQuery)
-        page = await self._read(lambda tx: None if indexing.is_behind(tx) else search(tx, checked))
+        checked = parse(query | {"match": match}, SearchQuery)
+        if match == "best":
+            await self.start()
+            await self._housekeeper.reindex_briefly()
+        page = await self._read(lambda tx: None if indexer.is_behind(tx) else search(tx, checked))
         if page is None:
             await self._housekeeper.index()
             page = await self._read(lambda tx: search(tx, checked))

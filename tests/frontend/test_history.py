@@ -67,6 +67,9 @@ def test_search_highlights_matches_and_jumps_to_the_message(ui, server):
 
     ui.history.get_by_label("Filter by tag").select_option("linux")
     expect(ui.titles).to_have_text(["Shelved"])
+    ui.search("are gentoos fast")
+    expect(ui.history).to_contain_text("These are the best matches.")
+    expect(ui.history.locator("mark")).to_have_text(["Gentoo"])
     ui.search("emperor")
     expect(ui.history).to_contain_text("Nothing matches this search.")
 

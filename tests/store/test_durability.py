@@ -169,6 +169,7 @@ async def test_a_table_that_the_database_has_lost_is_an_outage(
 
 async def test_a_locked_database_fails_writes_serves_reads_and_recovers(store, make_store, db_url):
     await store.add_message("c", {"role": "user", "body": "before"})
+    await store.search("before")  # Or its indexing could take the lock when that is released.
     with locked(db_url):
         late_starter = make_store(timeout=0.1)
         assert await bodies(late_starter) == ["before"]

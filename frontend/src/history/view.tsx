@@ -54,7 +54,7 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
       {/* A new key makes a new element, so the list scrolls to its top when the filters change. */}
       <div className="jp-ChatStore-rows" key={JSON.stringify(applied)}>
         {found?.kind === 'conversations' && <Conversations items={found.listing.items} />}
-        {found?.kind === 'matches' && <Matches items={found.listing.items} />}
+        {found?.kind === 'matches' && <Matches items={found.listing.items} match={found.match} />}
         {found?.listing.hasMore && (
           <LoadMore label={trans.__('Show more')} count={count} load={() => model.loadMore()} />
         )}
