@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from ..plan import Plan
 from ..result import Result
-from . import delivery, footprint, growth, peers, reply, routes
+from . import delivery, footprint, growth, peers, reply, routes, wire
 
 Row = Callable[[Plan], Awaitable[list[Result]]]
 
@@ -19,6 +19,7 @@ STORE_ROWS: dict[str, Row] = {
     "search-filtered": growth.filtered_search,
     "scale": growth.scale,
     "delivery": delivery.delivery,
+    "wire": wire.wire,
 }
 SERVER_ROWS: dict[str, Row] = {
     "reply": reply.reply,

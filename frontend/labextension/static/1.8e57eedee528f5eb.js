@@ -208,6 +208,44 @@ pre.jp-ChatStore-code {
   stroke: var(--jp-warn-color0);
 }
 
+.jp-ChatStore-recalled {
+  display: flex;
+  flex-basis: 100%;
+  gap: 6px;
+  min-width: 0;
+  color: var(--jp-ui-font-color2);
+  font-size: calc(var(--jp-ui-font-size1) - 1px);
+  line-height: 20px;
+  white-space: nowrap;
+}
+
+.jp-ChatStore-recalled ul {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0 12px;
+  min-width: 0;
+  margin: 0;
+  padding: 0;
+  list-style: none;
+}
+
+.jp-ChatStore-recalled li {
+  display: flex;
+  min-width: 0;
+}
+
+.jp-ChatStore-recalled button {
+  overflow: hidden;
+  padding: 0;
+  border: none;
+  background: none;
+  color: var(--jp-content-link-color);
+  font: inherit;
+  text-decoration: underline;
+  text-overflow: ellipsis;
+  cursor: pointer;
+}
+
 .jp-ChatStore-details {
   width: min(560px, 80vw);
 }
@@ -371,8 +409,47 @@ pre.jp-ChatStore-code {
   background: var(--jp-search-selected-match-background-color);
   color: var(--jp-search-selected-match-color);
 }
-`,""]),t.d(e,{},{A:i})},22(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=t.n(p),n=t(25),d=t(26),s=t(27),l=t(28),c=t(29),h=i()(a());h.i(n.A),h.i(d.A),h.i(s.A),h.i(l.A),h.i(c.A),h.push([r.id,`
-`,""]),t.d(e,{},{A:h})},28(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`/* ScrollKeeper does the anchoring, and measures messages from here. */
+`,""]),t.d(e,{},{A:i})},22(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=t.n(p),n=t(25),l=t(26),d=t(27),s=t(28),c=t(29),h=t(30),j=t(31),f=i()(a());f.i(n.A),f.i(l.A),f.i(d.A),f.i(s.A),f.i(c.A),f.i(h.A),f.i(j.A),f.push([r.id,`
+`,""]),t.d(e,{},{A:f})},29(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`.jp-ChatStore-offer {
+  padding: 8px 12px;
+  border-bottom: var(--jp-border-width) solid var(--jp-border-color2);
+  background: color-mix(in srgb, var(--jp-brand-color1) 10%, transparent);
+}
+
+.jp-ChatStore-offer p {
+  margin: 0 0 8px;
+}
+
+.jp-ChatStore-offerButtons {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 8px;
+}
+`,""]),t.d(e,{},{A:i})},28(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`.jp-ChatStore-recall {
+  padding: 8px 12px;
+  border-top: var(--jp-border-width) solid var(--jp-border-color2);
+}
+
+.jp-ChatStore-recall label {
+  display: flex;
+  align-items: center;
+  gap: 6px;
+  cursor: pointer;
+}
+
+.jp-ChatStore-recall input {
+  margin: 0;
+  accent-color: var(--jp-brand-color1);
+}
+
+.jp-ChatStore-recall p {
+  margin: 4px 0 0;
+  color: var(--jp-ui-font-color2);
+  font-size: var(--jp-ui-font-size0);
+  line-height: 1.35;
+  overflow-wrap: anywhere;
+}
+`,""]),t.d(e,{},{A:i})},30(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`/* ScrollKeeper does the anchoring, and measures messages from here. */
 .jp-ChatStore-scroller {
   position: relative;
   overflow-anchor: none;
@@ -489,7 +566,7 @@ pre.jp-ChatStore-code {
   bottom: 12px;
   box-shadow: var(--jp-elevation-z2);
 }
-`,""]),t.d(e,{},{A:i})},29(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`/* Mid tones of JupyterLab's palette, which stand out on light and dark themes alike. */
+`,""]),t.d(e,{},{A:i})},31(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`/* Mid tones of JupyterLab's palette, which stand out on light and dark themes alike. */
 .jp-ChatStore-usage {
   --jp-chat-store-series-0: var(--md-blue-500, #2196f3);
   --jp-chat-store-series-1: var(--md-orange-500, #ff9800);
@@ -606,4 +683,4 @@ pre.jp-ChatStore-code {
   margin-right: 6px;
   forced-color-adjust: none;
 }
-`,""]),t.d(e,{},{A:i})},24(r){r.exports=function(r){var e=[];return e.toString=function(){return this.map(function(e){var t="",o=void 0!==e[5];return e[4]&&(t+="@supports (".concat(e[4],") {")),e[2]&&(t+="@media ".concat(e[2]," {")),o&&(t+="@layer".concat(e[5].length>0?" ".concat(e[5]):""," {")),t+=r(e),o&&(t+="}"),e[2]&&(t+="}"),e[4]&&(t+="}"),t}).join("")},e.i=function(r,t,o,a,p){"string"==typeof r&&(r=[[null,r,void 0]]);var i={};if(o)for(var n=0;n<this.length;n++){var d=this[n][0];null!=d&&(i[d]=!0)}for(var s=0;s<r.length;s++){var l=[].concat(r[s]);o&&i[l[0]]||(void 0!==p&&(void 0===l[5]||(l[1]="@layer".concat(l[5].length>0?" ".concat(l[5]):""," {").concat(l[1],"}")),l[5]=p),t&&(l[2]&&(l[1]="@media ".concat(l[2]," {").concat(l[1],"}")),l[2]=t),a&&(l[4]?(l[1]="@supports (".concat(l[4],") {").concat(l[1],"}"),l[4]=a):l[4]="".concat(a)),e.push(l))}},e}},23(r){r.exports=function(r){return r[1]}},15(r,e,t){t.r(e);var o=t(16),a=t.n(o),p=t(17),i=t.n(p),n=t(18),d=t.n(n),s=t(19),l=t.n(s),c=t(20),h=t.n(c),j=t(21),u=t.n(j),f=t(22),x={};x.styleTagTransform=u(),x.setAttributes=l(),x.insert=d().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=h(),a()(f.A,x);let m=f.A&&f.A.locals?f.A.locals:void 0;t.d(e,{},{default:m})},16(r){var e=[];function t(r){for(var t=-1,o=0;o<e.length;o++)if(e[o].identifier===r){t=o;break}return t}function o(r,o){for(var a={},p=[],i=0;i<r.length;i++){var n=r[i],d=o.base?n[0]+o.base:n[0],s=a[d]||0,l="".concat(d," ").concat(s);a[d]=s+1;var c=t(l),h={css:n[1],media:n[2],sourceMap:n[3],supports:n[4],layer:n[5]};if(-1!==c)e[c].references++,e[c].updater(h);else{var j=function(r,e){var t=e.domAPI(e);return t.update(r),function(e){e?(e.css!==r.css||e.media!==r.media||e.sourceMap!==r.sourceMap||e.supports!==r.supports||e.layer!==r.layer)&&t.update(r=e):t.remove()}}(h,o);o.byIndex=i,e.splice(i,0,{identifier:l,updater:j,references:1})}p.push(l)}return p}r.exports=function(r,a){var p=o(r=r||[],a=a||{});return function(r){r=r||[];for(var i=0;i<p.length;i++){var n=t(p[i]);e[n].references--}for(var d=o(r,a),s=0;s<p.length;s++){var l=t(p[s]);0===e[l].references&&(e[l].updater(),e.splice(l,1))}p=d}}},18(r){var e={};r.exports=function(r,t){var o=function(r){if(void 0===e[r]){var t=document.querySelector(r);if(window.HTMLIFrameElement&&t instanceof window.HTMLIFrameElement)try{t=t.contentDocument.head}catch(r){t=null}e[r]=t}return e[r]}(r);if(!o)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");o.appendChild(t)}},20(r){r.exports=function(r){var e=document.createElement("style");return r.setAttributes(e,r.attributes),r.insert(e,r.options),e}},19(r,e,t){r.exports=function(r){var e=t.nc;e&&r.setAttribute("nonce",e)}},17(r){r.exports=function(r){if("u"<typeof document)return{update:function(){},remove:function(){}};var e=r.insertStyleElement(r);return{update:function(t){var o,a,p;o="",t.supports&&(o+="@supports (".concat(t.supports,") {")),t.media&&(o+="@media ".concat(t.media," {")),(a=void 0!==t.layer)&&(o+="@layer".concat(t.layer.length>0?" ".concat(t.layer):""," {")),o+=t.css,a&&(o+="}"),t.media&&(o+="}"),t.supports&&(o+="}"),(p=t.sourceMap)&&"u">typeof btoa&&(o+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(p))))," */")),r.styleTagTransform(o,e,r.options)},remove:function(){var r;null===(r=e).parentNode||r.parentNode.removeChild(r)}}}},21(r){r.exports=function(r,e){if(e.styleSheet)e.styleSheet.cssText=r;else{for(;e.firstChild;)e.removeChild(e.firstChild);e.appendChild(document.createTextNode(r))}}}}]);
+`,""]),t.d(e,{},{A:i})},24(r){r.exports=function(r){var e=[];return e.toString=function(){return this.map(function(e){var t="",o=void 0!==e[5];return e[4]&&(t+="@supports (".concat(e[4],") {")),e[2]&&(t+="@media ".concat(e[2]," {")),o&&(t+="@layer".concat(e[5].length>0?" ".concat(e[5]):""," {")),t+=r(e),o&&(t+="}"),e[2]&&(t+="}"),e[4]&&(t+="}"),t}).join("")},e.i=function(r,t,o,a,p){"string"==typeof r&&(r=[[null,r,void 0]]);var i={};if(o)for(var n=0;n<this.length;n++){var l=this[n][0];null!=l&&(i[l]=!0)}for(var d=0;d<r.length;d++){var s=[].concat(r[d]);o&&i[s[0]]||(void 0!==p&&(void 0===s[5]||(s[1]="@layer".concat(s[5].length>0?" ".concat(s[5]):""," {").concat(s[1],"}")),s[5]=p),t&&(s[2]&&(s[1]="@media ".concat(s[2]," {").concat(s[1],"}")),s[2]=t),a&&(s[4]?(s[1]="@supports (".concat(s[4],") {").concat(s[1],"}"),s[4]=a):s[4]="".concat(a)),e.push(s))}},e}},23(r){r.exports=function(r){return r[1]}},15(r,e,t){t.r(e);var o=t(16),a=t.n(o),p=t(17),i=t.n(p),n=t(18),l=t.n(n),d=t(19),s=t.n(d),c=t(20),h=t.n(c),j=t(21),f=t.n(j),u=t(22),x={};x.styleTagTransform=f(),x.setAttributes=s(),x.insert=l().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=h(),a()(u.A,x);let v=u.A&&u.A.locals?u.A.locals:void 0;t.d(e,{},{default:v})},16(r){var e=[];function t(r){for(var t=-1,o=0;o<e.length;o++)if(e[o].identifier===r){t=o;break}return t}function o(r,o){for(var a={},p=[],i=0;i<r.length;i++){var n=r[i],l=o.base?n[0]+o.base:n[0],d=a[l]||0,s="".concat(l," ").concat(d);a[l]=d+1;var c=t(s),h={css:n[1],media:n[2],sourceMap:n[3],supports:n[4],layer:n[5]};if(-1!==c)e[c].references++,e[c].updater(h);else{var j=function(r,e){var t=e.domAPI(e);return t.update(r),function(e){e?(e.css!==r.css||e.media!==r.media||e.sourceMap!==r.sourceMap||e.supports!==r.supports||e.layer!==r.layer)&&t.update(r=e):t.remove()}}(h,o);o.byIndex=i,e.splice(i,0,{identifier:s,updater:j,references:1})}p.push(s)}return p}r.exports=function(r,a){var p=o(r=r||[],a=a||{});return function(r){r=r||[];for(var i=0;i<p.length;i++){var n=t(p[i]);e[n].references--}for(var l=o(r,a),d=0;d<p.length;d++){var s=t(p[d]);0===e[s].references&&(e[s].updater(),e.splice(s,1))}p=l}}},18(r){var e={};r.exports=function(r,t){var o=function(r){if(void 0===e[r]){var t=document.querySelector(r);if(window.HTMLIFrameElement&&t instanceof window.HTMLIFrameElement)try{t=t.contentDocument.head}catch(r){t=null}e[r]=t}return e[r]}(r);if(!o)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");o.appendChild(t)}},20(r){r.exports=function(r){var e=document.createElement("style");return r.setAttributes(e,r.attributes),r.insert(e,r.options),e}},19(r,e,t){r.exports=function(r){var e=t.nc;e&&r.setAttribute("nonce",e)}},17(r){r.exports=function(r){if("u"<typeof document)return{update:function(){},remove:function(){}};var e=r.insertStyleElement(r);return{update:function(t){var o,a,p;o="",t.supports&&(o+="@supports (".concat(t.supports,") {")),t.media&&(o+="@media ".concat(t.media," {")),(a=void 0!==t.layer)&&(o+="@layer".concat(t.layer.length>0?" ".concat(t.layer):""," {")),o+=t.css,a&&(o+="}"),t.media&&(o+="}"),t.supports&&(o+="}"),(p=t.sourceMap)&&"u">typeof btoa&&(o+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(p))))," */")),r.styleTagTransform(o,e,r.options)},remove:function(){var r;null===(r=e).parentNode||r.parentNode.removeChild(r)}}}},21(r){r.exports=function(r,e){if(e.styleSheet)e.styleSheet.cssText=r;else{for(;e.firstChild;)e.removeChild(e.firstChild);e.appendChild(document.createTextNode(r))}}}}]);
