@@ -33,7 +33,7 @@ class Hosts:
     """Creates, starts and stops all the adapters of one server."""
 
     def __init__(
-        self, app: Any, capture: ChatCapture, resume: ChatResume, recall: ChatRecall
+        self, app: Any, capture: ChatCapture, resume: ChatResume, recall: ChatRecall | None = None
     ) -> None:
         self.capture = capture
         self._server = server = Server(app, capture, resume)
@@ -43,7 +43,7 @@ class Hosts:
         self._personas, self._version_2 = JupyterAI(server, chats), JupyterAI2(server)
         self._repair = FileRepair(server, chats)
         self.memory = Memory(server, chats, self._personas)
-        self.recall = Recall(server, recall, chats, self._personas)
+        self.recall = Recall(server, recall or ChatRecall(), chats, self._personas)
         self._capturing: list[Adapter] = [chats, self._personas]
         self._resuming: list[Adapter] = [self._repair, self.memory]
         self._hosts = {chats: versions.JUPYTERLAB_CHAT, self._personas: versions.JUPYTER_AI}

@@ -29,6 +29,8 @@ _content_of = attrgetter(
     *("role", "body", "author", "status", "reply_to", "metadata", "tool_call_id", "cell"),
     *("reasoning", "notice", "mentions", "mime_model", "references"),
 )
+# Release 0.1.0 lacked these fields. While they are null, a request must hash as it did then.
+_NEWER_FIELDS = ("parameters", "tags", "metadata")
 
 
 class Request(NamedTuple):
@@ -135,6 +137,7 @@ def _content_hash(message: Message) -> str:
     content = list(_content_of(message))
     content.append([attachment.id for attachment in message.attachments])
     for inner in (*message.generations, *message.tool_calls):
-        content.append(msgspec.structs.asdict(inner) | {"id": None, "created_at": None})
+        fields = msgspec.structs.asdict(inner) | {"id": None, "created_at": None}
+        content.append({k: v for k, v in fields.items() if v is not None or k not in _NEWER_FIELDS})
     content += message.steps
     return hashlib.sha256(msgspec.json.encode(content, order="deterministic")).hexdigest()[:32]
