@@ -4,8 +4,10 @@ import base64
 import hashlib
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -37,6 +39,8 @@ class Transcript:
     files: list[tuple[Attachment, Opener]] = field(default_factory=list)
     branches: list[Callable[[], "Transcript"]] = field(default_factory=list)
     """A function to read each hidden branch, such as a reply that was regenerated."""
+    hidden_replies: list[Message] = field(default_factory=list)
+    """The hidden branches' own replies that used tokens. They count even if no branch is stored."""
     exact: Bundle | None = None
     """For our own export, the records to store exactly as they are."""
     warnings: Counter[str] = field(default_factory=Counter)
@@ -73,9 +77,13 @@ class Transcript:
         """
         if message.status != "complete" or not self.is_blank(message):
             self.messages.append(message)
-        elif any(call.input_tokens or call.output_tokens for call in message.generations):
+        elif _used_tokens(message):
             message.body, message.notice = _EMPTY_REPLY, True
             self.messages.append(message)
+
+    def count_hidden(self, hidden: "Transcript") -> None:
+        """Count the model calls of messages that are not in this transcript's visible branch."""
+        self.hidden_replies += [*filter(_used_tokens, hidden.messages), *hidden.hidden_replies]
 
     def is_blank(self, message: Message) -> bool:
         """Whether a message has no content of any kind. An empty result of a tool is content."""
@@ -121,6 +129,10 @@ class Transcript:
         return True
 
 
+def _used_tokens(message: Message) -> bool:
+    return any(call.input_tokens or call.output_tokens for call in message.generations)
+
+
 Reading = Transcript | Remains
 """What a reader returns. Only our own export has usage records beside its conversations."""
 
@@ -150,6 +162,14 @@ def time_of(value: Any) -> datetime | None:
         return None
 
 
+def with_numbers(usage: Any) -> Any:
+    """A copy of a usage object, in which each count that was written as text is a number."""
+    if isinstance(usage, dict):
+        return {key: with_numbers(value) for key, value in usage.items()}
+    is_count = isinstance(usage, str) and re.fullmatch(r"\s*\d{1,15}(\.0+)?\s*", usage)
+    return int(float(usage)) if is_count else usage
+
+
 def rest_of(entry: Mapping[str, Any], *used: str) -> dict[str, Any]:
     """The fields of `entry` other than those `used`, to keep as metadata."""
     return {key: value for key, value in entry.items() if key not in used and value is not None}
@@ -165,6 +185,7 @@ def with_branches(
     shown: str | None,
     written: Callable[[str], Any],
     read: Callable[[Iterable[str]], Transcript],
+    has_usage: bool = False,
 ) -> Transcript:
     """Read a tree of messages: the path to `shown` is the transcript, and the others are branches.
 
@@ -174,6 +195,8 @@ def with_branches(
             at the leaf that was written last.
         written: Gives the time at which a message was written.
         read: Makes a transcript from the ids of a path's messages.
+        has_usage: Whether the format has token counts. If so, `read` is also given the ids of all
+            the hidden messages at once, to find their model calls.
     """
     inner = set(parents.values())
     leaves = [node for node in parents if node not in inner]
@@ -191,6 +214,9 @@ def with_branches(
     def branch(other: str) -> Transcript:
         return read(path_to(other))
 
-    visible = read(path_to(shown))
+    visible = read(path := path_to(shown))
+    if has_usage and (hidden := parents.keys() - path):
+        with suppress(InvalidInputError):  # A hidden message must not cost the visible ones.
+            visible.count_hidden(read([node for node in parents if node in hidden]))
     visible.branches = [partial(branch, leaf) for leaf in leaves if leaf != shown]
     return visible

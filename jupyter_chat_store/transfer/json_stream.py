@@ -6,13 +6,15 @@ parsing: unlike the streaming parsers, it takes NaN and half a surrogate pair, a
 bad line.
 """
 
+import codecs
 import io
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from functools import partial
+from itertools import chain, islice, takewhile
 from typing import IO, Any
 
 from ..formats.message_lists.sharegpt import is_turn
@@ -42,11 +44,12 @@ def values(stream: IO[bytes]) -> Iterator[Any]:
 
     The items of an outer array are yielded one by one, and are followed by `END_OF_LIST`.
     """
-    start = stream.read(_CHUNK)
+    encoding = json.detect_encoding(stream.read(4))
     stream.seek(0)
-    encoding = json.detect_encoding(start[:4])
+    start = _start_of(stream, encoding)
+    stream.seek(0)
     try:
-        if not _is_lines(start.decode(encoding, "ignore")):
+        if not _is_lines(start):
             yield from _values_in(_Text(io.TextIOWrapper(stream, encoding)))
             return
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
@@ -57,6 +60,17 @@ def values(stream: IO[bytes]) -> Iterator[Any]:
                 yield from _values_in_line(line.rstrip(), number)
     except UnicodeError:
         yield Unreadable("It is not text in UTF-8 or UTF-16.")
+
+
+def _start_of(stream: IO[bytes], encoding: str) -> str:
+    """The file's first lines. If the first is a very long object, its middle is left out."""
+    chunks = codecs.iterdecode(iter(partial(stream.read, _CHUNK), b""), encoding, "ignore")
+    start = next(chunks, "")
+    if start.startswith("{") and "\n" not in start:
+        for chunk in islice(chunks, LARGEST_VALUE // _CHUNK):
+            if "\n" in chunk:
+                return start + chunk + next(chunks, "")
+    return start
 
 
 def _is_lines(start: str) -> bool:

@@ -161,3 +161,34 @@ def test_a_torn_or_damaged_line_costs_only_itself(torn):
 def test_a_log_over_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(reading, "LARGEST_LOG", 1000)
     assert read(as_lines(REPLIES * 5)).reason.startswith("It is a log of over")
+
+
+def queue(operation, content=None):
+    return {"type": "queue-operation", "operation": operation, "sessionId": "s", "content": content}
+
+
+@pytest.mark.parametrize("removal", [queue("remove"), queue("remove", "Lint too")])
+@pytest.mark.parametrize("copy_at", [None, 0, 1])
+def test_a_prompt_typed_while_the_agent_works_is_there_once(removal, copy_at):
+    taken = [removal]
+    if copy_at is not None:
+        copy = {"type": "queued_command", "prompt": "Lint too"}
+        taken.insert(copy_at, line("attachment", "c", "r", attachment=copy))
+    transcript = log(
+        *(queue("enqueue", "Test"), queue("dequeue"), user("u", None, "Test")),
+        *(reply("a", "u", use("t")), queue("enqueue", "Taken back"), queue("popAll")),
+        *(queue("enqueue", "Lint too"), user("r", "a", result("t")), *taken),
+        reply("b", "r" if copy_at is None else "c", "Both pass"),
+        user("v", "b", "Thanks"),
+    )
+    assert [body for _, body in turns(transcript)] == [
+        *("Test", "", "done", "Lint too", "Both pass", "Thanks")
+    ]
+    assert not transcript.branches
+
+
+def test_a_damaged_line_costs_only_itself_after_a_very_long_first_line():
+    first = as_lines([user("u", None, "x" * 2**21)])
+    transcript = read(first + b'{"type": "assi\n' + as_lines([reply("a", "u", "Long")]))
+    assert bodies(transcript, "assistant") == ["Long"]
+    assert list(transcript.warnings) == ["A line is not JSON, and was left out."]

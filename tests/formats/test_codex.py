@@ -128,3 +128,23 @@ def test_unknown_lines_and_items_are_kept_with_a_warning():
     transcript = rollout(said("user", "Go"), item("dream"), line("mood", is_good=True))
     assert [one["type"] for one in transcript.messages[0].metadata["unplaced"]] == ["dream", "mood"]
     assert transcript.warnings.total() == 2
+
+
+def test_a_subagent_shares_only_the_calls_that_it_replays_from_before_its_start():
+    turn = [said("user", "Q"), said("assistant", "A"), count(10, 10)]
+    source = {"subagent": {"thread_spawn": {"parent_thread_id": "s"}}}
+
+    def call_of(name, start):
+        head = line("session_meta", id=name, source=source) | {"timestamp": start}
+        return calls(read(as_lines([head, *turn])))[0].id
+
+    (parents,) = calls(rollout(*turn))
+    assert call_of("replays", "2026-01-02T00:00:00Z") == parents.id
+    assert call_of("fresh", "2025-12-31T00:00:00Z") != parents.id
+
+
+def test_a_message_from_another_agent_is_a_notice():
+    parts = [{"type": "input_text", "text": "Checked"}, {"type": "encrypted_content"}]
+    transcript = rollout(item("agent_message", author="/root/check", content=parts))
+    assert [(m.body, m.notice) for m in transcript.messages] == [("Checked", True)]
+    assert not transcript.warnings

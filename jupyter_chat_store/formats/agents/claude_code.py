@@ -17,6 +17,7 @@ from ...records import Author, Conversation, JsonObject, Message, now
 from ..message_lists.anthropic import call_id, generation_of
 from ..parts import keep_parts
 from ..transcript import Transcript, conversation_from, time_of, with_branches
+from .claude_code_queue import with_queued_prompts
 from .injected import notice, split_injected
 
 SOURCE = "claude-code"
@@ -58,7 +59,7 @@ def read(lines: Iterable[Payload]) -> Transcript:
     titles: dict[tuple[str, str | None], str | None] = {}
     subagents: dict[str, _Thread] = {}
     subagent_of: dict[str | None, str] = {}
-    for number, line in enumerate(lines):
+    for number, line in enumerate(with_queued_prompts(lines)):
         kind, uuid = line.text("type") or "", line.text("uuid") or f"line-{number}"
         if kind in _TITLES:
             titles[kind, line.text("leafUuid")] = line.text(_TITLES[kind])
@@ -66,7 +67,7 @@ def read(lines: Iterable[Payload]) -> Transcript:
             name = line.text("agentId") or subagent_of.get(line.text("parentUuid")) or uuid
             subagent_of[uuid] = name
             thread = subagents.setdefault(name, _Thread(agent=name))
-        elif "parentUuid" in line:
+        elif "parentUuid" in line or "isQueued" in line:
             thread = main
         thread.add(uuid, line)
     # A subagent's file has no main thread. A subagent that never answered only repeats its task.
@@ -76,6 +77,8 @@ def read(lines: Iterable[Payload]) -> Transcript:
     own = {kind: text for (kind, leaf), text in titles.items() if leaf is None or leaf in main}
     transcript = shown.read(next((own[kind] for kind in _TITLES if own.get(kind)), None))
     transcript.branches += [partial(other.read, None) for other in others]
+    for other in others:
+        transcript.count_hidden(other.read(None))
     return transcript
 
 
@@ -112,7 +115,8 @@ class _Thread:
         is_root = parent is None and "parentUuid" in line and line.get("subtype") is None
         turn = "" if is_root else self._turn_of.get(parent, self._latest_turn)
         said = _speech(uuid, line)
-        if said and _is_prompt(said):
+        # No line descends from a prompt that only the queue recorded, so it begins no turn.
+        if said and _is_prompt(said) and "isQueued" not in line:
             self._turns[uuid], turn = _Turn(turn), uuid
         self._turn_of[uuid] = self._latest_turn = turn
         if said:
@@ -134,7 +138,9 @@ class _Thread:
 
         parents = {key: turn.parent for key, turn in self._turns.items()}
         # After a rewind, the newest prompt is the one that the user sees.
-        return with_branches(parents, list(parents)[-1], lambda key: None, read_path)
+        return with_branches(
+            parents, list(parents)[-1], lambda key: None, read_path, has_usage=True
+        )
 
     def _conversation(self, title: str | None) -> Conversation:
         """A resumed session that repeats the first one's lines gets the first one's id."""

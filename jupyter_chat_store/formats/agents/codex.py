@@ -119,7 +119,7 @@ class _Rollout:
             return branch
 
         shown = self._path[-1].id if self._path else ""
-        return with_branches(self._parents, shown, lambda key: None, read_path)
+        return with_branches(self._parents, shown, lambda key: None, read_path, has_usage=True)
 
     def _start(self, session: Payload) -> None:
         """A fork has its own `session_meta`, and then replays the rollout that it came from."""
@@ -148,6 +148,10 @@ class _Rollout:
             return
         if not isinstance(item.value, dict):
             self._keep_unplaced("A line that is not an object", item)
+            return
+        if kind == "agent_message":  # From another agent, such as a subagent's report.
+            texts = [part.text("text") or "" for part in item.items("content")]
+            self._append(notice("", texts, self._time))
             return
         injected: list[str] = []
         if (item.text("role") or "").strip().lower() == "user":
@@ -197,12 +201,23 @@ class _Rollout:
         else:
             self._reply = None
         call = Generation(
-            id=digest(self._first_session_id, count.key),
+            id=digest(self._calling_session(), count.key),
             created_at=self._time,
             provider=self._session.text("model_provider") if self._session else None,
             model=self._model,
         )
         reply.generations = [count.fill(call)]
+
+    def _calling_session(self) -> str:
+        """The id under which the latest call counts, in every rollout that has the call.
+
+        A subagent that is no fork can still replay its parent's calls, with their original times.
+        """
+        session = self._session or Payload(None)
+        parent = session.text("parent_thread_id", "source.subagent.thread_spawn.parent_thread_id")
+        start = time_of(session.get("timestamp")) or self._all.conversation.created_at
+        is_fork = self._first_session_id != session.text("id")
+        return parent if parent and self._time < start and not is_fork else self._first_session_id
 
     def _add_event(self, event: Payload) -> None:
         kind = event.text("type")

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ...providers.payload import Payload
 from ...records import Generation, JsonObject
+from ..transcript import with_numbers
 
 # Each of a generation's counts, and Codex's key for it. Its input includes the cached tokens, and
 # its output the reasoning, as ours do.
@@ -42,8 +43,12 @@ class Meter:
 
     def read(self, payload: Payload) -> Count | None:
         """The call that a report is about, or None if it reports no new call."""
-        total = Payload(payload.object("info.total_token_usage", "thread_token_usage"))
-        usage = payload.object("info.last_token_usage", "usage") or self._growth(total)
+        total = Payload(
+            with_numbers(payload.object("info.total_token_usage", "thread_token_usage"))
+        )
+        usage = with_numbers(payload.object("info.last_token_usage", "usage")) or self._growth(
+            total
+        )
         tokens = _sizes(Payload(usage))
         has_total = None not in _sizes(total)
         key = _sizes(total) if has_total else payload.text("response_id") or tokens
