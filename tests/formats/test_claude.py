@@ -73,3 +73,9 @@ def test_a_file_that_claude_wrote_is_readable_and_an_unknown_block_is_kept():
 def test_a_sender_is_known_in_any_case_and_an_unknown_one_is_never_taken_for_claude():
     assert turns(chat(said(" Human", "Hi"))) == [("user", "Hi")]
     assert "'critic', not a known `sender`" in chat(said("critic", "Hi")).reason
+
+
+def test_an_upload_is_a_reference_once_under_either_key():
+    old, new = ({"file_name": name, "file_uuid": name} for name in ("a.png", "b.png"))
+    (prompt,) = chat(said("human", files=[old], files_v2=[old, new])).messages
+    assert prompt.references == [old, new]

@@ -149,3 +149,28 @@ def test_a_flat_librechat_list_shows_its_last_siblings():
     assert [body for _, body in turns(transcript)] == ["New", "Seven.", "More", "Overloaded"]
     assert (tool_results(transcript), len(transcript.branches)) == ([("f", "7")], 1)
     assert transcript.messages[-1].status == "error"
+
+
+def test_reasoning_may_speak_of_the_tag_that_closes_it():
+    text = '<details type="reasoning">\n<summary>T</summary>\n> End with </details>.\n</details>\nA'
+    (reply,) = replies(open_webui(content=text))
+    assert (reply.reasoning, reply.body) == ("End with </details>.", "A")
+
+
+def test_an_element_in_a_code_block_stays_there():
+    text = 'Write:\n```html\n<details type="reasoning">\n> Hm\n</details>\n```\nDone.'
+    (reply,) = replies(open_webui(content=text + '\n<details type="reasoning">\n> Ok\n</details>'))
+    assert (reply.reasoning, reply.body) == ("Ok", text)
+
+
+def test_a_thought_that_was_cut_is_reasoning():
+    (reply,) = replies(open_webui(content="<think>First I", done=False))
+    assert (reply.reasoning, reply.body, reply.status) == ("First I", "", "interrupted")
+
+
+def test_one_element_may_list_several_calls_and_their_results():
+    asked = [{"id": key, "function": {"name": key, "arguments": "{}"}} for key in "fg"]
+    results = [{"tool_call_id": key, "content": key * 2} for key in "gf"]
+    content, results = (html.escape(json.dumps(value)) for value in (asked, results))
+    text = f'<details type="tool_calls" content="{content}" results="{results}">\n</details>\nA'
+    assert tool_results(open_webui(content=text)) == [("f", "ff"), ("g", "gg")]

@@ -31,7 +31,7 @@ SOURCE = "claude"
 NAME = "Claude's data export"
 
 _ROLES: dict[str, Role] = {"human": "user", "user": "user", "assistant": "assistant"}
-_USED = ("uuid", "sender", "text", "content", "created_at", "attachments", "files")
+_USED = ("uuid", "sender", "text", "content", "created_at", "attachments", "files", "files_v2")
 # These blocks are no part of what was said.
 _BOOKKEEPING = ("token_budget", "flag")
 # Before artifacts were a tool, they and the thoughts about them were tags in a reply's text.
@@ -105,10 +105,15 @@ def _role(node: Payload) -> Role:
 
 
 def _add(transcript: Transcript, documents: Documents, key: str, node: Payload) -> None:
+    # Most uploads are listed under both keys.
+    listed = [
+        f for f in (*node.items("files"), *node.items("files_v2")) if isinstance(f.value, dict)
+    ]
+    files = {file.text("file_uuid") or number: file.value for number, file in enumerate(listed)}
     message = Message(
         id=fit_id(key),
         role=_role(node),
-        references=[f.value for f in node.items("files") if isinstance(f.value, dict)],
+        references=list(files.values()),
         metadata=rest_of(node.value, *_USED),
         created_at=time_of(node.get("created_at")) or transcript.latest_time,
     )

@@ -15,9 +15,10 @@ from ...ids import fit_id, is_distinctive
 from ...providers.openai_messages import UnknownRoleError, read_message
 from ...providers.payload import Payload
 from ...providers.shapes import anthropic, gemini, ollama
-from ...providers.shapes.openai_chat import tokens, tool_call
+from ...providers.shapes.openai_chat import tokens, tool_call, tool_calls
 from ...providers.summary import Summary, known
 from ...records import Generation, Message, ToolCall, now
+from ..code_blocks import code_blocks
 from ..parts import describe_part, keep_parts
 from ..transcript import (
     FindFile,
@@ -28,6 +29,7 @@ from ..transcript import (
     rest_of,
     time_of,
     with_branches,
+    with_numbers,
 )
 
 SOURCE = "open-webui"
@@ -35,11 +37,13 @@ NAME = "Open WebUI's export"
 
 _DETAILS = re.compile(
     r'<details\s+type="(reasoning|tool_calls|code_interpreter)"((?:\s+\w+="[^"]*")*)\s*>'
-    r"\s*(?:<summary>[^<]*</summary>)?(.*?)(?:</details>|\Z)",
+    r"(?:\s*<summary>[^<]*</summary>)?"
+    # Reasoning is a quote, and a closing tag inside the quote doesn't end it.
+    r"((?:\n(?:>(?:(?!<details type)[^\n])*+)?)++(?=</details>)|.*?)(?:</details>|\Z)",
     re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r'\b(\w+)="([^"]*)"')
-_THINK_TAG = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
+_THINK_TAG = re.compile(r"\s*<think>(.*?)(?:</think>\s*|\Z)", re.DOTALL)
 _USED = ("id", "parentId", "childrenIds", "role", "content", "timestamp", "files", "output")
 _CHAT_USED = ("id", "title", "history", "messages", "tags", "timestamp")
 _RECORD_USED = ("id", "title", "chat", "user_id", "created_at", "archived", "pinned")
@@ -84,7 +88,9 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
         return transcript
 
     shown = chat.text("history.currentId")
-    return with_branches(parents, shown, lambda key: nodes[key].get("timestamp"), read_path)
+    return with_branches(
+        parents, shown, lambda key: nodes[key].get("timestamp"), read_path, has_usage=True
+    )
 
 
 def _chat(entry: Payload) -> Payload:
@@ -129,8 +135,8 @@ def _add(transcript: Transcript, key: str, node: Payload) -> None:
 def _read_reply(transcript: Transcript, message: Message, node: Payload) -> None:
     if thought := _THINK_TAG.match(message.body):
         message.reasoning, message.body = thought[1].strip(), message.body[thought.end() :]
-    if _DETAILS.search(message.body):
-        _take_details(transcript, message)
+    if elements := _details_outside_code(message.body):
+        _take_details(transcript, message, elements)
     else:  # Beside `details` elements, the output only repeats them.
         _read_output(transcript, message, node.items("output"))
     if node.get("error"):
@@ -138,7 +144,7 @@ def _read_reply(transcript: Transcript, message: Message, node: Payload) -> None
         message.body = message.body or node.text("error.content", "error.message", "error") or ""
     elif node.get("done") is False:
         message.status = "interrupted"
-    usage = Payload(node.object("usage", "info"))
+    usage = Payload(with_numbers(node.object("usage", "info")))
     if node.text("model") or usage.value:
         # A chat that is cloned or imported again keeps its messages' ids, so this id is the same.
         content = None if is_distinctive(message.id) else node.get("content")
@@ -171,10 +177,22 @@ def _tokens(usage: Payload) -> Summary:
     return found | Summary(provider=None, cost_usd=usage.cost("cost"))
 
 
-def _take_details(transcript: Transcript, message: Message) -> None:
+def _details_outside_code(text: str) -> list[re.Match[str]]:
+    """Open WebUI's own elements in a reply. One in a code block is part of what the model wrote."""
+    elements, at, open_fence = [], 0, ""
+    for element in _DETAILS.finditer(text):
+        blocks = code_blocks(open_fence + text[at : element.start()])
+        open_fence = "".join(f"{block.fence}\n" for block in blocks if not block.is_closed)
+        at = element.start() if open_fence else element.end()
+        if not open_fence:
+            elements.append(element)
+    return elements
+
+
+def _take_details(transcript: Transcript, message: Message, elements: list[re.Match[str]]) -> None:
     """Move the `details` elements out of a reply's body, into its reasoning and its tool calls."""
     text, passages, at = message.body, [], 0
-    for element in _DETAILS.finditer(text):
+    for element in elements:
         passages.append(text[at : element.start()].strip("\n"))
         kind, inner, at = element[1], element[3].strip("\n"), element.end()
         fields = {name: html.unescape(value) for name, value in _ATTRIBUTE.findall(element[2])}
@@ -189,9 +207,21 @@ def _take_details(transcript: Transcript, message: Message) -> None:
             call = tool_call(call_id, fields["name"], _decoded(fields.get("arguments")))
             call.result = _decoded(fields.get("result") or html.unescape(inner).strip() or None)
             message.tool_calls.append(call)
+        elif listed := _listed_calls(fields):
+            message.tool_calls += listed
         else:
             transcript.keep_unplaced(message, "A tool call without a name", element[0])
     message.body = paragraphs([*passages, text[at:].strip("\n")])
+
+
+def _listed_calls(fields: dict[str, str]) -> list[ToolCall]:
+    """Releases of early 2025 put all of a step's calls and results in one element."""
+    lists = Payload({key: _decoded(fields.get(key)) for key in ("content", "results")})
+    results = {one.text("tool_call_id"): one.get("content") for one in lists.items("results")}
+    calls = tool_calls(Payload({"tool_calls": lists.get("content")}))
+    for call in calls:
+        call.result = results.get(call.id)
+    return calls
 
 
 def _unquoted(quote: str) -> str:
