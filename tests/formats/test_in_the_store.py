@@ -7,8 +7,11 @@ import json
 import nbformat
 import pytest
 
+from jupyter_chat_store.formats.transcript import conversation_from, digest
+from jupyter_chat_store.records import Message
+from jupyter_chat_store.store import Bundle
 from jupyter_chat_store.transfer import export_one, import_path
-from tests.formats.files import IMPORTS, as_lines, read_all, sample
+from tests.formats.files import IMPORTS, as_lines, read, read_all, sample
 
 PICTURE = "data:image/png;base64," + base64.b64encode(b"\x89PNG not really").decode()
 TEXTS = [{"type": "text", "text": text} for text in ("One\n", "", "One", " two ")]
@@ -84,12 +87,13 @@ async def test_a_line_is_exported_with_what_was_done_to_it_since(store, import_)
     line = sample("openai-fine-tuning.jsonl").splitlines()[2]
     await import_(line)
     expected, id_ = json.loads(line), read_all(line)[0].conversation.id
-    await store.update_message(id_, f"{id_}-3", {"body": "15:00 sharp"})
+    _, call, result, _ = await store.all_messages(id_)
+    await store.update_message(id_, result.id, {"body": "15:00 sharp"})
     await store.add_message(id_, {"role": "user", "body": "Thanks"})
     expected["messages"][2]["content"] = "15:00 sharp"
     expected["messages"].append({"role": "user", "content": "Thanks"})
     assert json.loads(await exported(store, id_, "openai")) == expected
-    await store.delete_message(id_, f"{id_}-2")
+    await store.delete_message(id_, call.id)
     after = json.loads(await exported(store, id_, "openai"))
     assert [message["role"] for message in after["messages"]] == ["user", "assistant", "user"]
     assert after["functions"] == expected["functions"]
@@ -114,3 +118,36 @@ async def test_markdown_and_notebooks_keep_each_body_and_each_tools_output(store
     code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
     assert code == ["print(1 +)", "print(1 + 1)", "x ="]
     assert notebook.metadata.kernelspec.name == "python3"
+
+
+async def test_lines_that_differ_only_in_their_tools_both_come_back(store, import_):
+    lines = [{"messages": ODD_LINES[0]["messages"], "tools": [{"name": name}]} for name in "fg"]
+    for line in lines:
+        assert (await import_(as_lines([line]))).imported == 1
+    assert (await import_(as_lines(lines))).unchanged == 2
+    for line in lines:
+        assert json.loads(await exported(store, read(line).conversation.id, "openai")) == line
+
+
+async def test_a_line_that_release_0_1_0_stored_is_not_stored_again(store, import_):
+    line = {"messages": [{"role": "user", "content": "Hi"}], "tools": [{"name": "f"}]}
+    id_ = digest(line["messages"])
+    old = conversation_from("openai", id_, metadata={"tools": line["tools"]})
+    said = Message(id=f"{id_}-1", role="user", body="Hi")
+    await store.archive.load(Bundle(conversation=old, messages=[said]), {})
+    assert (await import_(as_lines([line]))).unchanged == 1
+
+
+async def test_the_calls_of_hidden_branches_and_subagents_count_once(store, import_):
+    content = sample("claude-code-branches.jsonl")
+    await import_(content, dry_run=True)
+    assert (await store.usage()).total.calls == 0
+    first = await import_(content)
+    total = (await store.usage()).total
+    assert total.input_tokens == 9003 + 9023 + 9023 + 8403
+    assert first.imported == 1
+    _ = [undone async for undone in store.archive.undo(first.id, ())]
+    assert (await store.usage()).total.calls == 0
+    for with_branches in (False, False, True):
+        await import_(content, with_branches=with_branches)
+        assert (await store.usage()).total == total

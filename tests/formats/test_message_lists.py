@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, messages_to_dict
@@ -202,3 +203,55 @@ def test_a_refusal_says_what_the_file_looks_like_and_what_can_be_read(content, l
 )
 def test_a_training_set_is_told_from_chats(content, expected):
     assert is_training_set(member(content)) is expected
+
+
+@pytest.mark.parametrize("key", ["conversations", "conversation", "items"])
+def test_sharegpt_calls_and_results_may_be_tags_in_the_text(key):
+    asked = "".join(
+        f'<tool_call>\n{{"name": "{n}", "arguments": {{}}}}\n</tool_call>\n' for n in "fg"
+    )
+    told = "".join(f"<tool_response>\n{n}\n</tool_response>\n" for n in (1, 2))
+    about = "Write <tool_call>a call</tool_call>"
+    said = [("human", "Hi"), ("gpt", f"Wait.\n{asked}"), ("tool", told), ("gpt", about)]
+    transcript = read({key: [{"from": who, "value": text} for who, text in said]})
+    assert tool_results(transcript) == [("f", "1"), ("g", "2")]
+    assert bodies(transcript, "assistant") == ["Wait.", about]
+
+
+def test_results_that_name_no_call_answer_the_calls_in_order():
+    asked = [{"function": {"name": name, "arguments": {}}} for name in "fg"]
+    results = [{"role": "tool", "content": text} for text in "12"]
+    transcript = read([HI, {"role": "assistant", "tool_calls": asked}, *results])
+    assert tool_results(transcript) == [("f", "1"), ("g", "2")]
+
+
+def test_a_gemini_reply_keeps_its_usage():
+    tokens = {"promptTokenCount": 3, "candidatesTokenCount": 4, "thoughtsTokenCount": 5}
+    reply = {"role": "model", "parts": [{"text": "Yo"}], "usageMetadata": tokens}
+    transcript = read([{"role": "user", "parts": [{"text": "Hi"}]}, reply])
+    assert (usage(transcript), transcript.warnings) == ((1, 3, 9), {})
+
+
+def test_langchain_messages_without_their_defaults_and_in_a_snapshot():
+    blocks = [
+        {"type": "server_tool_call", "name": "web", "args": {}, "id": "w"},
+        {"type": "server_tool_result", "tool_call_id": "w", "output": "Rain"},
+    ]
+    listed = [{"type": "human", "content": "Hi"}, {"type": "ai", "content": blocks}]
+    for content in (listed, {"values": {"messages": listed}, "next": []}):
+        transcript = read(content)
+        assert (bodies(transcript, "user"), transcript.warnings) == (["Hi"], {})
+        assert tool_results(transcript) == [("web", "Rain")]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("claude-code-replies.jsonl", "codex-rollout.jsonl"),
+        *("langchain-model-dump.json", "open-webui-export.json"),
+    ],
+)
+def test_token_counts_may_be_written_as_text(name):
+    quoted, changes = re.subn(rb'(_tokens": ?)(\d+)', rb'\1"\2"', sample(name))
+    assert changes
+    assert usage(read(quoted)) == usage(read(sample(name)))

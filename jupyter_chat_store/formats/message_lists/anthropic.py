@@ -6,7 +6,7 @@ from ...providers.generations import summarized
 from ...providers.openai_messages import UnknownRoleError
 from ...providers.payload import Payload
 from ...records import Generation, JsonObject
-from ..transcript import FindFile, OtherFormatError, Transcript, digest, rest_of
+from ..transcript import FindFile, OtherFormatError, Transcript, digest, rest_of, with_numbers
 from .parsed import transcript_of
 
 SOURCE = "anthropic"
@@ -51,6 +51,8 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
 def generation_of(response: JsonObject) -> Generation:
     """The model call that a response describes. Its content is left out of `raw`."""
     raw = {"stop_reason": None} | {k: v for k, v in response.items() if k in _RESPONSE_FIELDS}
+    if "usage" in raw:
+        raw["usage"] = with_numbers(raw["usage"])
     return summarized(Generation(source="anthropic", raw=raw))
 
 

@@ -7,10 +7,18 @@ from ...providers.generations import generation_info, summarized
 from ...providers.openai_messages import read_content, read_message, read_reply_content
 from ...providers.payload import Payload
 from ...providers.shapes.openai_chat import tool_call
-from ...records import Author, Generation, Message, Role
+from ...records import Author, Generation, Message, Role, ToolCall
 from ..growing_ids import assign_ids
 from ..parts import keep_parts
-from ..transcript import FindFile, OtherFormatError, Transcript, conversation_from, digest, rest_of
+from ..transcript import (
+    FindFile,
+    OtherFormatError,
+    Transcript,
+    conversation_from,
+    digest,
+    rest_of,
+    with_numbers,
+)
 
 SOURCE = "langchain"
 NAME = "LangChain messages"
@@ -42,11 +50,17 @@ def is_message(item: Payload) -> bool:
 
 
 def matches(entry: Payload) -> bool:
-    return any(map(is_message, entry.items("messages")[:5]))
+    return any(map(is_message, entry.items(_messages_path(entry))[:5]))
+
+
+def _messages_path(entry: Payload) -> str:
+    """A snapshot of a graph has its state under `values`."""
+    return "messages" if "messages" in entry else "values.messages"
 
 
 def read(entry: Payload, find_file: FindFile) -> Transcript:
-    items = entry.items("messages")
+    path = _messages_path(entry)
+    items = entry.items(path)
     # A `remove` is no message, but an instruction to drop the earlier message that has its id.
     removed_at = {_data(i).text("id"): n for n, i in enumerate(items, 1) if _kind(i) == "remove"}
     removed_at.pop(None, None)
@@ -63,13 +77,15 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
         other_parts.append(parts)
     if any(item.object("data", "kwargs") for item in items):
         # Release 0.1.0 gave these ids to this form. Others would copy the files that it imported.
-        host_id = digest(entry.get("messages"))
+        host_id = digest(entry.get(path))
         for number, message in zip(kept, messages, strict=True):
             message.id = f"{host_id}-{number}"
     else:
         own_ids = [_data(item).get("id") for item in kept.values()]
         host_id = assign_ids(messages, list(zip(own_ids, other_parts, strict=True)), SOURCE)
     metadata = rest_of(entry.value, "messages")
+    if path != "messages":
+        metadata["values"] = rest_of(entry.object("values"), "messages")
     transcript = Transcript(conversation_from(SOURCE, host_id, metadata=metadata))
     for item, message, parts in zip(kept.values(), messages, other_parts, strict=True):
         keep_parts(transcript, message, parts)
@@ -107,7 +123,24 @@ def _read_item(
     message.body, thinking, parts = read_reply_content(data.get("content"))
     message.reasoning = thinking or data.text(*_REASONING_PATHS)
     repeated = (*(_CALL_BLOCKS if message.tool_calls else ()), "reasoning_content")
-    return message, [part for part in parts if Payload(part).text("type") not in repeated]
+    parts = [part for part in parts if Payload(part).text("type") not in repeated]
+    return message, _take_server_calls(message, parts)
+
+
+def _take_server_calls(message: Message, parts: list[object]) -> list[object]:
+    """Add the calls of the tools that the provider ran itself, and return the other parts."""
+    calls: dict[str | None, ToolCall] = {}
+    others = []
+    for part in map(Payload, parts):
+        if part.get("type") == "server_tool_call":
+            call = tool_call(part.text("id"), part.text("name"), part.get("args"))
+            calls[call.id] = call
+        elif part.get("type") == "server_tool_result" and part.text("tool_call_id") in calls:
+            calls[part.text("tool_call_id")].result = part.get("output") or part.get("status")
+        else:
+            others.append(part.value)
+    message.tool_calls += calls.values()
+    return others
 
 
 def _add_generation(message: Message, data: Payload) -> None:
@@ -116,6 +149,7 @@ def _add_generation(message: Message, data: Payload) -> None:
         # The call's id comes from LangChain's id for the message, if there is one, so that
         # importing a longer version of this history doesn't count the call again.
         call_id = digest(data.text("id") or message.id, raw)
+        raw["usage_metadata"] = with_numbers(raw["usage_metadata"])
         message.generations = [summarized(Generation(id=call_id, source="langchain", raw=raw))]
         message.metadata["generation_info"] = generation_info(message.generations[0])
 
@@ -123,6 +157,8 @@ def _add_generation(message: Message, data: Payload) -> None:
 def _data(item: Payload) -> Payload:
     """The message's own fields. `model_dump` gives them with nothing around them."""
     is_bare = "additional_kwargs" in item or "response_metadata" in item
+    if "content" in item and "role" not in item:  # `exclude_defaults` leaves those two fields out.
+        is_bare |= item.text("type") in ("human", "ai", "system", "tool")
     return item if is_bare else Payload(item.object("data", "kwargs"))
 
 

@@ -8,6 +8,7 @@ content. That keeps apart the examples of a training set, which often open alike
 from ...providers import openai_messages
 from ...providers.openai_messages import UnknownRoleError, read_message
 from ...providers.payload import Payload
+from ...records import Message
 from ..parts import describe_part
 from ..transcript import FindFile, OtherFormatError, Transcript, conversation_from, digest, rest_of
 from . import openai_layout
@@ -37,21 +38,25 @@ def matches(entry: Payload) -> bool:
 
 
 def read(entry: Payload, find_file: FindFile) -> Transcript:
-    host_id = digest(entry.get("messages"))
+    host_id = messages_id = digest(entry.get("messages"))
+    is_example = not any(key in entry for key in _SIGNS_OF_A_CHAT)
+    if is_example and len(entry.value) > 1:
+        host_id = digest(entry.value)  # Two examples can differ only in their `tools`.
     metadata = rest_of(entry.value, "messages", "title")
     transcript = Transcript(
         conversation_from(SOURCE, host_id, title=entry.text("title"), metadata=metadata),
-        may_be_training_data=not any(key in entry for key in _SIGNS_OF_A_CHAT),
+        may_be_training_data=is_example,
     )
     warn_of_unread_fields(transcript)
     openai_layout.note_line(transcript.conversation, entry.value)
+    open_calls: list[str] = []
     for number, item in enumerate(entry.items("messages"), 1):
-        previous = transcript.messages[-1] if transcript.messages else None
         try:
-            parsed = read_message(item, previous, message_id=f"{host_id}-{number}")
+            parsed = read_message(item, message_id=f"{messages_id}-{number}")
         except UnknownRoleError:
             raise OtherFormatError(f"Its message {number} has no `role` that is known.") from None
         message, files_before = parsed.message, len(transcript.files)
+        open_calls = _pair(message, open_calls)
         is_other_item = parsed.other_fields is item.value
         keep_rest(transcript, parsed, item.value if is_other_item else _KNOWN_FIELDS)
         if transcript.is_blank(message) and message.role == "assistant":
@@ -68,3 +73,11 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
     if transcript.warnings and not (transcript.files or any(is_read)):
         raise OtherFormatError("It looks like a list of messages, but none has text that is known.")
     return transcript
+
+
+def _pair(message: Message, open_calls: list[str]) -> list[str]:
+    """Tie a result that names no call to the first open call. Returns the calls still open."""
+    if message.role != "tool":
+        return [call.id for call in message.tool_calls]
+    message.tool_call_id = message.tool_call_id or next(iter(open_calls), None)
+    return [call_id for call_id in open_calls if call_id != message.tool_call_id]

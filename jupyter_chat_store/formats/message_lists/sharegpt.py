@@ -1,6 +1,7 @@
 """Imports ShareGPT's form, in which `conversations` lists the turns of one chat."""
 
 import json
+import re
 from typing import Any
 
 from ...providers.openai_messages import ParsedMessage, UnknownRoleError, read_message
@@ -28,6 +29,8 @@ _ROLES = dict.fromkeys(("gpt", "chatgpt", "bing", "bard", "function_call"), "ass
     "function_response": "tool",
 }
 _KNOWN_FIELDS = ("weight", "loss", "markdown", "text")
+# ShareGPT's own site used `items`.
+_TURNS_KEYS = ("conversations", "conversation", "items", "messages")
 
 
 def is_turn(item: Payload) -> bool:
@@ -36,12 +39,21 @@ def is_turn(item: Payload) -> bool:
 
 
 def matches(entry: Payload) -> bool:
-    is_bare_list = "from" in Payload(entry.get("messages.0"))
-    return is_turn(Payload(entry.get("messages.0" if is_bare_list else "conversations.0")))
+    return _turns_key(entry) is not None
+
+
+def _turns_key(entry: Payload) -> str | None:
+    """The key of the turns. Only under `conversations` may they have OpenAI's keys."""
+    for key in _TURNS_KEYS:
+        first = Payload(entry.get(f"{key}.0"))
+        if is_turn(first) and (key == "conversations" or "from" in first):
+            return key
+    return None
 
 
 def read(entry: Payload, find_file: FindFile) -> Transcript:
-    turns = entry.items("conversations") or entry.items("messages")
+    key = _turns_key(entry) or ""
+    turns = entry.items(key)
     if system := entry.text("system", "system_prompt"):
         turns.insert(0, Payload({"from": "system", "value": system}))
     listed = [_read_turn(turn, number) for number, turn in enumerate(turns, 1)]
@@ -49,7 +61,7 @@ def read(entry: Payload, find_file: FindFile) -> Transcript:
     own_id = entry.get("id")
     seed = digest(SOURCE, entry.value if own_id is None else own_id)
     host_id = assign_ids([parsed.message for parsed in listed], seed=seed)
-    metadata = rest_of(entry.value, "conversations", "messages", "system", "system_prompt", "title")
+    metadata = rest_of(entry.value, key, "system", "system_prompt", "title")
     conversation = conversation_from(SOURCE, host_id, title=entry.text("title"), metadata=metadata)
     transcript = Transcript(conversation, may_be_training_data=True)
     warn_of_unread_fields(transcript)
@@ -82,30 +94,50 @@ def _read_turn(turn: Payload, number: int) -> ParsedMessage:
             message.body = rest.lstrip()
     if speaker == "function_call":
         asked = _parsed(message.body) if isinstance(value, str) else value
-        calls = [Payload(call) for call in (asked if isinstance(asked, list) else [asked])]
-        if calls and all(call.text("name") for call in calls):
-            message.body, parsed.other_parts = "", []
-            message.tool_calls = [
-                tool_call(f"call_{number}_{n}", call.text("name"), call.get("arguments"))
-                for n, call in enumerate(calls, 1)
-            ]
+        if calls := _calls(asked if isinstance(asked, list) else [asked], number):
+            message.body, message.tool_calls, parsed.other_parts = "", calls, []
         elif message.body:
             parsed.other_fields["function_call"] = value
+    elif message.role == "assistant" and not message.tool_calls:
+        said, tagged = _split_tagged(message.body, "tool_call")
+        if calls := _calls([_parsed(text) for text in tagged], number):
+            message.body, message.tool_calls = said, calls
     return parsed
 
 
+def _calls(asked: list[Any], turn_number: int) -> list[ToolCall]:
+    """The calls that these JSON values describe, or none if one of them is not a call."""
+    calls = [
+        tool_call(f"call_{turn_number}_{n}", call.text("name"), call.get("arguments"))
+        for n, call in enumerate(map(Payload, asked), 1)
+    ]
+    return calls if all(call.name for call in calls) else []
+
+
+def _split_tagged(text: str, tag: str) -> tuple[str, list[str]]:
+    """The text outside the elements with this tag, and the text inside each one.
+
+    Sets in the style of Hermes put each call and each result in such an element.
+    """
+    pieces = re.split(f"</?{tag}>", text)
+    if len(pieces) % 2 == 0:
+        return text, []
+    return paragraphs(piece.strip() for piece in pieces[::2]), [p.strip() for p in pieces[1::2]]
+
+
 def _results(observation: Message, open_calls: list[ToolCall]) -> list[Message]:
-    """Tie an observation to the first open call. A list may answer all the open calls at once."""
+    """Tie an observation to the first open call. It may also hold the results of several calls."""
     values = _parsed(observation.body)
+    outside, bodies = _split_tagged(observation.body, "tool_response")
     if len(open_calls) > 1 and isinstance(values, list) and len(values) == len(open_calls):
         bodies = [v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values]
-        observation.body, *more = bodies
-        results = [observation] + [
-            Message(id=f"{observation.id}-{number}", role="tool", body=body)
-            for number, body in enumerate(more, 2)
-        ]
-    else:
-        results = [observation]
+    elif outside or not bodies:
+        bodies = [observation.body]
+    observation.body, *more = bodies
+    results = [observation] + [
+        Message(id=f"{observation.id}-{number}", role="tool", body=body)
+        for number, body in enumerate(more, 2)
+    ]
     for result in results:
         if open_calls and result.tool_call_id is None:
             result.tool_call_id = open_calls.pop(0).id
