@@ -160,3 +160,39 @@ def test_a_report_is_read_once_from_hidden_messages():
     widget = {"chatgpt_sdk": {"widget_state": {"report_message": report}}}
     hidden = {"metadata": widget | {"is_visually_hidden_from_conversation": True}}
     assert turns(thread(("tool", "", hidden), ("tool", "", hidden))) == [("assistant", "Findings.")]
+
+
+def test_results_with_a_system_message_between_them_all_reach_the_context():
+    call = ("assistant", "look", {"recipient": "web"})
+    transcript = thread(call, ("tool", "One"), ("system", "Hurry"), ("tool", "Two"))
+    assert tool_results(transcript) == [("web", "One\n\nTwo")]
+
+
+def test_a_tools_output_loses_only_the_invisible_markers():
+    output = "Tides \ue200cite\ue202turn0search0\ue201\n【3†Next page】"
+    transcript = thread(("assistant", "look", {"recipient": "web"}), ("tool", output))
+    assert tool_results(transcript) == [("web", "Tides\n【3†Next page】")]
+
+
+@pytest.mark.parametrize(
+    "marker", ["【F:src/a b.py†L1-L3】", "【oaicite:0】", "&#8203;``【oaicite:1】``&#8203;"]
+)
+def test_citations_of_files_and_of_early_browsing_are_removed(marker):
+    assert bodies(thread(("assistant", f"So{marker}.")), "assistant") == ["So."]
+
+
+def test_text_in_the_analysis_channel_is_reasoning():
+    transcript = thread(("assistant", "Hm", {"channel": "analysis"}), ("assistant", "Yes"))
+    assert [(m.reasoning, m.body) for m in transcript.messages] == [("Hm", "Yes")]
+
+
+@pytest.mark.parametrize("ending", ["", "\\", "\\u00", '"'])
+def test_a_canvas_that_was_cut_is_readable_as_far_as_it_goes(ending):
+    cut = '{"name": "Note", "content": "One\\nTwo\nThr' + ending
+    transcript = thread(("assistant", cut, {"recipient": "canmore.create_textdoc"}))
+    assert bodies(transcript, "assistant") == ["**Note**\n\nOne\nTwo\nThr"]
+
+
+def test_a_canvas_call_that_cannot_be_read_gets_a_warning():
+    transcript = thread(("assistant", "name: Note", {"recipient": "canmore.create_textdoc"}))
+    assert len(transcript.warnings) == 1

@@ -79,3 +79,14 @@ def test_an_upload_is_a_reference_once_under_either_key():
     old, new = ({"file_name": name, "file_uuid": name} for name in ("a.png", "b.png"))
     (prompt,) = chat(said("human", files=[old], files_v2=[old, new])).messages
     assert prompt.references == [old, new]
+
+
+def test_a_reply_may_write_about_the_tags():
+    text = "Use `<antThinking>` to think. Then answer."
+    assert bodies(chat(said("assistant", text)), "assistant") == [text]
+
+
+def test_a_sentence_that_is_cut_at_a_citation_stays_one():
+    blocks = [{"type": "text", "text": text} for text in ("The sky ", "is blue", ".")]
+    blocks[1]["citations"] = [{"url": "https://example.org"}]
+    assert bodies(chat(said("assistant", content=blocks)), "assistant") == ["The sky is blue."]

@@ -24,7 +24,7 @@ from ..transcript import (
     with_branches,
 )
 from .chatgpt_canvas import Canvas
-from .chatgpt_citations import without_markers
+from .chatgpt_citations import without_invisible_markers, without_markers
 from .documents import Documents
 
 SOURCE = "chatgpt"
@@ -78,11 +78,13 @@ class _Thread:
     def __init__(self, transcript: Transcript, find_file: FindFile) -> None:
         self._transcript, self._find_file = transcript, find_file
         self._documents = Documents(transcript)
-        self._canvas = Canvas(self._documents)
+        self._canvas = Canvas(transcript, self._documents)
         self._thinking: Message | None = None
         """The thoughts that are waiting for their reply."""
         self._open_call: str | None = None
         """The id of the call that a tool's message would answer."""
+        self._first_result: Message | None = None
+        """The message that holds the results of the latest call."""
         self._outputs: dict[str, list[str]] = {}
         """The texts of the calls that had several results, by the id of the first result."""
         self._reports: list[Message] = []
@@ -93,7 +95,7 @@ class _Thread:
         following = [node for _, node in path[1:]] + [Payload(None)]
         for (key, node), next_node in zip(path, following, strict=False):
             kind = node.text("content.content_type")
-            if kind == "thoughts" or node.get("author.name") == _THINKING_TOOL:
+            if _is_thought(node):
                 self._think(key, node)
             elif kind == "model_editable_context":
                 self._add_memory(key, node)
@@ -205,8 +207,10 @@ class _Thread:
         transcript = self._transcript
         # An error is the call's result too, so it must reach the context.
         message.tool_call_id, message.notice = self._open_call, False
-        first = transcript.messages[-1] if transcript.messages else message
-        if first is message or first.tool_call_id is None or first.tool_call_id != self._open_call:
+        message.body = without_invisible_markers(message.body)
+        first = self._first_result
+        if first is None or first.tool_call_id is None or first.tool_call_id != self._open_call:
+            self._first_result = message
             transcript.add_unless_blank(message)
             return
         self._outputs.setdefault(first.id, [first.body]).append(message.body)
@@ -246,6 +250,13 @@ def _role(node: Payload) -> Role:
 def _author(node: Payload) -> str | None:
     name = node.text("author.name")
     return None if name == _THINKING_TOOL else name
+
+
+def _is_thought(node: Payload) -> bool:
+    kind, is_call = node.text("content.content_type"), node.text("recipient") not in (None, "all")
+    if node.get("author.role") == "assistant" and node.get("channel") == "analysis":
+        return kind == "thoughts" or (kind == "text" and not is_call)
+    return kind == "thoughts" or node.get("author.name") == _THINKING_TOOL
 
 
 def _is_hidden(node: Payload) -> bool:

@@ -1,23 +1,25 @@
 """Reads the calls with which ChatGPT writes and changes a canvas document."""
 
+import json
 import re
+from contextlib import suppress
 from functools import partial
 
 from ...providers.payload import Payload
-from ...providers.shapes.openai_chat import tool_call
-from ..transcript import paragraphs
+from ..transcript import Transcript, paragraphs
 from .documents import Documents
 
 _WILDCARD = re.compile(r"(?:(?<!\\)\.|\[\\s\\S\])[*+](\??)")
 _ESCAPED = re.compile(r"\\.", re.DOTALL)
+_CUT_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{0,3})?\Z")
 _REPETITION = re.compile(r"[*+?|]|\{[\d,]")
 
 
 class Canvas:
     """The canvas documents of one transcript."""
 
-    def __init__(self, documents: Documents) -> None:
-        self._documents = documents
+    def __init__(self, transcript: Transcript, documents: Documents) -> None:
+        self._transcript, self._documents = transcript, documents
         self._current, self._count = "", 0
 
     def shown_for(self, tool: str, arguments: str, result: Payload) -> str:
@@ -28,7 +30,14 @@ class Canvas:
             arguments: The call's arguments, as JSON text.
             result: The message that answers the call. Only that says which document it was.
         """
-        given = Payload(tool_call(None, tool, arguments).arguments)
+        if tool not in ("canmore.create_textdoc", "canmore.update_textdoc"):
+            return ""
+        given = _parsed(arguments)
+        if not (given.text("content") or given.items("updates")):
+            self._transcript.warnings[
+                "A canvas could not be read. Its text is in the arguments of a tool call."
+            ] += 1
+            return ""
         key = result.text("metadata.canvas.textdoc_id")
         if tool == "canmore.create_textdoc" and (text := given.text("content")):
             self._count += 1
@@ -36,8 +45,6 @@ class Canvas:
             kind = given.text("type") or ""
             language = kind.partition("/")[2] if kind.startswith("code") else None
             return self._documents.write(self._current, text, given.text("name"), language)
-        if tool != "canmore.update_textdoc":
-            return ""
         self._current = key or self._current
         return paragraphs(self._update(update) for update in given.items("updates"))
 
@@ -48,6 +55,15 @@ class Canvas:
             return self._documents.write(self._current, new)
         change = partial(_replaced, pattern=pattern, new=new, all_=update.get("multiple") is True)
         return self._documents.update(self._current, change, new)
+
+
+def _parsed(arguments: str) -> Payload:
+    """A call's arguments. The model writes them, so they can be cut off or have raw line breaks."""
+    uncut = _CUT_ESCAPE.sub("", arguments)
+    for text in (arguments, arguments + "}", arguments + '"}', uncut + '"}'):
+        with suppress(ValueError, RecursionError):
+            return Payload(json.loads(text, strict=False))
+    return Payload(None)
 
 
 def _replaced(text: str, pattern: str, new: str, all_: bool) -> str | None:

@@ -16,7 +16,8 @@ _MARKER = re.compile(
     r"\ue200(?P<kind>\w+)(?P<arguments>\ue202[^\ue200\ue201]*)?\ue201"
     # A reply can be cut in the middle of a marker, and may then have been continued.
     r"|\ue200\w*(?:\ue202[^\ue200\ue201\n]*+)?(?=\s*\Z)|\ue200\w+(?:\ue202\w*)+"
-    r"|【[\w:]{1,40}†[^【】\n]{0,200}】"
+    r"|【(?:[\w:]{1,40}|F:[^【】†\n]{1,300})†[^【】\n]{0,200}】"
+    r"|&#8203;``【oaicite:\d+】``&#8203;|【oaicite:\d+】"
     r"|\u200b?:contentReference\[oaicite:\d+\]\{index=\d+\})"
 )
 # Two of these wrap text that stays, and the others are left over from a broken marker.
@@ -65,6 +66,15 @@ def without_markers(text: str, metadata: Payload) -> CleanText:
     titles = {url: source.text("title") for source in sources if (url := source.text("url"))}
     cited = [{"type": "url", "url": url, "title": title} for url, title in titles.items()]
     return CleanText(_STRAY.sub("", _MARKER.sub(replace, text)), cited, unknown)
+
+
+def without_invisible_markers(output: str) -> str:
+    """A tool's output without its private-use markers. The visible ones number its links."""
+
+    def replace(found: re.Match[str]) -> str:
+        return "" if found["kind"] and found["kind"] in _POINTERS else found[0]
+
+    return _MARKER.sub(replace, output)
 
 
 def _own_words(kind: str, arguments: str) -> str | None:

@@ -6,7 +6,7 @@ Older exports have one branch, whose messages can be in any order.
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby, zip_longest
 
 from ...errors import InvalidInputError
@@ -36,7 +36,7 @@ _USED = ("uuid", "sender", "text", "content", "created_at", "attachments", "file
 _BOOKKEEPING = ("token_budget", "flag")
 # Before artifacts were a tool, they and the thoughts about them were tags in a reply's text.
 _TAG = re.compile(
-    r"<(antThinking|antArtifact)\b([^<>]*)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE
+    r"(?<!`)<(antThinking|antArtifact)\b([^<>]*)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE
 )
 _ATTRIBUTE = re.compile(r'\b(\w+)="([^"]*)"')
 _LANGUAGES = {
@@ -126,13 +126,25 @@ def _add(transcript: Transcript, documents: Documents, key: str, node: Payload) 
         blocks = [Payload({"type": "text", "text": node.text("text") or ""})]
     parsed = read_message(Payload({"role": "assistant", "content": [b.value for b in blocks]}))[0]
     message.tool_calls, message.reasoning = parsed.message.tool_calls, parsed.message.reasoning
-    said = [_said(message, documents, block) for block in blocks]
+    said = [_said(message, documents, block) for block in _with_passages_whole(blocks)]
     message.body = paragraphs([*said, *_attach_texts(transcript, message, node, any(said))])
     if node.get("stop_reason") == "user_canceled":
         message.status = "interrupted"
     keep_parts(transcript, message, parsed.other_parts)
     documents.attach_changed(message)
     transcript.add_unless_blank(message)
+
+
+def _with_passages_whole(blocks: list[Payload]) -> Iterator[Payload]:
+    """Yield the blocks, but join neighbouring texts that were cut apart at their citations."""
+    for is_text, group in groupby(blocks, lambda block: block.get("type") == "text"):
+        run = list(group)
+        # A citation with a position is about a part of its block, so it cut nothing.
+        cited = [citation for block in run for citation in block.items("citations")]
+        if is_text and any("start_index" not in citation for citation in cited):
+            yield Payload({"type": "text", "text": "".join(b.text("text") or "" for b in run)})
+        else:
+            yield from run
 
 
 def _said(message: Message, documents: Documents, block: Payload) -> str | None:
