@@ -10,6 +10,7 @@ from ..capture import ChatCapture
 from ..errors import ChatStoreError, InvalidInputError, UnavailableError
 from ..transfer import ImportReport, ServerRoot, import_discovered, undo_import
 from ..transfer.importing import Import
+from ..transfer.refusals import KNOWN_FORMATS
 from ..transfer.report import nothing_to_import
 from .command import Command, Run, argument, flag
 from .output import plain, print_json, print_table, progress_bar
@@ -77,7 +78,10 @@ def _print(run: Run, report: ImportReport) -> None:
         summary += f", {counted(report.warning_count, 'warning')}"
     print(f"{summary}.")
     for skipped in report.skipped:
-        print(f"Skipped {plain(skipped.name)}: {plain(skipped.reason)}")
+        reason = skipped.reason.removesuffix(KNOWN_FORMATS).rstrip()
+        print(f"Skipped {plain(skipped.name)}: {plain(reason)}")
+    if any(skipped.reason.endswith(KNOWN_FORMATS) for skipped in report.skipped):
+        print(KNOWN_FORMATS)
     for warned in report.warnings:
         times = f" ({warned.count:,} times)" if warned.count > 1 else ""
         print(f"Warning for {plain(warned.name)}: {plain(warned.reason)}{times}")

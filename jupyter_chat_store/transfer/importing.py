@@ -166,6 +166,8 @@ class Import:
                 await asyncio.to_thread(self._keep_path, transcript, path)
             await self._load(transcript, rules)
             warnings = Counter(transcript.warnings)
+            if not self._with_branches:
+                await self._loader.load_hidden_calls(transcript, rules)
             for read_branch in transcript.branches if self._with_branches else ():
                 # The store sees where a branch leaves the visible conversation, and forks there.
                 if (branch := await asyncio.to_thread(read_branch)).messages:

@@ -42,6 +42,14 @@ class Loader:
             for upload in files.values():
                 await asyncio.to_thread(upload.discard)
 
+    async def load_hidden_calls(self, transcript: Transcript, rules: Rules) -> None:
+        """Count the model calls of a stored transcript's branches, without storing their text."""
+        if transcript.hidden_replies and not self._rehearsal:
+            hidden = Transcript(transcript.conversation, transcript.hidden_replies)
+            replies = (await asyncio.to_thread(_checked, hidden)).messages
+            bundle = await asyncio.to_thread(_checked, transcript)
+            await self._store.archive.load_hidden_calls(bundle, replies, rules, await self._begun())
+
     async def load_remains(self, remains: Remains) -> None:
         if not self._rehearsal:
             await self._store.archive.load_remains(remains, await self._begun())

@@ -6,7 +6,9 @@ from ..formats import FORMAT_NAMES
 from ..jsonsafe import safe_text
 from ..providers.payload import Payload
 
-_KNOWN = f"These formats can be imported: {', '.join(FORMAT_NAMES[:-1])} and {FORMAT_NAMES[-1]}."
+KNOWN_FORMATS = (
+    f"These formats can be imported: {', '.join(FORMAT_NAMES[:-1])} and {FORMAT_NAMES[-1]}."
+)
 _MOST_KEYS = 8
 
 # Files that people may bring, by a key that their JSON has or by how their text begins.
@@ -28,19 +30,22 @@ _BY_START = {
 
 def of_entry(entry: Any) -> str:
     """The reason for a JSON value that no reader claims."""
-    return safe_text(f"It looks like {_describe(Payload(entry))}. {_KNOWN}")
+    kind = _describe(Payload(entry))
+    return safe_text(
+        f"It looks like {kind}. That is not a conversation in a known format. {KNOWN_FORMATS}"
+    )
 
 
 def of_text(start: str, problem: str) -> str:
     """The reason for a file that begins with `start`, and is not JSON because of `problem`."""
     kinds = (kind for prefix, kind in _BY_START.items() if start.startswith(prefix))
     kind = next(kinds, "binary data" if "\0" in start else "plain text")
-    return f"It looks like {kind}. {problem} {_KNOWN}"
+    return f"It looks like {kind}. {problem} {KNOWN_FORMATS}"
 
 
 def of_near_miss(problem: str) -> str:
     """The reason for an entry that resembles a known format, but is not in it."""
-    return f"{problem} {_KNOWN}"
+    return f"{problem} {KNOWN_FORMATS}"
 
 
 def _describe(entry: Payload) -> str:

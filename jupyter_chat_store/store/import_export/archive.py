@@ -5,7 +5,7 @@ from functools import partial
 
 from ...ids import new_id
 from ...queries import UsageQuery, UsageReport
-from ...records import Conversation
+from ...records import Conversation, Message
 from ..blobs import Upload
 from ..conversations import conversations, deleted_ids
 from ..conversations.deleted_ids import Marker
@@ -97,6 +97,13 @@ class Archive:
 
     async def load_remains(self, remains: Remains, import_id: str) -> None:
         await self._write(lambda tx: dump_and_load.load_remains(tx, remains, import_id))
+
+    async def load_hidden_calls(
+        self, bundle: Bundle, replies: Sequence[Message], rules: Rules, import_id: str
+    ) -> None:
+        await self._write(
+            lambda tx: dump_and_load.load_hidden_calls(tx, bundle, replies, rules, import_id)
+        )
 
     async def begin_import(self, name: str) -> str:
         """Put an import on the list, and return its id."""

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from ...credentials.redaction import MASK
 from ...jsonsafe import as_text
-from ...records import Conversation
+from ...records import Conversation, Message
 from ..attachments import attachments
 from ..blobs import Upload
 from ..conversations import conversations, deleted_ids, rows
@@ -109,6 +109,17 @@ def load(
         )
         journal.add(tx, import_id, entry)
     return plan.result
+
+
+def load_hidden_calls(
+    tx: Transaction, bundle: Bundle, replies: Sequence[Message], rules: Rules, import_id: str
+) -> None:
+    """Count the calls of `replies` for a stored bundle's conversation, without storing them."""
+    owner = matching.plan(Catalog(tx), bundle, rules).conversation.id
+    priced = [matching.as_stored(tx, reply) for reply in replies]
+    entries = [ledger.entry_of(owner, m.id, call) for m in priced for call in m.generations]
+    for start in range(0, len(entries), rows.IDS_PER_QUERY):
+        load_remains(tx, Remains(ledger=entries[start : start + rows.IDS_PER_QUERY]), import_id)
 
 
 def load_remains(tx: Transaction, remains: Remains, import_id: str) -> None:

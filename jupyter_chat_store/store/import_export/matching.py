@@ -174,6 +174,12 @@ def _relatives(catalog: Catalog, bundle: Bundle) -> list[Conversation]:
         former_id = new.metadata.get(CHAT_METADATA, {}).get(COPIED_FROM)
         if not found and isinstance(former_id, str):
             found = list(filter(is_related, catalog.known_as(fit_id(former_id))))
+    if not found and new.source == "openai":
+        # Release 0.1.0 made a line's id from its messages alone, as their own ids still are.
+        namesakes = filter(is_related, catalog.known_as(first_id.rpartition("-")[0]))
+        given = {key: value for key, value in new.metadata.items() if key != "openai_layout"}
+        by_old_release = (one for one in namesakes if "openai_layout" not in one.metadata)
+        found = [one for one in by_old_release if given.items() <= one.metadata.items()]
     if not found and new.source in KNOWN_BY_MESSAGES and is_distinctive(first_id):
         found = list(filter(is_related, catalog.with_message(first_id)))
     here = location_of(new)

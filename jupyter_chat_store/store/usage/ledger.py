@@ -114,6 +114,11 @@ def _may_be_same(call: Generation, old: Generation) -> bool:
     return is_derived or None in (call.response_id, old.response_id)
 
 
+def entry_of(conversation_id: str, message_id: str, call: Generation) -> LedgerEntry:
+    figures = {name: getattr(call, name) for name in _FIGURES}
+    return LedgerEntry(call.id, conversation_id, message_id, **figures)
+
+
 def after(tx: Transaction, generation_id: str, limit: int) -> list[LedgerEntry]:
     """Up to `limit` entries in order of id, beginning after `generation_id`."""
     ids, columns = ledger.c.generation_id, (ledger.c[n] for n in LedgerEntry.__struct_fields__)
