@@ -120,8 +120,10 @@ class Archive:
         Each has a write of its own, so other writes never wait long, and an undo that was stopped
         can be run again. Raises `NotFoundError` if there is no such import.
         """
-        for number in await self._read(lambda tx: journal.numbers(tx, import_id)):
-            step = partial(undoing.undo, import_id=import_id, number=number, in_use=in_use)
+        keys = await self._read(lambda tx: journal.keys(tx, import_id))
+        sharers = await self._read(journal.sharers)
+        for key in keys:
+            step = partial(undoing.undo, key=key, in_use=in_use, sharers=sharers)
             if undone := await self._write(step):
                 yield undone
         await self._write(lambda tx: journal.end_if_empty(tx, import_id))

@@ -89,8 +89,9 @@ def load(
         if bundle.notes is None:
             plan.new = [matching.as_stored(tx, message) for message in plan.new]
             plan.grown = [matching.as_stored(tx, message) for message in plan.grown]
-        call_ids = [call.id for m in (*plan.new, *plan.grown) for call in m.generations]
-        entry.call_ids = _not_in_ledger(tx, call_ids)
+        calls = {call.id: m.id for m in (*plan.new, *plan.grown) for call in m.generations}
+        entry.call_ids = _not_in_ledger(tx, list(calls))
+        entry.shared_calls = {id_: calls[id_] for id_ in calls.keys() - entry.call_ids}
         rewinds = []
         if bundle.notes is None or plan.is_stored:
             rewinds = merging.merge(edit, bundle, plan, files)

@@ -4,8 +4,9 @@ It holds ids and numbers, and no text of any conversation. So it can outlive wha
 """
 
 import zlib
+from collections import defaultdict
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -23,14 +24,21 @@ from ..engine.transaction import Transaction, encode
 
 _e = import_entries.c
 _LOOSE_FILES = Prepared(
-    select(func.count()).where(within(attachments), attachments.c.message_id.is_(None))
+    select(attachments.c.id).where(within(attachments), attachments.c.message_id.is_(None))
 )
 _LAST_NUMBER = Prepared(
     select(func.max(_e.number)).where(mine(import_entries), _e.import_id == bindparam("_id"))
 )
-_FORGET = Prepared(import_entries.delete().where(within(import_entries)))
+_ABOUT = Prepared(select(_e.import_id, _e.number, _e.record).where(within(import_entries)))
 _LONGEST_NAME = 500
 _OFFER_ANSWERED = "import_offer_answered"
+
+
+class Key(NamedTuple):
+    """Names one entry of the journal."""
+
+    import_id: str
+    number: int
 
 
 class ImportRecord(Struct):
@@ -72,7 +80,9 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
 
     conversation: ConversationEntry | None = None
     call_ids: list[str] = []
-    """The model calls that were new to the ledger."""
+    """The model calls that are in the ledger only because of imports, and leave with this entry."""
+    shared_calls: dict[str, str] = {}
+    """The calls that the ledger had already, each with the id of its message in this import."""
     added_markers: list[Marker] = []
     cleared_markers: list[Marker] = []
     """The markers of the deleted conversation that was brought back."""
@@ -84,7 +94,7 @@ def labels_of(edit: ConversationEdit) -> int:
     own_title = record.title if edit.title_seq is None else None
     labels = own_title, record.tags, record.pinned, record.archived, record.expires_at
     metadata = {key: value for key, value in record.metadata.items() if key != CHAT_METADATA}
-    files = edit.tx.execute_prepared(_LOOSE_FILES, edit.id).fetchall()[0][0]
+    files = sorted(id_ for (id_,) in edit.tx.execute_prepared(_LOOSE_FILES, edit.id).fetchall())
     return zlib.crc32(msgspec.json.encode([labels, metadata, files], order="sorted"))
 
 
@@ -103,16 +113,20 @@ def add(tx: Transaction, import_id: str, entry: Entry) -> None:
     change = entry.conversation
     if change and change.is_new:
         # Earlier entries under this id are about a conversation that has since been deleted.
-        tx.execute_later(_FORGET, change.id)
+        for key, earlier in _about(tx, change.id):
+            earlier.conversation = None
+            update(tx, key, earlier)
     ((last,),) = tx.execute_prepared(_LAST_NUMBER, _id=import_id).fetchall()
     tx.execute_later(
         insert_into(import_entries),
         import_id=import_id,
         number=(last or 0) + 1,
-        conversation_id=change.id if change else None,
-        is_new=change.is_new if change else None,
-        record=encode(entry),
+        **_columns(entry),
     )
+
+
+def update(tx: Transaction, key: Key, entry: Entry) -> None:
+    tx.execute(import_entries.update().where(*_is_entry(key)).values(_columns(entry)))
 
 
 def listing(tx: Transaction, limit: int) -> list[ImportRecord]:
@@ -128,8 +142,8 @@ def listing(tx: Transaction, limit: int) -> list[ImportRecord]:
     return [ImportRecord(*row) for row in found]
 
 
-def numbers(tx: Transaction, import_id: str) -> list[int]:
-    """The numbers of an import's entries, the last first. Raises `NotFoundError`."""
+def keys(tx: Transaction, import_id: str) -> list[Key]:
+    """The keys of an import's entries, the last first. Raises `NotFoundError`."""
     is_listed = exists().where(mine(imports), imports.c.id == import_id)
     if not (is_id(import_id) and tx.execute(select(is_listed)).scalar()):
         raise NotFoundError(
@@ -137,16 +151,29 @@ def numbers(tx: Transaction, import_id: str) -> list[int]:
             "import_not_found",
         )
     own = select(_e.number).where(mine(import_entries), _e.import_id == import_id)
-    return list(tx.execute(own.order_by(_e.number.desc())).scalars())
+    return [Key(import_id, n) for n in tx.execute(own.order_by(_e.number.desc())).scalars()]
 
 
-def find(tx: Transaction, import_id: str, number: int) -> Entry | None:
-    stored = tx.execute(select(_e.record).where(*_entry(import_id, number))).scalar()
+def sharers(tx: Transaction) -> dict[str, list[Key]]:
+    """For each model call, the entries that have it in `shared_calls`, the oldest first."""
+    shares = _e.record.contains('"shared_calls"', autoescape=True)
+    statement = select(_e.import_id, _e.number, _e.record).where(mine(import_entries), shares)
+    found: Any = tx.execute(statement.order_by(_e.import_id, _e.number))
+    by_call = defaultdict(list)
+    for import_id, number, stored in found:
+        key = Key(import_id, number)
+        for call_id in msgspec.json.decode(stored, type=Entry).shared_calls:
+            by_call[call_id].append(key)
+    return by_call
+
+
+def find(tx: Transaction, key: Key) -> Entry | None:
+    stored = tx.execute(select(_e.record).where(*_is_entry(key))).scalar()
     return msgspec.json.decode(stored, type=Entry) if stored else None
 
 
-def remove(tx: Transaction, import_id: str, number: int) -> None:
-    tx.execute(import_entries.delete().where(*_entry(import_id, number)))
+def remove(tx: Transaction, key: Key) -> None:
+    tx.execute(import_entries.delete().where(*_is_entry(key)))
 
 
 def note_undone(tx: Transaction, undone: ConversationEntry, version: int) -> None:
@@ -154,14 +181,10 @@ def note_undone(tx: Transaction, undone: ConversationEntry, version: int) -> Non
 
     Undoing made new versions of it. An earlier import must not take those for the user's work.
     """
-    earlier = select(_e.import_id, _e.number, _e.record).where(within(import_entries))
-    found: Any = tx.execute(earlier, undone.id).all()
-    for import_id, number, stored in found:
-        entry = msgspec.json.decode(stored, type=Entry)
+    for key, entry in _about(tx, undone.id):
         if entry.conversation and entry.conversation.version_after >= undone.version_before:
             entry.conversation.version_after = version
-            update = import_entries.update().where(*_entry(import_id, number))
-            tx.execute(update.values(record=encode(entry)))
+            update(tx, key, entry)
 
 
 def end_if_empty(tx: Transaction, import_id: str) -> None:
@@ -181,5 +204,22 @@ def answer_offer(tx: Transaction) -> None:
         tx.execute_prepared(insert_into(flags), name=_OFFER_ANSWERED)
 
 
-def _entry(import_id: str, number: int) -> tuple[Any, ...]:
-    return mine(import_entries), _e.import_id == import_id, _e.number == number
+def _about(tx: Transaction, conversation_id: str) -> list[tuple[Key, Entry]]:
+    """The entries of all imports about one conversation."""
+    return [
+        (Key(import_id, number), msgspec.json.decode(stored, type=Entry))
+        for import_id, number, stored in tx.execute_prepared(_ABOUT, conversation_id).fetchall()
+    ]
+
+
+def _columns(entry: Entry) -> dict[str, Any]:
+    change = entry.conversation
+    return {
+        "conversation_id": change.id if change else None,
+        "is_new": change.is_new if change else None,
+        "record": encode(entry),
+    }
+
+
+def _is_entry(key: Key) -> tuple[Any, ...]:
+    return mine(import_entries), _e.import_id == key.import_id, _e.number == key.number

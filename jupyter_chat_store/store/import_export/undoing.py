@@ -3,7 +3,8 @@
 What is removed leaves no tombstone and no marker, so the same file can be imported again.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -17,7 +18,7 @@ from ..engine import erasures, schema
 from ..engine.sql_runner import mine, within
 from ..engine.transaction import Transaction
 from . import growth, journal
-from .journal import ConversationEntry, Rewind
+from .journal import ConversationEntry, Entry, Key, Rewind
 
 _m = schema.messages.c
 
@@ -29,12 +30,15 @@ class Undone(NamedTuple):
     conversation: Conversation
 
 
-def undo(tx: Transaction, import_id: str, number: int, in_use: Collection[str]) -> Undone | None:
+def undo(
+    tx: Transaction, key: Key, in_use: Collection[str], sharers: Mapping[str, list[Key]]
+) -> Undone | None:
     """Undo an entry, unless its conversation has gone on since or its id is `in_use`.
 
-    Returns None if the entry is about no conversation, or about one that has been deleted.
+    `sharers` comes from `journal.sharers`. Returns None if the entry is about no conversation, or
+    about one that has been deleted.
     """
-    entry, undone = journal.find(tx, import_id, number), None
+    entry, undone = journal.find(tx, key), None
     if entry is None:
         return None
     change = entry.conversation
@@ -50,8 +54,8 @@ def undo(tx: Transaction, import_id: str, number: int, in_use: Collection[str]) 
             _revert(edit, change)
         undone = Undone("removed" if change.is_new else "reverted", stored)
     deleted_ids.remove(tx, entry.added_markers)
-    _withdraw_calls(tx, entry.call_ids)
-    journal.remove(tx, import_id, number)
+    journal.remove(tx, key)
+    _withdraw_calls(tx, entry.call_ids, sharers)
     return undone
 
 
@@ -98,21 +102,46 @@ def _rewind(edit: ConversationEdit, rewind: Rewind) -> None:
     rows.save(edit, row, old)
 
 
-def _withdraw_calls(tx: Transaction, call_ids: Sequence[str]) -> None:
-    """Take calls out of the ledger. One that a fork still has counts for that fork instead."""
-    ledger = schema.ledger
+def _withdraw_calls(
+    tx: Transaction, call_ids: Sequence[str], sharers: Mapping[str, list[Key]]
+) -> None:
+    """Take calls out of the ledger, except those that another import or a fork still has.
+
+    A call that another import has passes to that import, and so leaves when that one is undone.
+    """
+    entry_of, heirs = cache(partial(journal.find, tx)), dict[Key, Entry]()
     for call_id in call_ids:
-        this = mine(ledger), ledger.c.generation_id == call_id
-        place: Any = tx.execute(select(ledger).where(*this)).first()
-        if place is None:
-            continue
-        is_own = _m.conversation_id == place.conversation_id
-        has_call = is_own | _m.record.contains(f'"{call_id}"', autoescape=True)
-        holders = select(_m.conversation_id).where(
-            mine(schema.messages), _m.id == place.message_id, has_call
-        )
-        holder = tx.execute(holders.order_by(is_own.desc()).limit(1)).scalar()
-        if holder is None:
-            tx.execute(ledger.delete().where(*this))
-        else:
-            tx.execute(ledger.update().where(*this).values(conversation_id=holder))
+        heir = None
+        for key in sharers.get(call_id, ()):
+            if heir := entry_of(key):
+                heir.call_ids.append(call_id)
+                heirs[key] = heir
+                break
+        _move_or_remove_call(tx, call_id, heir)
+    for key, entry in heirs.items():
+        journal.update(tx, key, entry)
+
+
+def _move_or_remove_call(tx: Transaction, call_id: str, heir: Entry | None) -> None:
+    """If a call's own message is gone, count the call for its `heir`, a fork, or not at all."""
+    ledger = schema.ledger
+    this = mine(ledger), ledger.c.generation_id == call_id
+    place: Any = tx.execute(select(ledger).where(*this)).first()
+    if place is None:
+        return
+    is_own = _m.conversation_id == place.conversation_id
+    has_call = is_own | _m.record.contains(f'"{call_id}"', autoescape=True)
+    holders = select(_m.conversation_id).where(
+        mine(schema.messages), _m.id == place.message_id, has_call
+    )
+    holder = tx.execute(holders.order_by(is_own.desc()).limit(1)).scalar()
+    if holder == place.conversation_id:
+        return
+    move = ledger.update().where(*this)
+    if heir and heir.conversation:
+        message_id = heir.shared_calls[call_id]
+        tx.execute(move.values(conversation_id=heir.conversation.id, message_id=message_id))
+    elif holder:
+        tx.execute(move.values(conversation_id=holder))
+    elif not heir:
+        tx.execute(ledger.delete().where(*this))
