@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
@@ -11,6 +11,7 @@ from ..store import ChatStore
 from .importing import Import
 from .report import ImportReport
 from .server_root import ServerRoot
+from .sources import in_order
 
 # How long past its deadline to wait for a search, which a stalled disk can keep from ending.
 _GRACE = 0.5
@@ -58,11 +59,11 @@ async def _search(root: ServerRoot, seconds: float) -> tuple[list[str], bool]:
         for path in root.chat_files(deadline):
             paths.append(path)
 
-    try:
+    timed_out = True
+    with suppress(TimeoutError):
         await asyncio.wait_for(asyncio.to_thread(search), seconds + _GRACE)
-    except TimeoutError:
-        return sorted(paths), True
-    return sorted(paths), False
+        timed_out = False
+    return sorted(paths, key=lambda path: in_order(PurePosixPath(path))), timed_out
 
 
 async def _add(store: ChatStore, run: Import, root: ServerRoot, path: str) -> bool:

@@ -1,10 +1,12 @@
 """Imports files, folders and archives, and accounts for every file in the report."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -22,6 +24,8 @@ from .sources import ARCHIVE_ERRORS, Member, Source
 
 Progress = Callable[[int, int], None]
 
+# A data set may have any columns, even a title or a date, so its content alone can't always tell.
+_TRAINING_NAME = re.compile(r"(^|[-_.])(train|val|valid|validation|eval)($|[-_.\d])", re.IGNORECASE)
 _TRAINING_SET = "It looks like a training set, not like chats. To import it, name it on its own."
 _DELETED = "It was deleted from the store. To bring it back, name its file on its own."
 _EXCLUDED = "`ChatCapture.exclude` covers it. To import it, name it on its own."
@@ -113,7 +117,7 @@ class Import:
 
     async def _add_file(self, source: Source, member: Member, progress: Progress) -> str | None:
         """Import the conversations in one file. If it has none, return the reason to give."""
-        path, reason = await asyncio.to_thread(self._examine, member)
+        path, reason = await asyncio.to_thread(self._examine, source, member)
         if reason:
             return reason
         # A folder is often imported again and again, so it must not undo the user's deletions.
@@ -145,13 +149,15 @@ class Import:
             return None
         return refusals[0].reason if refusals else "It is empty, or holds no conversation."
 
-    def _examine(self, member: Member) -> tuple[str | None, str | None]:
+    def _examine(self, source: Source, member: Member) -> tuple[str | None, str | None]:
         """The path that a `.chat` file is to keep, and any reason to pass the file over."""
         path = self._root.path_of(member.file) if member.file else None
         if path and self._root.excludes(path):
             return None, None if member.is_asked_for else _EXCLUDED
         may_be_data = not member.is_asked_for and member.path.suffix != chat_file.SUFFIX
-        return path, _TRAINING_SET if may_be_data and is_training_set(member) else None
+        if may_be_data and (is_training_set(member) or _is_named_training_set(source, member)):
+            return path, _TRAINING_SET
+        return path, None
 
     async def _add_transcript(
         self, label: str, transcript: Transcript, path: str | None, rules: Rules
@@ -195,6 +201,14 @@ class Import:
             message.references = [
                 one for one in message.references if not self._root.excludes(str(one.get("value")))
             ]
+
+
+def _is_named_training_set(source: Source, member: Member) -> bool:
+    """Whether a file is named like a part of a data set, and begins with several conversations."""
+    if not _TRAINING_NAME.search(member.path.stem):
+        return False
+    first = islice(readings(source.narrowed_to(member), lambda done, total: None), 5)
+    return sum(isinstance(reading, Transcript) for _, reading in first) > 1
 
 
 def _has_other_file(conversation: Conversation, than: str) -> bool:

@@ -7,7 +7,7 @@ import filecmp
 import os
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,8 +76,13 @@ class ServerRoot:
 
 def is_environment(folder: Path) -> bool:
     """Whether a folder holds installed packages, as a virtual or conda environment does."""
-    signs = (folder / name for name in _SIGNS_OF_AN_ENVIRONMENT)
-    return folder.name in _PACKAGE_FOLDERS or any(map(os.path.exists, signs))
+    signs = [name for name in _SIGNS_OF_AN_ENVIRONMENT if os.path.lexists(folder / name)]
+    return is_environment_by_names(folder.name, signs)
+
+
+def is_environment_by_names(name: str, contents: Collection[str]) -> bool:
+    """`is_environment` for a folder that is known only by its name and the names in it."""
+    return name in _PACKAGE_FOLDERS or any(sign in contents for sign in _SIGNS_OF_AN_ENVIRONMENT)
 
 
 def _is_chat_file(entry: os.DirEntry[str]) -> bool:

@@ -11,7 +11,8 @@ import tempfile
 import zipfile
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,7 +21,7 @@ from typing import IO
 
 from ..errors import InvalidInputError, TooLargeError
 from ..formats.transcript import Opener
-from .server_root import is_environment
+from .server_root import is_environment, is_environment_by_names
 
 ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError, RuntimeError)
 
@@ -29,9 +30,10 @@ _IGNORED_FOLDERS = {
     "__MACOSX": "macOS's notes on files",
     ".ipynb_checkpoints": "Jupyter's earlier copies of files",
     ".git": "Git's own files",
-    "node_modules": "installed packages",
 }
-# What the data exports of ChatGPT, Claude and this store have beside their conversations.
+# The names that show an archive to be a data export of ChatGPT, Claude or this store.
+_EXPORTED = re.compile(r"conversations.*\.json|ledger\.jsonl", re.IGNORECASE)
+# What those exports have beside their conversations.
 _COMPANIONS = re.compile(
     r"(users?|user_settings|projects|memories|message_feedback|shared_conversations|sora|shopping"
     r"|model_comparisons|export_manifest|conversation_asset_file_names)\.json|chat\.html"
@@ -69,7 +71,7 @@ class Source(ExitStack):
         """With `is_found`, `path` is a file that a search found, not one that the user named."""
         super().__init__()
         self._room, self._limit = max_bytes, limit
-        self._left_out: list[tuple[str, str]] = []
+        self._left_out: set[tuple[str, str]] = set()
         self._attached: set[PurePosixPath] = set()
         try:
             members = [_on_disk(path, name)] if is_found else list(self._list(path, name))
@@ -81,7 +83,7 @@ class Source(ExitStack):
         # Our own export's usage ledger is read first, so that each model call is counted under the
         # same conversation as in the store that it came from.
         self.texts = sorted(
-            filter(_is_text, members), key=lambda m: (m.path.stem != "ledger", m.path)
+            filter(_is_text, members), key=lambda m: (m.path.stem != "ledger", in_order(m.path))
         )
 
     def find_file(self, file_id: str) -> tuple[str, Opener] | None:
@@ -107,12 +109,13 @@ class Source(ExitStack):
         """
         unread = [(m, _why_unread(m)) for m in self._by_name if not _is_text(m)]
         unread.sort(key=lambda pair: pair[0].path)
+        is_export = any(_EXPORTED.fullmatch(member.path.name) for member in self.texts)
         unused = [
             (str(member.path), reason)
             for member, reason in (*without_chats, *unread)
-            if member.path not in self._attached and not _is_companion(member)
+            if member.path not in self._attached and not (is_export and _is_companion(member))
         ]
-        return self._left_out + unused
+        return sorted(self._left_out) + unused
 
     def _list(self, path: Path, name: str) -> Iterator[Member]:
         if path.is_dir():
@@ -141,15 +144,20 @@ class Source(ExitStack):
             except OSError as error:
                 reason = f"It can't be read: {error.strerror}."
             if reason:
-                self._left_out.append((name, reason))
+                self._left_out.add((name, reason))
 
     def _unpack(self, file: IO[bytes], depth: int) -> Iterator[Member]:
         try:
             archive = self.enter_context(zipfile.ZipFile(file))
-            for info in archive.infolist():
-                path = self._admit(info)
+            paths = {info: self._admit(info) for info in archive.infolist()}
+            ignored = _ignored_folders(paths.values())
+            for info, path in paths.items():
                 member = Member(path, info.file_size, partial(archive.open, info))
-                if info.is_dir() or _is_ignored(path):
+                # macOS adds its notes as it packs a folder, so they are not the user's files.
+                if info.is_dir() or path.name.startswith("._") or "__MACOSX" in path.parts:
+                    continue
+                if folder := next((f for f in reversed(path.parents) if f in ignored), None):
+                    self._left_out.add((f"{folder}/", ignored[folder]))
                     continue
                 if (
                     path.suffix.lower() == ".zip"
@@ -198,6 +206,11 @@ class Source(ExitStack):
         return {}
 
 
+def in_order(path: PurePosixPath) -> tuple[str, ...]:
+    """A key for sorting files, by which `a.chat` comes before its copy `a-Copy1.chat`."""
+    return *path.parent.parts, path.stem
+
+
 def _on_disk(file: Path, name: str) -> Member:
     return Member(PurePosixPath(name), file.stat().st_size, partial(_open, file), file=file)
 
@@ -205,8 +218,26 @@ def _on_disk(file: Path, name: str) -> Member:
 def _why_not_entered(folder: Path) -> str | None:
     if folder.is_symlink():
         return "It is a link to a folder. To import that folder, name it on its own."
-    content = _IGNORED_FOLDERS.get(folder.name)
-    content = content or ("installed packages" if is_environment(folder) else None)
+    return _why_ignored(folder.name, is_environment(folder))
+
+
+def _ignored_folders(paths: Iterable[PurePosixPath]) -> dict[PurePosixPath, str]:
+    """The folders of an archive that are not read, each with the reason."""
+    names_in = defaultdict[PurePosixPath, set[str]](set)
+    for path in paths:
+        while path.name and path.name not in names_in[path.parent]:
+            names_in[path.parent].add(path.name)
+            path = path.parent
+    reasons = {
+        folder: _why_ignored(folder.name, is_environment_by_names(folder.name, names))
+        for folder, names in names_in.items()
+        if folder.name
+    }
+    return {folder: reason for folder, reason in reasons.items() if reason}
+
+
+def _why_ignored(name: str, holds_packages: bool) -> str | None:
+    content = "installed packages" if holds_packages else _IGNORED_FOLDERS.get(name)
     return content and f"This folder holds {content}, so none of it was read."
 
 
@@ -231,10 +262,6 @@ def _open(file: Path) -> IO[bytes]:
 def _is_archive(member: Member) -> bool:
     with member.open() as file:
         return file.read(2) == b"PK"
-
-
-def _is_ignored(path: PurePosixPath) -> bool:
-    return path.name.startswith("._") or any(part in _IGNORED_FOLDERS for part in path.parts)
 
 
 def _is_text(member: Member) -> bool:

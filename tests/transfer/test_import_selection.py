@@ -7,7 +7,7 @@ import pytest
 from jupyter_chat_store.errors import InvalidInputError, TooLargeError, UnavailableError
 from jupyter_chat_store.transfer import import_path
 from tests.support import locked
-from tests.transfer.samples import CHAT, PNG, chatgpt, node, zipped
+from tests.transfer.samples import PNG, chatgpt, node, zipped
 
 
 @pytest.fixture
@@ -49,11 +49,6 @@ async def test_an_encrypted_archive_is_refused_as_such(import_):
     archive[archive.index(b"PK\1\2") + 8] |= 1  # The flag in the archive's list of files.
     with pytest.raises(InvalidInputError, match="Unpack it first"):
         await import_(bytes(archive))
-
-
-async def test_jupyters_checkpoints_are_not_imported(import_):
-    report = await import_(zipped({"a.json": chatgpt(), ".ipynb_checkpoints/a.chat": CHAT}))
-    assert (report.imported, report.skipped) == (1, [])
 
 
 @pytest.mark.parametrize(("ending", "count"), [("-plot.png", 1), ("0.png", 0)])

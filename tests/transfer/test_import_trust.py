@@ -13,7 +13,14 @@ from jupyter_chat_store.errors import NotFoundError
 from jupyter_chat_store.formats import READERS
 from jupyter_chat_store.formats.transcript import Transcript, conversation_from
 from jupyter_chat_store.records import Message
-from jupyter_chat_store.transfer import export_all, import_path, report, undo_import
+from jupyter_chat_store.transfer import (
+    ServerRoot,
+    discover,
+    export_all,
+    import_path,
+    report,
+    undo_import,
+)
 from tests.support import bytes_in, sql
 from tests.transfer.samples import CHAT, EVERY_FORMAT, OPENAI, PNG, chatgpt, fill, node, zipped
 
@@ -55,7 +62,7 @@ class Plain:
 
     @staticmethod
     def read(entry, find_file):
-        transcript = Transcript(conversation_from("plain", "t"))
+        transcript = Transcript(conversation_from("plain", entry.text("id") or "t"))
         for item in entry.get("plain"):
             transcript.messages.append(message := convert({"created_at": TIME} | item, Message))
             for name in item.get("files", ()):
@@ -121,6 +128,42 @@ async def test_a_folder_accounts_for_every_file(store, tmp_path):
     assert "training set" in reasons["data/train.jsonl"]
     assert "not JSON" in reasons["broken.json"]
     assert (await run(store, folder / "data/train.jsonl")).imported == 2
+
+
+@pytest.mark.parametrize("name", ["train.jsonl", "sft_train-00001.jsonl", "Validation.json"])
+async def test_a_training_set_is_known_by_its_name_whatever_its_columns(store, tmp_path, name):
+    examples = [{"title": "Of sets", "messages": [{"role": "user", "content": c}]} for c in "abc"]
+    files = {name: examples, "training tips.json": examples, f"one/{name}": chatgpt()}
+    done = await run(store, write(tmp_path / "work", files))
+    assert (done.imported, [skipped.name for skipped in done.skipped]) == (4, [name])
+
+
+async def test_a_zip_of_a_folder_is_reported_like_the_folder(store, tmp_path):
+    files = {
+        "a.json": chatgpt(),
+        "users.json": [1],
+        "0" * 64: b"",
+        "file_0123456789abcdee.png": PNG,
+        "venv/pyvenv.cfg": b"",
+        "venv/lib/a.json": OPENAI,
+        "conda/conda-meta/history": b"",
+        "conda/a.json": OPENAI,
+        "lib/site-packages/a.json": OPENAI,
+        ".git/a.zip": zipped({"a.json": OPENAI}),
+        "d/.ipynb_checkpoints/a.chat": CHAT,
+        "d/.ipynb_checkpoints/b.chat": CHAT,
+    }
+    write(tmp_path, {"work.zip": zipped(files)})
+    on_disk = await run(store, write(tmp_path / "work", files), dry_run=True)
+    assert await run(store, tmp_path / "work.zip", dry_run=True) == on_disk
+    assert (on_disk.imported, on_disk.skipped_count) == (1, 8)
+
+
+async def test_of_a_chat_and_its_copy_the_original_gets_the_conversation(store, tmp_path):
+    folder = write(tmp_path / "work", dict.fromkeys(("a-Copy1.chat", "a 2.chat", "a.chat"), CHAT))
+    root = ServerRoot(store.root)
+    assert (await discover(store, root, 60)).paths == ["work/a.chat"]
+    assert (await run(store, folder)).imported == len(await store.live_chats.at("work/a.chat")) == 1
 
 
 async def test_long_lists_are_cut_short_and_say_so(store, plain, tmp_path, monkeypatch):
@@ -239,9 +282,50 @@ async def test_undo_keeps_what_has_gone_on_with_its_usage(store, plain, tmp_path
     undone = await undo_import(store, second.id)
     assert (undone.removed, [kept.id for kept in undone.kept]) == (1, ["x", "y"])
     assert (await undo_import(store, first.id)).removed == 1
-    usage = {row.key: row.calls for row in (await store.usage(by="conversation")).rows}
+    usage = await calls(store)
     assert (usage["fork"], "t" in usage, "w" in usage) == (2, False, False)
     assert await store.archive.ids() == ["c", "fork", "x", "y"]
+
+
+async def calls(store):
+    return {row.key: row.calls for row in (await store.usage(by="conversation")).rows}
+
+
+@pytest.mark.parametrize("order", ["tuv", "tvu", "utv", "vut"])
+async def test_a_call_counts_until_the_last_import_that_has_it_is_undone(
+    store, plain, tmp_path, order
+):
+    """An agent's fork repeats the calls of its original, under the same message ids or others."""
+    ids = {}
+    for name, reply_id in (("t", "a"), ("u", "a"), ("v", "other")):
+        file = {name: {"id": name, "plain": [ASKED, FINISHED | {"id": reply_id}]}}
+        ids[name] = (await run(store, write(tmp_path, file) / name)).id
+    for name in order:
+        assert await calls(store) == {min(ids): 2}
+        await undo_import(store, ids.pop(name))
+    assert await calls(store) == {}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+async def test_undoing_both_imports_of_a_deleted_chat_leaves_no_usage(store, plain, step):
+    first = await plain(ASKED, FINISHED)
+    await store.delete_conversation("t")
+    for done in [first, await plain(ASKED, FINISHED)][::step]:
+        assert await calls(store) == {"t": 2}
+        await undo_import(store, done.id)
+    assert (await calls(store), await store.archive.ids()) == ({}, ["c"])
+
+
+async def test_undo_keeps_a_conversation_whose_attachment_was_replaced(store, make_store, tmp_path):
+    other = make_store(db_url=f"sqlite:///{tmp_path / 'other.sqlite'}")
+    await other.create_conversation({"id": "x"})
+    await other.add_attachment("x", PNG, {"name": "old.png"})
+    with (tmp_path / "all.zip").open("wb") as out:
+        await export_all(other, out, lambda done, total: None)
+    done = await run(store, tmp_path / "all.zip")
+    await store.delete_attachment("x", (await store.list_attachments("x"))[0].id)
+    await store.add_attachment("x", b"Mine", {"name": "new.txt"})
+    assert [kept.id for kept in (await undo_import(store, done.id)).kept] == ["x"]
 
 
 async def test_a_folder_brings_back_no_deleted_chat_and_undo_deletes_it_again(
