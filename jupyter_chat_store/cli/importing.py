@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from ..captions import counted
 from ..capture import ChatCapture
 from ..errors import ChatStoreError, InvalidInputError, UnavailableError
+from ..jsonsafe import safe_text
 from ..transfer import ImportReport, ServerRoot, import_discovered, undo_import
 from ..transfer.importing import Import
 from ..transfer.refusals import KNOWN_FORMATS
-from ..transfer.report import nothing_to_import
+from ..transfer.report import MOST_LISTED, nothing_to_import
 from .command import Command, Run, argument, flag
 from .output import plain, print_json, print_table, progress_bar
 
@@ -37,7 +38,10 @@ async def import_(run: Run) -> int:
             raise InvalidInputError(f"There is no folder {args.root}.")
         run.store = run.open_store(args.root)
     limits = ChatStoreLimits(config=run.config)
-    root = ServerRoot(run.store.root, ChatCapture(run.store, config=run.config).exclude)
+    # Unless a root is named, it is the working folder, which may be inside an excluded folder.
+    is_named = args.root or "root_dir" in run.config.ServerApp
+    home = None if is_named else await asyncio.to_thread(os.path.realpath, Path.home())
+    root = ServerRoot(run.store.root, ChatCapture(run.store, config=run.config).exclude, home)
     if args.discover:
         seconds = limits.max_discovery_seconds
         _print(run, await import_discovered(run.store, root, seconds, dry_run=args.dry_run))
@@ -49,9 +53,10 @@ async def _import_paths(run: Run, root: ServerRoot, limits: "ChatStoreLimits") -
     args, limit = run.args, limits.describe("max_import_bytes")
     name = ", ".join(map(os.path.abspath, args.paths))
     one = Import(run.store, name=name, with_branches=args.branches, dry_run=args.dry_run, root=root)
-    report = one.report
+    report, folders = one.report, list(filter(os.path.isdir, args.paths))
     for path in args.paths:
         skipped_before, read_before = report.skipped_count, one.read
+        warned_before = len(report.warnings)
         try:
             with progress_bar("Importing") as progress:
                 await one.add(path, path.name, limits.max_import_bytes, limit, progress)
@@ -61,7 +66,16 @@ async def _import_paths(run: Run, root: ServerRoot, limits: "ChatStoreLimits") -
             if len(args.paths) == 1 or isinstance(error, UnavailableError):
                 raise
             report.skip(str(path), str(error))
-    if one.read or report.skipped_count > 1 or any(map(os.path.isdir, args.paths)):
+            continue
+        # Among several paths, a name must show which of them it is about.
+        skipped = report.skipped[skipped_before:MOST_LISTED]
+        if path in folders and len(folders) > 1:
+            for entry in (*skipped, *report.warnings[warned_before:MOST_LISTED]):
+                entry.name = safe_text(f"{path}/") + entry.name
+        elif path not in folders and len(args.paths) > 1 and one.read == read_before:
+            for first in skipped[:1]:
+                first.name = safe_text(str(path))
+    if one.read or report.skipped_count > 1 or folders:
         _print(run, report)
     if not one.read:
         raise nothing_to_import(report)

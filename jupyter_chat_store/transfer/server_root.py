@@ -26,9 +26,15 @@ class ServerRoot:
 
     folder: str
     exclude: Sequence[str] = ()
+    outer: str | None = None
+    """If `folder` is only a guess at the root, the globs also match from this folder down."""
 
     def excludes(self, path: str) -> bool:
         """Whether `ChatCapture.exclude` covers the file or folder at this path under the root."""
+        if self.outer and Path(self.folder).is_relative_to(self.outer):
+            inner = Path(self.folder).relative_to(self.outer).as_posix()
+            if is_excluded(f"{inner}/{path}", self.outer, self.exclude):
+                return True
         return is_excluded(path, self.folder, self.exclude)
 
     def path_of(self, file: Path) -> str | None:

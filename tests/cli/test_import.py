@@ -41,3 +41,24 @@ def test_discover_searches_the_root_and_says_if_it_ran_out_of_time(cli):  # noqa
     assert cli(*command, "--json")["imported"] == 1
     (found,) = cli("list", "--source", "jupyter-chat", "--json")
     assert (found["root"], found["path"]) == (str(Path("work").resolve()), "d/a.chat")
+
+
+def test_among_several_paths_each_skipped_file_can_be_told_from_the_others(cli):  # noqa: F811
+    for name in ("a/x.json", "b/x.json", "c/x.json"):
+        Path(name).parent.mkdir()
+        Path(name).write_text("[1]")
+    Path("a/good.chat").write_text(json.dumps(CHAT))
+    report = cli("import", "a", "b", "c/x.json", "--json")
+    names = [Path(skipped["name"]).as_posix() for skipped in report["skipped"]]
+    assert names == ["a/x.json", "b/x.json", "c/x.json"]
+
+
+def test_a_run_inside_an_excluded_folder_imports_none_of_its_chats(cli, monkeypatch):  # noqa: F811
+    Path("private/d").mkdir(parents=True)
+    Path("private/d/a.chat").write_text(json.dumps(CHAT))
+    monkeypatch.setattr(Path, "home", Path.cwd().resolve)
+    monkeypatch.chdir("private/d")
+    options = "--ChatCapture.exclude=private/*.chat", "--json"
+    assert cli("import", "--discover", *options)["imported"] == 0
+    assert "`ChatCapture.exclude` covers it" in cli("import", ".", *options, status=1)
+    assert cli("import", "--discover", "--root", ".", *options)["imported"] == 1
