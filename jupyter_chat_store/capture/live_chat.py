@@ -10,7 +10,7 @@ from ..credentials.redaction import redact
 from ..jsonsafe import json_safe
 from ..listeners.calls import current_recorder
 from ..records import Author, Message
-from ..store import ChatFile, ChatStore, Lineage, Outcome, Renamed, Seen
+from ..store import ChatChange, ChatFile, ChatStore, Lineage, Outcome, Renamed, Seen
 from .backlog import Backlog
 from .host import HostChat
 from .pending_chat import PendingChat
@@ -142,6 +142,13 @@ class LiveChat(PendingChat):
             self.backlog.overflowed = False
             if not self.is_excluded:
                 self.backlog.begin_with([self._seen(message) for message in self.host.messages()])
+
+    def history(self) -> list[ChatChange]:
+        if self.is_excluded or not self.is_open:
+            return []
+        # A queued message keeps its first queued form, or that would later be taken for an edit.
+        queued = {c.message.id: c for c in reversed([*self.backlog]) if isinstance(c, Seen)}
+        return [queued.get(message.id) or self._seen(message) for message in self.host.messages()]
 
     def file(self) -> ChatFile:
         return ChatFile(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import count
 
 from ..errors import UnavailableError
-from ..store import ChatFile, ChatStore, Lineage
+from ..store import ChatChange, ChatFile, ChatStore, Lineage
 from .backlog import Backlog
 from .lineage import trace
 
@@ -62,12 +62,25 @@ class PendingChat(ABC):
             if changes:
                 lineage = await self.traced()
                 try:
-                    self.lineage = await self._store.live_chats.apply(self.file(), lineage, changes)
+                    self.lineage = await self._apply(lineage, changes)
                 except UnavailableError:
                     if self.conversation_id is None:
                         # A commit whose answer was lost may have made the conversation.
                         self.lineage = None
                     raise
+
+    async def _apply(self, lineage: Lineage, changes: list[ChatChange]) -> Lineage:
+        """If the conversation has been erased, as by undoing its import, store the whole chat.
+
+        The store then leaves out the messages of a conversation that the user deleted.
+        """
+        chats = self._store.live_chats
+        applied = await chats.apply_unless_gone(self.file(), lineage, changes)
+        return applied or await chats.apply(self.file(), Lineage(), [*self.history(), *changes])
+
+    def history(self) -> list[ChatChange]:
+        """The chat's messages in order, to go before what is queued. Only an open chat has them."""
+        return []
 
     async def traced(self) -> Lineage:
         """The chat's lineage, which is worked out anew until its first changes are stored."""

@@ -11,8 +11,9 @@ from ..errors import ChatStoreError, InvalidInputError, UnavailableError
 from ..jsonsafe import safe_text
 from ..transfer import ImportReport, ServerRoot, import_discovered, undo_import
 from ..transfer.importing import Import
+from ..transfer.reading import Skipped
 from ..transfer.refusals import KNOWN_FORMATS
-from ..transfer.report import MOST_LISTED, nothing_to_import
+from ..transfer.report import MOST_LISTED, Warned, nothing_to_import
 from .command import Command, Run, argument, flag
 from .output import plain, print_json, print_table, progress_bar
 
@@ -70,7 +71,8 @@ async def _import_paths(run: Run, root: ServerRoot, limits: "ChatStoreLimits") -
         # Among several paths, a name must show which of them it is about.
         skipped = report.skipped[skipped_before:MOST_LISTED]
         if path in folders and len(folders) > 1:
-            for entry in (*skipped, *report.warnings[warned_before:MOST_LISTED]):
+            listed: list[Skipped | Warned] = [*skipped, *report.warnings[warned_before:MOST_LISTED]]
+            for entry in listed:
                 entry.name = safe_text(f"{path}/") + entry.name
         elif path not in folders and len(args.paths) > 1 and one.read == read_before:
             for first in skipped[:1]:

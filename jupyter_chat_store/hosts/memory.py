@@ -25,6 +25,7 @@ from ..resume.context import in_openai_form, sendable
 from ..resume.correction import corrected
 from ..resume.trimming import within_budget
 from ..resume.utterances import with_opening_prompt
+from ..store import COPIED_FROM
 from .adapter import Adapter, Server
 from .chat_models import wrap
 from .context_window import history_budget
@@ -108,11 +109,11 @@ class Memory(Adapter):
     async def _past(self, persona: Any, fallback: Sequence[Message] = ()) -> _Past:
         """`fallback` stands in for the stored messages if the store can't be read."""
         chat = self._chats.chat_of(persona.chat)
-        source, stored, is_current, answered = chat_file.SOURCE, fallback, False, False
+        is_foreign, stored, is_current, answered = False, fallback, False, False
         if chat:
             with suppress(ChatStoreError, TimeoutError):
                 async with asyncio.timeout(self.server.resume.timeout):
-                    source, stored, is_current = await self._stored(chat)
+                    is_foreign, stored, is_current = await self._stored(chat)
                 answered = True
         live = wrap(persona.chat, None).messages()
         if not is_current:
@@ -121,7 +122,7 @@ class Memory(Adapter):
         prompt_id = _prompt_id(persona)
 
         def select() -> _Past:
-            earlier = [] if source == chat_file.SOURCE else history.inherited(stored)
+            earlier = history.inherited(stored) if is_foreign else []
             merged = [_marked(message) for message in history.merge(live, stored, is_current)]
             own = history.exchanges_with(persona.id, merged, prompt_id, writing)
             heard = [exchange for exchange in own if _reached_the_model(exchange)]
@@ -129,8 +130,8 @@ class Memory(Adapter):
 
         return await asyncio.to_thread(select)
 
-    async def _stored(self, chat: LiveChat) -> tuple[str, list[Message], bool]:
-        """The conversation's source and messages, and whether the store has all that was said."""
+    async def _stored(self, chat: LiveChat) -> tuple[bool, list[Message], bool]:
+        """Whether the conversation began elsewhere, its messages, and whether none is missing."""
         store, is_current = self.capture.store, False
         with suppress(ChatStoreError, TimeoutError):
             await asyncio.wait_for(self.capture.caught_up(chat.path), _CATCH_UP)
@@ -139,12 +140,14 @@ class Memory(Adapter):
         try:
             conversation = await store.archive.get_even_if_damaged(lineage.conversation_id or "")
         except NotFoundError:
-            return chat_file.SOURCE, [], False
+            return False, [], False
         stored = await store.all_messages(conversation.id, include_deleted=True)
         if lineage.is_copy:
             # These are the original's messages, whose edits and deletions are not this chat's.
             stored = [message for message in stored if not (message.edited or message.deleted)]
-        return conversation.source, stored, is_current and not lineage.is_copy
+        # An exported file may have been made from a conversation of any source.
+        is_foreign = conversation.source != chat_file.SOURCE or COPIED_FROM in chat.host.metadata()
+        return is_foreign, stored, is_current and not lineage.is_copy
 
     def _on_turn(self, persona: Any) -> None:
         if hasattr(persona, "get_memory_store"):

@@ -123,11 +123,11 @@ async def test_a_commit_whose_answer_was_lost_makes_no_second_conversation(make_
     chats = capture.store.live_chats
 
     async def unanswered(*arguments):
-        del chats.apply
-        await chats.apply(*arguments)
+        del chats.apply_unless_gone
+        await chats.apply_unless_gone(*arguments)
         raise UnavailableError("The connection was lost.")
 
-    chats.apply = unanswered
+    chats.apply_unless_gone = unanswered
     ListChat(capture).send("Hello")
     assert len(await stored(capture)) == 1
     assert len((await capture.store.list_conversations()).conversations) == 1

@@ -7,7 +7,7 @@ import uuid
 import pytest
 from jupyter_server.auth import Authorizer
 
-from jupyter_chat_store.transfer import server_root
+from jupyter_chat_store.transfer import server_root, undo_import
 from tests.transfer.samples import chatgpt
 
 
@@ -47,6 +47,17 @@ async def test_an_imported_file_keeps_its_path_and_goes_on_in_its_conversation(l
         ["1", "two", "three"],
         1,
     )
+
+
+async def test_a_chat_that_is_open_while_a_terminal_undoes_its_import_goes_on_whole(lab):
+    report = await lab.api.post("/import?path=a.chat", put(lab, "a.chat", chat("1", "2", "3")))
+    async with lab.open("a.chat") as panel:
+        await lab.conversations()
+        # Unlike the route, the command doesn't know which chats are open.
+        await undo_import(lab.settings["chat_store_hosts"].capture.store, report["id"])
+        await panel.edit(panel.opening["messages"][1]["id"], body="two")
+        await panel.send("4")
+        assert await lab.bodies("a.chat") == ["1", "two", "3", "4"]
 
 
 async def test_an_upload_takes_no_path_whose_file_is_another(lab):

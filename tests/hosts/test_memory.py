@@ -125,6 +125,10 @@ def test_a_conversation_from_elsewhere_is_continued_with_its_history(rig):
         assert rig.remembered(chat) == ["Q", "A"]
     assert wait_for(lambda: rig.server.request("GET", route)["message_count"] == 6, "six messages")
     assert rig.server.messages(chat.path)[-1]["author"]["id"] == JUPYTERNAUT
+    exported = rig.server.request("GET", f"{route}/export?format=chat")
+    (rig.server.root / "exported.chat").write_text(json.dumps(exported))
+    with rig.chat("exported.chat") as copy:
+        assert rig.remembered(copy)[:2] == ["Q", "A"]
 
 
 @pytest.mark.slow

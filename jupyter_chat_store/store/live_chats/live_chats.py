@@ -40,6 +40,12 @@ class LiveChats:
         """Store a chat's changes, and return the lineage to pass next time."""
         return await self._write(lambda tx: syncing.apply(tx, file, lineage, changes))
 
+    async def apply_unless_gone(
+        self, file: ChatFile, lineage: Lineage, changes: Sequence[ChatChange]
+    ) -> Lineage | None:
+        """Like `apply`, but stores nothing and returns None if the conversation has been erased."""
+        return await self._write(lambda tx: syncing.apply_unless_gone(tx, file, lineage, changes))
+
     async def written(self, conversation_id: str, file: ChatFile, shown: Sequence[Message]) -> None:
         """Record that `file` was written from the conversation, with the messages `shown`."""
         await self._write(lambda tx: syncing.written(tx, conversation_id, file, shown))

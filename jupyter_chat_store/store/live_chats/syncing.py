@@ -36,9 +36,18 @@ def apply(
     tx: Transaction, file: ChatFile, lineage: Lineage, changes: Sequence[ChatChange]
 ) -> Lineage:
     """Store `changes`, and give the lineage to pass next time."""
-    changes = [made_json_safe(change) for change in changes]
+    return apply_unless_gone(tx, file, lineage, changes) or apply(tx, file, Lineage(), changes)
+
+
+def apply_unless_gone(
+    tx: Transaction, file: ChatFile, lineage: Lineage, changes: Sequence[ChatChange]
+) -> Lineage | None:
+    """Like `apply`, but stores nothing and gives None if the conversation has been erased."""
     conversation_id = lineage.conversation_id
-    if conversation_id is None or conversations.find(tx, conversation_id) is None:
+    if conversation_id and conversations.find(tx, conversation_id) is None:
+        return None
+    changes = [made_json_safe(change) for change in changes]
+    if conversation_id is None:
         first = next((c for c in changes if isinstance(c, Seen) and _is_new(tx, file, c)), None)
         if first is None:
             return Lineage()
