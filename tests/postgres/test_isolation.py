@@ -109,7 +109,7 @@ def test_the_policies_leave_the_indexes_in_use(urls):
     assert "owner" in condition
 
 
-def test_the_search_functions_give_a_user_only_their_own_entries(urls, admin_url):
+def test_the_search_functions_give_a_user_only_their_own_entries(urls, admin_url, postgres):
     def found(session, owner, word="birds"):
         arguments = "(%s, ARRAY[%s], ARRAY[]::text[], 1000000, 10)"
         return [
@@ -131,6 +131,12 @@ def test_the_search_functions_give_a_user_only_their_own_entries(urls, admin_url
         assert found(alice, BOB) == [[], []]
         alice.execute(f"SET ROLE {urlsplit(urls['alice']).username[: len('chat_12345678')]}")
         assert found(alice, "alice") == [[], []]
+
+    # A role of the same cluster, such as another application's, that may not read these tables.
+    name = urlsplit(admin_url).path[1:]
+    postgres.execute(f"CREATE ROLE {name} LOGIN BYPASSRLS PASSWORD '{postgres.password}'")
+    with connected(postgres.url(name, role=name)) as outsider:
+        assert found(outsider, BOB) == [[], []]
 
 
 async def test_a_confined_search_uses_the_word_indexes(urls, admin_url, make_store):

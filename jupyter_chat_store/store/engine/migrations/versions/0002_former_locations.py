@@ -1,5 +1,5 @@
-"""Adds the former locations of renamed chats, and stems and indexes for search. Also clears hashes
-that were made of unmasked text.
+"""Adds the former locations of renamed chats, the journal of imports, and stems and indexes for
+search. Also clears hashes that were made of unmasked text.
 
 It is additive: release 0.1.0 can go on using the database. It reindexes nothing, but only puts
 every conversation in the backlog of `search/stemming.py`.
@@ -73,7 +73,7 @@ MATCHING_ROWS = """
         AND (octet_length({column}) <= {longest} OR {column} LIKE ALL (patterns))
 """
 # Gives the highest docs under `below` that have all the words and prefixes. It bypasses row-level
-# security, so it first applies the policies' rule to its caller, and gives nothing to anyone else.
+# security and the tables' grants, so it first checks both for its caller.
 FIND_FUNCTION = """
 CREATE FUNCTION chat_search_find_{column}(
     whose text, whole_words text[], prefixes text[], below bigint, wanted bigint
@@ -94,7 +94,7 @@ DECLARE
     block_size bigint;
     first_block bigint;
 BEGIN
-    IF NOT (
+    IF NOT has_table_privilege(caller, '{table}', 'SELECT') OR NOT (
         EXISTS (SELECT FROM chat_logins WHERE login = caller AND owner = whose)
         OR pg_has_role(caller, current_user, 'USAGE')
         OR EXISTS (SELECT FROM pg_roles WHERE rolname = caller AND rolbypassrls)
