@@ -1,8 +1,11 @@
 """`match=best`: what it finds, in what order, and what it forgets."""
 
+import time
+
 import pytest
 
 from jupyter_chat_store.errors import UnavailableError
+from jupyter_chat_store.store.admin import housekeeping, indexer
 from jupyter_chat_store.store.attachments import text
 from jupyter_chat_store.store.blobs import Folder
 from jupyter_chat_store.store.search import best_match, candidates
@@ -127,6 +130,24 @@ async def test_search_goes_on_while_the_attachments_are_out_of_reach(store, monk
         assert await best(store, "file tusk") == ["m"]
         assert (await best(store, "tusk"), await best(store, "walrus")) == ([], ["later"])
     assert await best(store, "tusk") == ["m"]
+
+
+async def test_the_backlog_advances_even_if_one_file_takes_longer_than_a_search_may_spend(
+    store, monkeypatch
+):
+    await add(store, m="See the file")
+    await store.add_attachment("c", b"tusks", {"message_id": "m"})
+    with monkeypatch.context() as patch:
+        patch.setattr(indexer, "_STORAGE_WAIT", 0)
+        await store.search("file")
+    read_text = indexer.read_text
+
+    def read_slowly(*arguments):
+        time.sleep(housekeeping._BRIEF_REINDEX)
+        return read_text(*arguments)
+
+    monkeypatch.setattr(indexer, "read_text", read_slowly)
+    assert ["m"] in [await best(store, "tusk") for _ in range(3)]
 
 
 async def test_an_edit_changes_what_is_found(store):

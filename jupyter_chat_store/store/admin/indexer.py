@@ -22,6 +22,8 @@ def is_behind(tx: Transaction) -> bool:
 
 
 class Indexer:
+    """Brings search up to date. The *backlog* is the work that no search waits for."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -39,20 +41,19 @@ class Indexer:
 
     async def _stem(self, queue: stemming.Queue, deadline: float) -> bool:
         """Go through a queue. Returns False if the deadline came first."""
-        after, has_storage = "", True
+        progress, has_storage = stemming.Progress(after=""), True
         texts: dict[str, str] | None = {}
-        while time.monotonic() < deadline:
-            step = partial(stemming.catch_up, queue=queue, after=after, texts=texts or {})
-            progress = await self._database.write(step)
-            if progress.is_done:
-                return True
+        # Files are read and used in the same round, so that slow storage can't stop all progress.
+        while not progress.is_done and time.monotonic() < deadline:
             after = progress.after
             if progress.blocked and progress.wanted:
                 texts = await self._read_texts(progress.wanted) if has_storage else None
                 if texts is None:
                     after, has_storage = progress.blocked, False
                     await self._database.write(partial(stemming.postpone, conversation_id=after))
-        return False
+            step = partial(stemming.catch_up, queue=queue, after=after, texts=texts or {})
+            progress = await self._database.write(step)
+        return progress.is_done
 
     async def _read_texts(self, hashes: Sequence[str]) -> dict[str, str] | None:
         """The attachments' masked text by their hashes, or None if their storage is failing."""
