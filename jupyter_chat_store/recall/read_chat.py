@@ -55,7 +55,7 @@ async def run(scope: Scope, arguments: Arguments) -> str:
     if len(onward) > arguments.after + 1:
         fields["later_seq"] = onward.pop().seq
     room = MAX_ANSWER_BYTES - len(quoted(fields | {"messages": []}).encode())
-    shown = [message for message in earlier + onward if not message.notice]
+    shown = [message for message in earlier + onward if await scope.shows(message)]
     return quoted(fields | {"messages": await asyncio.to_thread(_fitted, shown, arguments, room)})
 
 

@@ -1,14 +1,15 @@
-"""Decides which conversations the tools may show."""
+"""Decides which conversations and messages the tools may show."""
 
 import asyncio
 from contextlib import suppress
 
 from ..capture import ChatCapture, LiveChat
-from ..capture.exclusion import is_excluded
+from ..capture.exclusion import is_excluded, is_origin_excluded
 from ..errors import DamagedError, NotFoundError
 from ..ids import is_distinctive
 from ..records import Conversation, Message
-from ..store import EXCLUDED
+from ..spool.entries import Origin
+from ..store import EXCLUDED, location
 
 PRIVATE_TAG = "private"
 _MAX_ANCESTORS = 100
@@ -35,6 +36,10 @@ class Scope:
                     found = record
             self._offered[conversation_id] = found
         return self._offered[conversation_id]
+
+    async def shows(self, message: Message) -> bool:
+        """Whether a message of an offered conversation may be shown."""
+        return not (message.notice or await self._is_from_excluded_notebook(message))
 
     def is_in_current_chat(self, message_id: str) -> bool:
         """Whether the current chat has this message, as it does if one is a fork of the other."""
@@ -72,9 +77,26 @@ class Scope:
         tags = {tag.strip().casefold() for tag in conversation.tags}
         if PRIVATE_TAG in tags or conversation.metadata.get(EXCLUDED):
             return True
-        path, root = conversation.path, conversation.root or self.store.root
-        return path is not None and await self._is_excluded(path, root)
+        if conversation.path is not None:
+            return await self._is_excluded(conversation.path, conversation.root or self.store.root)
+        if not self._globs:
+            return False
+        # A notebook may record to a conversation that has no file, and so give it its title.
+        first = (await self.store.list_messages(conversation.id, after=0, limit=1)).messages
+        return bool(first) and await self._is_from_excluded_notebook(first[0])
+
+    async def _is_from_excluded_notebook(self, message: Message) -> bool:
+        path = message.cell.path if message.cell else None
+        return path is not None and await self._is_excluded(path, self.store.root)
 
     async def _is_excluded(self, path: str, root: str) -> bool:
+        """Whether a glob names the file, as seen from `root` or from this server's own root."""
+
+        def is_named() -> bool:
+            file = Origin(file=location(root, path))
+            return is_excluded(path, root, self._globs) or is_origin_excluded(
+                file, self.store.root, self._globs
+            )
+
         # In a thread, because the check follows links on the disk.
-        return bool(self._globs) and await asyncio.to_thread(is_excluded, path, root, self._globs)
+        return bool(self._globs) and await asyncio.to_thread(is_named)

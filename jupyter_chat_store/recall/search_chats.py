@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from ..errors import DamagedError, NotFoundError
 from ..queries import Moment, SearchResult
 from ..records import Id, JsonObject, Message
+from ..store.search.snippets import on_one_line
 from .quoting import MAX_ANSWER_BYTES, clipped, holds_an_answer, quoted, readable_text
 from .scope import Scope
 
@@ -43,11 +44,11 @@ async def run(scope: Scope, arguments: Arguments) -> str:
     """Give the best matches that are in scope, and at most a few from each conversation."""
     results: list[JsonObject] = []
     counts: Counter[str] = Counter()
-    seen: set[tuple[str | None, str]] = set()
+    seen: set[tuple[str, str]] = set()
     most = arguments.limit if arguments.conversation_id else _HITS_PER_CONVERSATION
     async for match in _matches(scope, arguments):
         # A fork has the same messages as its original, under the same ids.
-        content = (match.message_id, match.snippet)
+        content = (match.message_id or match.conversation_id, match.snippet)
         if content in seen or counts[match.conversation_id] == most:
             continue
         if result := await _result(scope, match):
@@ -99,7 +100,7 @@ async def _result(scope: Scope, match: SearchResult) -> JsonObject | None:
         message = await scope.store.get_message(match.conversation_id, match.message_id)
     except (NotFoundError, DamagedError):
         return None
-    if message.notice:
+    if not await scope.shows(message):
         return None
     has_excluded_files = await scope.has_excluded_files(message)
     place = await asyncio.to_thread(_place, match, message, has_excluded_files)
@@ -128,6 +129,6 @@ def _place(match: SearchResult, message: Message, has_excluded_files: bool) -> J
 
 
 def _find(piece: str, text: str) -> int | None:
-    """Where a piece of a snippet is in `text`. A snippet has spaces in place of line breaks."""
-    start = text.replace("\n", " ").find(piece) if piece else -1
+    """Where a piece of a snippet is in `text`, if it is there."""
+    start = on_one_line(text).find(piece) if piece else -1
     return None if start < 0 else start

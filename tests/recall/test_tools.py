@@ -72,6 +72,36 @@ async def test_private_and_excluded_conversations_and_their_forks_are_never_show
         assert await tools.search("penguin", conversation_id=id_) == []
 
 
+async def test_exclusion_covers_what_a_server_with_another_root_stored(tools):
+    await tools.add("below", "penguin", root=f"{tools.store.root}/hr", path="a.chat")
+    await tools.add("outside", "penguin", root="/elsewhere/hr", path="a.ipynb")
+    await tools.add("open", "penguin", root="/elsewhere/lab", path="a.ipynb")
+    assert await tools.found("penguin") == {"open"}
+
+
+async def test_an_excluded_notebooks_calls_are_left_out_of_any_conversation(tools):
+    hidden = {"body": "penguin salaries", "cell": {"path": "hr/pay.ipynb"}}
+    await tools.add("mixed", {"body": "penguin nests", "cell": {"path": "lab.ipynb"}}, hidden)
+    await tools.add("titled-by-it", hidden, "penguin")
+    assert [hit["snippet"] for hit in await tools.search("penguin")] == ["penguin nests"]
+    assert [m["text"] for m in (await tools.read("mixed"))["messages"]] == ["penguin nests"]
+    assert (await tools.text("read_chat", conversation_id="titled-by-it"))[1]
+
+
+async def test_conversations_with_the_same_title_are_each_found(tools):
+    await tools.add("first", "a", title="Weekly report")
+    await tools.add("second", "b", title="Weekly report")
+    assert await tools.found("weekly") == {"first", "second"}
+
+
+async def test_the_offset_leads_to_the_snippet_whatever_the_line_ends_and_embedded_images(tools):
+    image = "![plot](data:image/png;base64," + "QUJD" * 9000 + ")"
+    await tools.add("c", f"penguin {'filler ' * 5000}\r\n\tpenguin mass {image} is 4 kg\r\n")
+    (hit,) = await tools.search("penguin mass")
+    (message,) = (await tools.read("c", offset=hit.get("offset")))["messages"]
+    assert message["text"].endswith("penguin mass ![plot](data:…) is 4 kg\r\n")
+
+
 async def test_a_search_pages_past_hidden_matches_and_gives_each_text_once(tools):
     await tools.add("old", *(f"A long remark, number {n}, on a penguin." for n in range(5)))
     await tools.store.fork("old", {"id": "fork"})
@@ -144,6 +174,17 @@ async def test_a_copy_in_a_tool_result_does_not_give_away_its_private_original(t
         assert (word in hits, "walrus" in hits, "Quoted" in hits) == (True, False, False)
     texts = [message["text"] for message in (await tools.read("reader"))["messages"]]
     assert texts == ['I looked.\n[Tool call: weather {"at":"Biscoe"}]\nsleet', ""]
+
+
+@pytest.mark.parametrize("match", ["all", "best"])
+async def test_a_copy_is_not_searched_whatever_an_agent_calls_the_tool(tools, match):
+    await tools.add("original", "walrus")
+    copy, _ = await tools.text("read_chat", conversation_id="original")
+    call = {"name": "read_chat (chat-store-recall MCP Server)", "result": [{"text": copy}]}
+    reply = {"role": "assistant", "tool_calls": [call]}
+    await tools.add("reader", reply, {"role": "tool", "body": copy})
+    results = (await tools.store.search("walrus", match=match)).results
+    assert [result.conversation_id for result in results] == ["original"]
 
 
 async def test_a_question_finds_its_answer_in_a_message_or_a_file_that_is_not_excluded(tools):

@@ -29,7 +29,7 @@ def snippet(text: str, terms: Sequence[Term]) -> tuple[str, list[tuple[int, int]
         start = text.find(" ", start, at) + 1 or start
     end = min(len(text), max(start + LENGTH, reach))
     lead = "…" if start else ""
-    shown = lead + re.sub(r"[\s\x00-\x1f]", " ", text[start:end]) + ("…" if end < len(text) else "")
+    shown = lead + on_one_line(text[start:end]) + ("…" if end < len(text) else "")
     matches: list[tuple[int, int]] = []
     for hit_start, hit_end, _ in hits:
         if start <= hit_start < end:
@@ -38,6 +38,11 @@ def snippet(text: str, terms: Sequence[Term]) -> tuple[str, list[tuple[int, int]
                 low, high = matches[-1][0], max(high, matches.pop()[1])
             matches.append((low, high))
     return shown, matches
+
+
+def on_one_line(text: str) -> str:
+    """The text with a space in place of each line break, tab or other control character."""
+    return re.sub(r"[^\S ]|[\x00-\x1f]", " ", text)
 
 
 def _hits(text: str, terms: Sequence[Term]) -> Iterator[Hit]:

@@ -25,7 +25,7 @@ from ..engine.sql_runner import CONVERSATION, insert_into, mine, within
 from ..engine.transaction import Transaction, encode
 from . import indexing
 from .stems import count_stems
-from .texts import RECALL_TOOLS
+from .texts import RECALL_NOTICE_START, RECALL_TOOLS
 from .words import to_index
 
 Queue = Literal["recent", "backlog"]
@@ -39,7 +39,7 @@ PATH = -1
 
 _FILE_TEXT_PER_BATCH = 500_000
 _NO_WORDS = to_index("")
-_RECALL_TOOL_WORDS = [to_index(name) for name in RECALL_TOOLS]
+_SIGNS_OF_RECALL = [to_index(text) for text in (*RECALL_TOOLS, RECALL_NOTICE_START)]
 
 _c, _m, _e, _s = table.c, messages.c, search_entries.c, search_stems.c
 _ITS_ENTRY = and_(_e.owner == _m.owner, _e.conversation_id == _m.conversation_id, _e.seq == _m.seq)
@@ -138,9 +138,7 @@ class _Batch:
             entry = None if doc is None else _stored_entry(doc, stored_words)
             file_text = ""
             if has_files or (entry and _may_quote_chats(role, entry["words"])):
-                (record,) = self._tx.execute_prepared(_RECORD, conversation_id, seq=seq).fetchall()[
-                    0
-                ]
+                [(record,)] = self._tx.execute_prepared(_RECORD, conversation_id, seq=seq)
                 message = rows.decode(self._tx, conversation_id, seq, record)
                 if message and message.status != "streaming":
                     file_text = self._file_text(message)
@@ -214,7 +212,7 @@ def _stored_entry(doc: int, words: bytes) -> indexing.Entry:
 
 def _may_quote_chats(role: str, words: str) -> bool:
     """Whether an entry may hold a recall tool's results, as it does if release 0.1.0 made it."""
-    return role == "tool" or any(name in words for name in _RECALL_TOOL_WORDS)
+    return role == "tool" or any(sign in words for sign in _SIGNS_OF_RECALL)
 
 
 def _stems_row(entry: indexing.Entry, file_text: str) -> dict[str, Any]:

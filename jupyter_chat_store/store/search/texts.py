@@ -14,6 +14,8 @@ from ..engine.transaction import Transaction
 
 RECALL_TOOLS = ("search_chats", "read_chat")
 """The tools whose results quote older chats. Such copies would crowd out the originals."""
+RECALL_NOTICE_START = "Quoted history from the user"
+"""How the notice at the start of each of their answers begins."""
 
 # An MCP client may put the server's name before the tool's, as in `mcp__server__search_chats`.
 _is_recall_tool = re.compile(rf"(?:^|[\W_])(?:{'|'.join(RECALL_TOOLS)})$").search
@@ -33,14 +35,27 @@ def text_of(tx: Transaction, message: Message) -> str:
     parts = [] if _answers_recall_tool(tx, message) else [message.body]
     for call in message.tool_calls:
         parts += [call.name, *_strings(call.arguments)]
-        if not _is_recall_tool(call.name):
-            parts += _strings(call.result)
+        result = _strings(call.result)
+        if not (_is_recall_tool(call.name) or any(map(is_recall_answer, result))):
+            parts += result
     return totals.without_inline_data("\n".join(filter(None, parts)))
+
+
+def is_recall_answer(result: str) -> bool:
+    """Whether a tool's result holds an answer of one of `RECALL_TOOLS`.
+
+    Agents rename tools and wrap their results, so an answer is recognised by its notice.
+    """
+    return RECALL_NOTICE_START in result
 
 
 def _answers_recall_tool(tx: Transaction, message: Message) -> bool:
     """Whether the message is the result of an earlier message's call of one of `RECALL_TOOLS`."""
-    if message.role != "tool" or message.tool_call_id is None:
+    if message.role != "tool":
+        return False
+    if is_recall_answer(message.body):
+        return True
+    if message.tool_call_id is None:
         return False
     span = {"seq": message.seq, "earliest": message.seq - _MOST_RESULTS_IN_A_ROW}
     with closing(tx.execute_prepared(_EARLIER_REPLIES, message.conversation_id, **span)) as replies:
