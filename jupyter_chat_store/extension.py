@@ -7,7 +7,6 @@ from jupyter_server.utils import url_path_join
 from . import api
 from .capture import ChatCapture
 from .hosts import Hosts
-from .hosts.persona_magic import relay_generations
 from .queries import PREFIX
 from .recall import ChatRecall
 from .resume import ChatResume
@@ -50,8 +49,6 @@ class ChatStoreExtension(ExtensionApp):
         if self._hosts:
             self._hosts.start()
             self._spool.start()
-            if self._hosts.capture.enabled:
-                relay_generations(serverapp.web_app, self.log)
             await self._hosts.capture.store.start()
 
     async def stop_extension(self) -> None:

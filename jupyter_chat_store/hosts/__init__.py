@@ -24,6 +24,7 @@ from .jupyterlab_chat import JupyterLabChat
 from .memory import Memory
 from .notebook_intelligence import NotebookIntelligence
 from .notebooks import Notebooks
+from .persona_magic import relay_generations
 from .recall import Recall
 
 __all__ = ["AdapterState", "Hosts"]
@@ -60,6 +61,8 @@ class Hosts:
         """Attach the adapters. Call this once every server extension has loaded."""
         for adapter in (self._files, *self._capturing, *self._resuming, self.recall):
             adapter.start()
+        if self._personas.is_on:
+            relay_generations(self._server.app, self.capture.log)
         self.capture.start()
         if off := [f"{a.name} ({a.state.reason})" for a in self._capturing if not a.is_on]:
             self.capture.log.info("Chat capture is off for %s.", " and ".join(off))
