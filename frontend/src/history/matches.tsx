@@ -4,7 +4,6 @@ import type { ISearchResult } from '../api/records';
 import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
 import { Facts } from '../components/labels';
-import { Notice } from '../components/states';
 import { formatMoment, titleOf } from '../wording';
 import type { Match } from './model';
 import { Row } from './row';
@@ -23,9 +22,9 @@ export function Matches({
   return (
     <>
       {match === 'best' && items.length > 0 && (
-        <Notice>
+        <p className="jp-ChatStore-facts jp-ChatStore-bestMatches">
           {trans.__('No message has all of these words. These are the best matches.')}
-        </Notice>
+        </p>
       )}
       {[...results].map(([key, result]) => (
         <Row

@@ -409,6 +409,10 @@ pre.jp-ChatStore-code {
   background: var(--jp-search-selected-match-background-color);
   color: var(--jp-search-selected-match-color);
 }
+
+.jp-ChatStore-bestMatches {
+  margin: 6px 12px;
+}
 `,""]),t.d(e,{},{A:i})},22(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=t.n(p),n=t(25),l=t(26),d=t(27),s=t(28),c=t(29),h=t(30),j=t(31),f=i()(a());f.i(n.A),f.i(l.A),f.i(d.A),f.i(s.A),f.i(c.A),f.i(h.A),f.i(j.A),f.push([r.id,`
 `,""]),t.d(e,{},{A:f})},29(r,e,t){var o=t(23),a=t.n(o),p=t(24),i=(t.n(p))()(a());i.push([r.id,`.jp-ChatStore-offer {
   padding: 8px 12px;
