@@ -21,10 +21,12 @@ class Payload:
         """The value at `path`, of any type. The only list index that a path can have is 0."""
         value = self.value
         for key in path.split("."):
-            if isinstance(value, list) and key == "0":
-                value = value[0] if value else None
+            if isinstance(value, dict) and key in value:
+                value = value[key]
+            elif key == "0" and isinstance(value, list) and value:
+                value = value[0]
             else:
-                value = value.get(key) if isinstance(value, dict) else None
+                return None
         return value
 
     def object(self, *paths: str) -> dict[str, Any]:

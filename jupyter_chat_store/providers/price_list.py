@@ -17,6 +17,9 @@ _CLIENTS = (None, "openai", "anthropic")
 _TIER_KEYS = {("anthropic", "fast"): "speed"}
 _DEEPSEEK_WEEKENDS_SINCE = datetime(2026, 8, 23, tzinfo=UTC)
 
+# The list's rates can't be hashed. Each is kept here too, so that its id is never reused.
+_flat_rates_by_id: dict[int, tuple[Any, list[Any] | None]] = {}
+
 
 def listed_cost(bill: Bill, provider: str | None, at: datetime) -> float | None:
     """The whole cost by the list, if genai-prices is installed and has a price for every part."""
@@ -40,14 +43,37 @@ def _cost(used: Pass, bill: Bill, provider: str | None, at: datetime) -> Any:
     long_rates = getattr(rates.input_mtok, "tiers", ())
     if bill.is_sum and any(used.input_tokens > rate.start for rate in long_rates):
         raise LookupError("Whether any one pass had a long context is unknown.")
+    cached, written = used.cached_input_tokens, used.cache_write_tokens
+    counts = (used.input_tokens - cached - written, cached, written, used.output_tokens)
+    if apart or counts[0] < 0 or (flat := _flat_rates(rates)) is None:
+        return _calculated(rates, *counts, **apart)
+    per_call, *per_token = flat
+    return per_call + sum(count * rate for count, rate in zip(counts, per_token, strict=True))
+
+
+def _calculated(
+    rates: Any, fresh: int = 0, cached: int = 0, written: int = 0, output: int = 0, **apart: int
+) -> Any:
+    """The cost as genai-prices works it out, which takes longer than storing the call."""
     usage = _genai_prices().Usage(
-        input_tokens=used.input_tokens,
-        output_tokens=used.output_tokens,
-        cache_read_tokens=used.cached_input_tokens,
-        cache_write_tokens=used.cache_write_tokens,
+        input_tokens=fresh + cached + written,
+        output_tokens=output,
+        cache_read_tokens=cached,
+        cache_write_tokens=written,
         **apart,
     )
     return rates.calc_price(usage)["total_price"]
+
+
+def _flat_rates(rates: Any) -> list[Any] | None:
+    """The cost of a call, then of a token of each kind. None if rates rise with a long context."""
+    if id(rates) not in _flat_rates_by_id:
+        flat = None
+        if not any(hasattr(rate, "tiers") for rate in vars(rates).values()):
+            per_call, kinds = _calculated(rates), ("fresh", "cached", "written", "output")
+            flat = [per_call, *(_calculated(rates, **{kind: 1}) - per_call for kind in kinds)]
+        _flat_rates_by_id[id(rates)] = rates, flat
+    return _flat_rates_by_id[id(rates)][1]
 
 
 def _rates(model: str, tier: str | None, provider: str | None, at: datetime) -> Any:

@@ -7,6 +7,7 @@ so a file that is taken in a second time adds nothing and brings nothing back.
 import os
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -189,6 +190,7 @@ def _start_of(entry: Entry) -> datetime:
     return min(message.created_at for message in (*entry.question, entry.reply))
 
 
+@lru_cache(256)
 def _under(root: str, file: str) -> tuple[str, str]:
     """A file as a folder and a path in it. The folder is `root` if that holds the file."""
     if Path(file).is_relative_to(root):
