@@ -11,6 +11,7 @@ from typing import Any, Literal, Protocol
 from msgspec.structs import replace
 
 from ..credentials.redaction import redact
+from ..ids import fit_id, is_distinctive
 from ..jsonsafe import json_safe
 from ..providers import langchain
 from ..providers.generations import response_without_content, summarized
@@ -114,6 +115,8 @@ class Call:
         """LiteLLM's response, if LangChain called through LiteLLM. Either may report first."""
         self.awaits_litellm = False
         """Whether LiteLLM has yet to report this call, which may have ended already."""
+        self.litellm_thread: int | None = None
+        """For an async call, the thread whose event loop LiteLLM needs in order to report it."""
         self.wire: JsonObject | None = None
         """The provider's own response, as it was heard on the wire."""
         self.is_on_the_wire = False
@@ -130,7 +133,8 @@ class Call:
         """Whether the call came from `record_generation` rather than from a listener."""
         self.covers_turn = False
         """Whether this stands for all the calls of a turn, as an ACP agent reports them."""
-        self._asked = Generation(source=source, provider=provider, model=model)
+        self.asked = Generation(source=source, provider=provider, model=model)
+        """What the request alone says of the call."""
         self._summary: tuple[object, Generation] | None = None
         self._started = time.monotonic()
         self.duration_ms: float | None = None
@@ -149,6 +153,12 @@ class Call:
         return self.ending is None or awaits_more
 
     @property
+    def awaits_request(self) -> bool:
+        """Whether the call's request may be yet to come. Output shows that it came, if unheard."""
+        has_come = self.is_on_the_wire or self.first_token_ms is not None
+        return not (self.ending or has_come or self.is_cache_hit)
+
+    @property
     def awaits_retry(self) -> bool:
         return time.monotonic() < self.retry_until
 
@@ -156,6 +166,12 @@ class Call:
     def answered(self) -> bool:
         """Whether the whole reply arrived, even if the library has not reported the call's end."""
         return self.ending == "answered" or (self.ending is None and self.stream_ended)
+
+    @property
+    def shared_id(self) -> str | None:
+        """An id for the generation that can be worked out from the library's response too."""
+        is_usable = isinstance(self.library_id, str) and is_distinctive(self.library_id)
+        return fit_id(f"call {self.library_id}") if is_usable else None
 
     def repeats(self, other: "Call") -> bool:
         """Whether this call came from `record_generation` and duplicates a library's `other`."""
@@ -230,7 +246,7 @@ class Call:
         return self._summary[1]
 
     def _summarize(self) -> Generation:
-        asked = self._asked
+        asked = self.asked
         found = Generation(
             id=asked.id,
             created_at=asked.created_at,

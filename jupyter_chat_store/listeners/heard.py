@@ -17,10 +17,11 @@ _ids_by_fingerprint: OrderedDict[int, list[str]] = OrderedDict()
 _lock = threading.RLock()
 
 
-def remember(generation: Generation, text: str) -> None:
-    """Note a call that was heard, and the text of its reply."""
+def remember(generation: Generation, text: str, shared_id: str | None) -> None:
+    """Note a call that was heard, the text of its reply, and its `Call.shared_id`."""
     with _lock:
-        _ids_by_fingerprint.setdefault(_fingerprint(generation, text), []).append(generation.id)
+        ids = _ids_by_fingerprint.setdefault(_fingerprint(generation, text), [])
+        ids.append(shared_id or generation.id)
         if len(_ids_by_fingerprint) > _MAX_REMEMBERED:
             _ids_by_fingerprint.popitem(last=False)
 
@@ -34,4 +35,7 @@ def id_when_heard(generation: Generation, text: str) -> str | None:
 
 
 def _fingerprint(generation: Generation, text: str) -> int:
-    return hash((generation.response_id, generation.input_tokens, generation.output_tokens, text))
+    # A library may keep the token counts from its caller, so they serve only where there is no id.
+    return hash(
+        (generation.response_id or (generation.input_tokens, generation.output_tokens), text)
+    )

@@ -16,6 +16,7 @@ from weakref import WeakValueDictionary
 import litellm
 from litellm.integrations.custom_logger import CustomLogger
 
+from ..ids import is_distinctive
 from ..jsonsafe import json_safe
 from ..providers.generations import response_without_content
 from ..providers.payload import Payload
@@ -58,8 +59,10 @@ class Logger(CustomLogger):  # type: ignore[misc]
         call = self._inner_calls.get(key) or self._calls.get(key)
         if call is None or call.ending:
             call = self._start(recorder, kwargs)
+        announced = _announced.get()
+        if announced and kwargs.get("litellm_params", {}).get("acompletion"):
+            call.litellm_thread = announced.thread
         if key in self._calls:
-            announced = _announced.get()
             entry = announced if announced and announced.call is None else nesting.Entry()
             entry.call, entry.last_text = call, _last_text(messages)
             nesting.enter(entry)
@@ -71,7 +74,9 @@ class Logger(CustomLogger):  # type: ignore[misc]
         outer = (
             None
             if is_embedding
-            else nesting.enclosing(_may_call_litellm, lambda: _last_text(messages))
+            else nesting.enclosing(
+                _may_call_litellm, lambda: _last_text(messages), kwargs.get("model")
+            )
         )
         if call := outer:
             call.awaits_litellm = True
@@ -102,9 +107,10 @@ class Logger(CustomLogger):  # type: ignore[misc]
         elif call := self._calls.pop(key, None):
             _time(call, kwargs, times["end_time"])
             call.usage_is_estimate = _usage_is_estimate(call, kwargs, response_obj)
-            if kwargs.get("stream"):
-                # A stream's chunks have the provider's id and not LiteLLM's, so use that one.
-                call.library_id = getattr(response_obj, "id", None)
+            # A stream's chunks have the provider's id and not LiteLLM's, so prefer that one.
+            chunks_id = getattr(response_obj, "id", None) if kwargs.get("stream") else None
+            if isinstance(chunks_id, str) and is_distinctive(chunks_id):
+                call.library_id = chunks_id
             call.read(response_obj)
             call.awaits_litellm = False
             call.finish()
@@ -145,7 +151,7 @@ class Logger(CustomLogger):  # type: ignore[misc]
 
 def _may_call_litellm(call: Call) -> bool:
     """Whether a LangChain call may yet call LiteLLM."""
-    return call.source == "langchain" and call.ending is None and not call.awaits_litellm
+    return call.source == "langchain" and call.awaits_request and not call.awaits_litellm
 
 
 def _prompt(kwargs: dict[str, Any]) -> object:

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from ..credentials.redaction import redact
 from ..errors import InvalidInputError
-from ..ids import fit_id, is_distinctive
 from ..jsonsafe import json_safe
 from ..providers import langchain
 from ..providers.generations import generation_info, is_cache_hit
@@ -92,8 +91,8 @@ def _generation_id(call: Call) -> str:
     generation = call.generation()
     if is_cache_hit(generation.raw):  # It repeats the first call's ids, but is a call of its own.
         return generation.id
-    if isinstance(call.library_id, str) and is_distinctive(call.library_id):
-        return fit_id(f"call {call.library_id}")
+    if shared_id := call.shared_id:
+        return shared_id
     is_handed_in = call.recorder is None
     return (is_handed_in and heard.id_when_heard(generation, call.text)) or generation.id
 

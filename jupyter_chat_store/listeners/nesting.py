@@ -4,9 +4,12 @@ LangChain may call LiteLLM, and both send their requests through an HTTP client.
 listener notes its call here as it starts, and the listeners further in look it up.
 """
 
+import sys
+import threading
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from types import FrameType
 
 from .calls import Call
 
@@ -18,6 +21,7 @@ class Entry:
     call: Call | None = None
     """None until LiteLLM, which announces an async call early, really makes the call."""
     last_text: object = None
+    thread: int = field(default_factory=threading.get_ident)
 
 
 # The calls that libraries have started in this context. A batch has several.
@@ -30,15 +34,27 @@ def enter(entry: Entry) -> None:
     _entries.set((*kept, entry))
 
 
-def enclosing(has_room: Callable[[Call], bool], last_text: Callable[[], object]) -> Call | None:
+def enclosing(
+    has_room: Callable[[Call], bool], last_text: Callable[[], object], model: str | None
+) -> Call | None:
     """The library's call that an inner call belongs to, if there is one.
 
     Args:
         has_room: Whether a library's call could still be waiting for this inner call.
         last_text: Gives the last text of the inner call's prompt, which tells a batch's apart.
+        model: The model that the inner call asks for.
     """
     entries = [entry for entry in _entries.get() if entry.call and has_room(entry.call)]
     if len(entries) > 1:
+        entries = [e for e in entries if e.call and e.call.asked.model == model] or entries
         text = last_text()
         entries = [entry for entry in entries if entry.last_text == text] or entries[::-1]
     return entries[0].call if entries else None
+
+
+def is_inside_litellm() -> bool:
+    """Whether LiteLLM is among the callers of the running code."""
+    frame: FrameType | None = sys._getframe()
+    while frame and not str(frame.f_globals.get("__name__")).startswith("litellm."):
+        frame = frame.f_back
+    return frame is not None

@@ -5,7 +5,8 @@ import asyncio
 import msgspec
 import pytest
 
-from jupyter_chat_store.listeners.messages import reply_from
+from jupyter_chat_store.listeners.chunks import Assembly
+from jupyter_chat_store.listeners.messages import reply_from, reply_of
 from tests.harness.scripted_model import Reply
 from tests.listeners import libraries
 from tests.listeners.libraries import KEY, MESSAGES, PROMPT, SYSTEM, WAYS, litellm_options, run
@@ -251,3 +252,48 @@ def test_a_tools_result_finds_its_call_though_the_provider_gives_no_ids(ear, mod
     asked = ear.replies()[0]
     assert ear.tool_results == {asked.tool_calls[0].id: "12 m"}
     assert asked.generations[0].parameters == {"tools": ["depth"]}
+
+
+def ask_gemini_through_litellm(url):
+    """A stream whose request LiteLLM sends only when it is first read."""
+    import litellm
+
+    options = {"api_base": f"{url}/v1beta", "api_key": KEY, "stream": True}
+    return litellm.completion(f"gemini/{libraries.GEMINI}", MESSAGES, **options)
+
+
+@pytest.mark.parametrize("way", ["openai_chat", "litellm", "anthropic_async"])
+def test_a_call_is_not_taken_for_the_request_of_a_stream_that_is_yet_to_be_read(ear, model, way):
+    model.replies = [Reply("Between", tokens=(1, 1)), Reply("Later", tokens=(2, 2))]
+    with ear:
+        stream = ask_gemini_through_litellm(model.url)
+        run(way, model.url)
+        list(stream)
+        ear.settle(2)
+    assert [(r.body, r.generations[0].input_tokens) for r in ear.replies()] == [
+        ("Later", 2),
+        ("Between", 1),
+    ]
+
+
+def test_a_litellm_call_inside_a_langchain_stream_is_a_call_of_its_own(ear, model):
+    from langchain_core.language_models import FakeListChatModel
+
+    with ear:
+        for _ in FakeListChatModel(responses=["A"]).stream("Hello"):
+            run("litellm", model.url)
+        ear.settle()
+    assert [reply.body for reply in ear.replies()] == ["A", "The tide is high."]
+
+
+def test_litellms_chunks_and_dumped_responses_have_the_ids_of_their_calls(ear, model):
+    import litellm
+
+    assembly = Assembly()
+    with ear:
+        for chunk in ask_gemini_through_litellm(model.url):
+            assembly.add(chunk)
+        dump = litellm.completion(messages=MESSAGES, **litellm_options(model.url)).model_dump()
+        by_hand = [reply_of(assembly.call()), reply_from(dump)]
+        ear.settle(2)
+    assert [r.generations[0].id for r in by_hand] == [r.generations[0].id for r in ear.replies()]

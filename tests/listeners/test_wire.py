@@ -1,11 +1,13 @@
 """What is heard in the HTTP clients, whatever the bytes and however the caller reads them."""
 
 import asyncio
+import gc
 import gzip
 import json
 import pickle
 from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx2
 import pytest
@@ -13,6 +15,7 @@ import pytest
 from jupyter_chat_store.errors import InvalidInputError
 from jupyter_chat_store.listeners.chunks import Assembly
 from jupyter_chat_store.listeners.messages import reply_from, reply_of
+from jupyter_chat_store.listeners.registry import refresh_listeners
 from jupyter_chat_store.providers.pricing import priced
 from jupyter_chat_store.providers.requests.apis import recognise
 from tests.harness.scripted_model import Reply, server_sent
@@ -275,3 +278,93 @@ def test_a_call_that_fails_twice_by_the_users_own_hand_is_two_calls(ear, model):
                 client.chat.completions.create(**CHAT)
     assert len(model.requests) == 4
     assert [reply.status for reply in ear.replies()] == ["error", "error"]
+
+
+def test_a_stream_that_is_dropped_unread_is_interrupted(ear):
+    client = client_answering("text/event-stream", [chunk("The")])
+    with ear:
+        client.send(
+            client.build_request("POST", "http://model/v1/chat/completions", json=CHAT), stream=True
+        )
+        gc.collect(1)
+    assert (ear.reply().status, ear.calls[0].is_open) == ("interrupted", False)
+
+
+@pytest.mark.parametrize("body", [{"prompt": {"id": "p"}}, {"previous_response_id": "r"}])
+def test_a_request_for_a_response_needs_no_input(ear, model, body):
+    with ear:
+        httpx2.post(f"{model.url}/v1/responses", json=body | {"model": "m"}, trust_env=False)
+    assert ear.reply().body == "The tide is high."
+
+
+class StandIn:
+    """A response as libraries such as vcrpy make them, with only a part of the real interface."""
+
+    status, headers = 200, {}
+    content = property(lambda self: None)
+
+
+def test_a_response_from_a_mocking_library_reaches_the_caller(ear):
+    needs("aiohttp")
+    import aiohttp
+    import urllib3
+
+    url, response = "http://model/v1/chat/completions", StandIn()
+
+    async def answer(*args, **kwargs):
+        return response
+
+    async def ask_aiohttp():
+        async with aiohttp.ClientSession() as session:
+            return await session._request("POST", url, json=CHAT)
+
+    with (
+        patch.object(aiohttp.ClientSession, "_request", answer),
+        patch.object(httpx2.Client, "send", lambda *_: response),
+        patch.object(urllib3.HTTPConnectionPool, "urlopen", lambda *_: response),
+        patch("jupyter_chat_store.listeners.wire.attempt._log"),
+        ear,
+    ):
+        assert asyncio.run(ask_aiohttp()) is response
+        assert httpx2.Client().send(httpx2.Request("POST", url, json=CHAT)) is response
+        pool = urllib3.HTTPConnectionPool("model")
+        assert pool.urlopen("POST", url, json.dumps(CHAT)) is response
+    assert [reply.status for reply in ear.replies()] == ["error"] * 3
+
+
+def test_chunks_that_another_library_has_wrapped_are_passed_on(ear):
+    iter_bytes = httpx2.Response.iter_bytes
+    client = client_answering("text/event-stream", [chunk("The")])
+    with (
+        patch.object(httpx2.Response, "iter_bytes", lambda self: map(bytes, iter_bytes(self))),
+        ear,
+        client.stream("POST", "http://model/v1/chat/completions", json=CHAT) as response,
+    ):
+        assert list(response.iter_bytes()) == [chunk("The")]
+    assert ear.reply().body == "The"
+
+
+def test_a_wrapper_that_another_library_took_away_with_its_own_comes_back(ear):
+    client = client_answering("text/event-stream", [chunk("The")])
+    theirs = patch.object(httpx2.Client, "send", lambda *_: None)
+    theirs.start()
+    with ear:
+        theirs.stop()
+        refresh_listeners()
+        client.post("http://model/v1/chat/completions", json=CHAT)
+    assert ear.reply().body == "The"
+
+
+async def test_a_body_that_an_aiohttp_middleware_has_read_is_heard(ear, model):
+    needs("aiohttp")
+    import aiohttp
+
+    async def read_first(request, send):
+        response = await send(request)
+        await response.read()
+        return response
+
+    async with aiohttp.ClientSession(middlewares=[read_first]) as session:
+        with ear:
+            await session.post(f"{model.url}/v1/chat/completions", json=CHAT)
+    assert (ear.reply().body, ear.reply().status) == ("The tide is high.", "complete")

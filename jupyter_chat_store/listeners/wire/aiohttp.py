@@ -9,7 +9,7 @@ import wrapt
 from ...jsonsafe import as_text, json_safe
 from ..patches import Patches
 from .attempt import Attempt
-from .tapping import attempt_for, attempts, reading, reporting_close, sending
+from .tapping import attempt_for, await_body, inspecting, reading, reporting_close, sending
 
 _READS = ("read", "readany", "readline", "readuntil", "readexactly", "readchunk")
 _ITERATORS = ("iter_any", "iter_chunked", "iter_chunks")
@@ -36,9 +36,14 @@ def _request(request: Any) -> Callable[..., Any]:
             return await request(self, method, str_or_url, **kwargs)
         with sending(attempt):
             response = await request(self, method, str_or_url, **kwargs)
-        attempt.responded(response.status, response.headers.items())
-        response.content = _TappedReader(response.content, attempt)
-        attempts[response] = attempt
+        with inspecting(attempt):
+            attempt.responded(response.status, response.headers.items())
+            if body := getattr(response, "_body", None):  # A middleware has read it already.
+                attempt.feed(body)
+                attempt.end()
+            else:
+                response.content = _TappedReader(response.content, attempt)
+                await_body(response, attempt)
         return response
 
     return wrapper

@@ -208,8 +208,8 @@ class Attempt:
         if isinstance(error, Exception) and may_pass:
             retries.expect(self._retry_key, call)
         call.finish(error)
-        if error is None and not self._is_inner:
-            heard.remember(call.generation(), call.text)
+        if error is None:
+            heard.remember(call.generation(), call.text, call.shared_id)
 
     def _provider_error(self, body: Any) -> ProviderError:
         """The error that a response reports, in any provider's layout."""
@@ -224,11 +224,16 @@ def _enclosing(request: Request) -> Call | None:
     """The call in LangChain or LiteLLM that is waiting to send this request, if there is one."""
 
     def has_room(call: Call) -> bool:
-        # A call that is streaming already has had its request, though we may not have heard it.
-        is_waiting = call.ending is None and call.first_token_ms is None and not call.is_on_the_wire
-        return is_waiting and call.is_embedding == request.is_embedding
+        if not call.awaits_request or call.is_embedding != request.is_embedding:
+            return False
+        # The user's own requests can come while LiteLLM's call waits. It sends some streams only
+        # when they are first read, and reports a mock response after it has returned it.
+        return call.source != "litellm" or nesting.is_inside_litellm()
 
-    return nesting.enclosing(has_room, lambda: request.prompt[-1].message.body)
+    def last_text() -> str | None:
+        return request.prompt[-1].message.body if request.prompt else None
+
+    return nesting.enclosing(has_room, last_text, request.model)
 
 
 def _text(header: str | bytes) -> str:

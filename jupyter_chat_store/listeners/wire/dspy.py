@@ -6,7 +6,7 @@ from typing import Any
 
 from ..patches import Patches
 from .attempt import Attempt
-from .tapping import attempt_for, attempts, reporting_close, sending, tap, tap_async
+from .tapping import attempt_for, await_body, inspecting, reporting_close, sending, tap, tap_async
 
 _patches = Patches()
 detach = _patches.undo
@@ -46,7 +46,8 @@ def _attempt_for(request: Any) -> Attempt | None:
 
 
 def _follow(response: Any, attempt: Attempt, tapped: Any) -> Any:
-    attempt.responded(response.status, response.headers)
-    response._chunks = tapped(response._chunks, attempt)
-    attempts[response] = attempt
+    with inspecting(attempt):
+        attempt.responded(response.status, response.headers)
+        response._chunks = tapped(response._chunks, attempt)
+        await_body(response, attempt)
     return response

@@ -7,7 +7,16 @@ from typing import Any
 
 from ..patches import Patches
 from .attempt import Attempt
-from .tapping import attempt_for, attempts, reporting_close, sending, tap, tap_async
+from .tapping import (
+    attempt_for,
+    attempts,
+    await_body,
+    inspecting,
+    reporting_close,
+    sending,
+    tap,
+    tap_async,
+)
 
 _patches = Patches()
 detach = _patches.undo
@@ -53,12 +62,13 @@ def _attempt_for(request: Any) -> Attempt | None:
 
 
 def _follow(response: Any, attempt: Attempt) -> Any:
-    attempt.responded(response.status_code, response.headers.multi_items())
-    if (content := _content_of(response)) is None:
-        attempts[response] = attempt
-    else:
-        attempt.feed(content)
-        attempt.end()
+    with inspecting(attempt):
+        attempt.responded(response.status_code, response.headers.multi_items())
+        if (content := _content_of(response)) is None:
+            await_body(response, attempt)
+        else:
+            attempt.feed(content)
+            attempt.end()
     return response
 
 

@@ -1,10 +1,10 @@
 """The parts that the wrappers of all HTTP clients share."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
-from contextlib import aclosing, closing, contextmanager
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, finalize
 
 from .attempt import Attempt, Headers, begin
 
@@ -50,36 +50,55 @@ def reading(attempt: Attempt) -> Iterator[None]:
         attempt.is_reading = False
 
 
-def tap(chunks: Generator[bytes, None, None], attempt: Attempt) -> Iterator[bytes]:
+@contextmanager
+def inspecting(attempt: Attempt) -> Iterator[None]:
+    """Surrounds our look at a response, which may be a mocking library's and lack what we need."""
+    try:
+        yield
+    except Exception as fault:
+        attempt.give_up(fault)
+
+
+def await_body(response: object, attempt: Attempt) -> None:
+    """Follow a response whose body is yet to be read. If it is dropped, its attempt ends."""
+    attempts[response] = attempt
+    finalize(response, attempt.closed).atexit = False
+
+
+def tap(chunks: Iterable[bytes], attempt: Attempt) -> Iterator[bytes]:
     """Pass on a body's chunks one by one, as the caller asks for them."""
-    with closing(chunks):
-        try:
+    try:
+        attempt.is_reading = True
+        for chunk in chunks:
+            attempt.is_reading = False
+            attempt.feed(chunk)
+            yield chunk
             attempt.is_reading = True
-            for chunk in chunks:
-                attempt.is_reading = False
-                attempt.feed(chunk)
-                yield chunk
-                attempt.is_reading = True
-        except BaseException as error:
-            attempt.end(error)
-            raise
-        attempt.end()
+    except BaseException as error:
+        attempt.end(error)
+        raise
+    finally:
+        if close := getattr(chunks, "close", None):
+            close()
+    attempt.end()
 
 
-async def tap_async(chunks: AsyncGenerator[bytes, None], attempt: Attempt) -> AsyncIterator[bytes]:
+async def tap_async(chunks: AsyncIterable[bytes], attempt: Attempt) -> AsyncIterator[bytes]:
     """The same as `tap`, for an async client."""
-    async with aclosing(chunks):
-        try:
+    try:
+        attempt.is_reading = True
+        async for chunk in chunks:
+            attempt.is_reading = False
+            attempt.feed(chunk)
+            yield chunk
             attempt.is_reading = True
-            async for chunk in chunks:
-                attempt.is_reading = False
-                attempt.feed(chunk)
-                yield chunk
-                attempt.is_reading = True
-        except BaseException as error:
-            attempt.end(error)
-            raise
-        attempt.end()
+    except BaseException as error:
+        attempt.end(error)
+        raise
+    finally:
+        if close := getattr(chunks, "aclose", None):
+            await close()
+    attempt.end()
 
 
 def reporting_close(close: Any) -> Callable[..., Any]:

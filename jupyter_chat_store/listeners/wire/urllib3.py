@@ -8,7 +8,16 @@ from types import ModuleType
 from typing import Any
 
 from ..patches import Patches
-from .tapping import attempt_for, attempts, reading, reporting_close, sending, tap
+from .tapping import (
+    attempt_for,
+    attempts,
+    await_body,
+    inspecting,
+    reading,
+    reporting_close,
+    sending,
+    tap,
+)
 
 _patches = Patches()
 detach = _patches.undo
@@ -35,12 +44,13 @@ def _urlopen(urlopen: Any) -> Callable[..., Any]:
             return urlopen(self, method, url, *args, **kwargs)
         with sending(attempt):
             response = urlopen(self, method, url, *args, **kwargs)
-        attempt.responded(response.status, response.headers.items())
-        if kwargs.get("preload_content", True):
-            attempt.feed(response.data)
-            attempt.end()
-        else:
-            attempts[response] = attempt
+        with inspecting(attempt):
+            attempt.responded(response.status, response.headers.items())
+            if kwargs.get("preload_content", True):
+                attempt.feed(response.data)
+                attempt.end()
+            else:
+                await_body(response, attempt)
         return response
 
     return wrapper

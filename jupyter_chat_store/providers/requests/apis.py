@@ -18,7 +18,7 @@ class Api:
     path: str
     """A pattern for the end of the path. A group named `model` gives the model's name."""
     keys: tuple[str, ...]
-    """The keys that a request's body must have."""
+    """The keys, or dotted paths, that a request's body must have."""
     read_prompt: Callable[[Payload], list[ParsedMessage]]
     provider: str
     """Who is taken to have answered, unless the host is a known seller's."""
@@ -60,7 +60,12 @@ APIS = (
     Api("/chat/completions", ("messages",), prompts.openai_chat, "openai"),
     Api("/completions", ("model", "prompt"), prompts.bare_prompt, "openai"),
     Api("/responses", ("model", "input"), prompts.openai_responses, "openai"),
-    Api("/responses", ("prompt", "input"), prompts.openai_responses, "openai"),
+    # With any of these, a request needs no input.
+    Api("/responses", ("prompt.id",), prompts.openai_responses, "openai"),
+    *(
+        Api("/responses", ("model", key), prompts.openai_responses, "openai")
+        for key in ("previous_response_id", "conversation", "instructions")
+    ),
     _EMBEDDINGS,
     Api("/v1/messages", ("model", "messages"), anthropic_messages.read_request, "anthropic"),
     Api(
@@ -103,7 +108,7 @@ def recognise(path: str, read_body: Callable[[], object]) -> Request | None:
     if not isinstance(body, dict):
         return None
     for api, found in matches:
-        if all(body.get(key) for key in api.keys):
+        if all(map(Payload(body).get, api.keys)):
             return Request(api, body, found.groupdict().get("model") or Payload(body).text("model"))
     return None
 
