@@ -107,6 +107,7 @@ def paused() -> Iterator[None]:
     It covers tasks and threads as `recording()` does. What the block's calls said is not stored
     later either, when a recorded call sends it as history.
     """
+    SPOOLER.missed()  # The block may call a model that no listener hears.
     with _entered(_Pause()):
         yield
 

@@ -5,14 +5,17 @@ follows the last reply in it, such as a user's message or a tool's result. The r
 
 History that this process has not heard is either an example that the program wrote, or something
 that was said off the record. Nothing in a request tells the two apart. So it is kept only if it is
-marked as an example, if the user asks for it, or if no call can have gone unheard.
+marked as an example or written out in the program, if the user asks for it, or if no call can have
+gone unheard.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..records import Message
 from ..spool.resent import print_of, unseen
 from .outlines import Outline, Part
+from .program import written_exchanges
 
 
 @dataclass
@@ -24,6 +27,8 @@ class Prompt:
     question: list[Message]
     asked: int | None
     """The hash of the last user message in the prompt."""
+    omitted: int
+    """How many of the prompt's messages are left out because they may be off the record."""
     reply_to: str | None = None
     """The id of the user's message that the reply will answer."""
 
@@ -46,11 +51,19 @@ class Prompts:
         system = [part for part in parts if part.print.role == "system"]
         history, question = _split([part for part in parts if part.print.role != "system"])
         asked = next((p.print.hash for p in reversed(parts) if p.print.role == "user"), None)
-        history = self._new_history(history, conversation_id, keep_history)
+        # Examples are stored once in each conversation, and real exchanges only where they were.
+        examples = self._examples.setdefault(conversation_id, set())
+        history = _unseen(history, self._heard, examples)
+        unheard = {*history, *(part for part in question if part.print.hash not in self._heard)}
+        if history and self.may_have_missed_calls and not keep_history:
+            history = _known_examples(history)
+        history = _unseen(history, self._off_the_record)
         question = self._new_question(question, keep_history)
+        omitted = len(unheard.difference(history, question))
+        examples.update(part.print.hash for part in history)
         self._heard.update(part.print.hash for part in question)
         read = outline.messages
-        chosen = Prompt(read(system), read(history), read(question), asked)
+        chosen = Prompt(read(system), read(history), read(question), asked, omitted)
         chosen.reply_to = self._asker(chosen, conversation_id)
         return chosen
 
@@ -67,19 +80,6 @@ class Prompts:
         """Remember that a prompt was sent off the record."""
         self.may_have_missed_calls = True
         self._off_the_record.update(part.print.hash for part in Outline(prompt).parts)
-
-    def _new_history(self, history: list[Part], conversation_id: str, keep: bool) -> list[Part]:
-        if self.may_have_missed_calls and not keep:
-            history = [part for part in history if part.is_example]
-        # Examples are stored once in each conversation, and real exchanges only where they were.
-        examples = self._examples.setdefault(conversation_id, set())
-
-        def is_seen(hashed: int) -> bool:
-            return hashed in self._heard or hashed in examples or hashed in self._off_the_record
-
-        new = [history[n] for n in unseen([part.print for part in history], is_seen)]
-        examples.update(part.print.hash for part in new)
-        return new
 
     def _new_question(self, question: list[Part], keep_history: bool) -> list[Part]:
         """Leave out what was sent off the record before, by a call that got no reply.
@@ -104,6 +104,20 @@ class Prompts:
         keys = ((conversation_id, m.tool_call_id, prompt.asked) for m in prompt.question)
         earlier = [self._askers[key] for key in keys if key in self._askers]
         return next(reversed(users or earlier or [m.id for m in prompt.question]), None)
+
+
+def _unseen(history: list[Part], *seen: set[int]) -> list[Part]:
+    """The exchanges in `history` that are in none of these sets of hashes."""
+    prints = [part.print for part in history]
+    return [history[n] for n in unseen(prints, lambda hashed: any(hashed in s for s in seen))]
+
+
+def _known_examples(history: list[Part]) -> list[Part]:
+    """The messages that are marked as examples, or that the program's source spells out."""
+    exchanges = written_exchanges()
+    pairs = (p for p in pairwise(history) if (p[0].print.hash, p[1].print.hash) in exchanges)
+    written = {part for pair in pairs for part in pair}
+    return [part for part in history if part.is_example or part in written]
 
 
 def _split(parts: list[Part]) -> tuple[list[Part], list[Part]]:

@@ -30,6 +30,7 @@ from ..records import Cell, Conversation, Message
 from ..spool.entries import Entry
 from ..spool.writer import WRITER
 from .origin import Process, Route
+from .program import only_imported_before_recording
 from .prompts import Prompt, Prompts
 
 # Seconds to wait for a call's result. LiteLLM reports a reply a moment after returning it.
@@ -39,7 +40,8 @@ LONGEST_CALL = 1800.0
 # Until one of these has been imported, the process is taken to have called no model.
 _MODEL_CLIENTS = (
     *("openai", "anthropic", "google.genai", "ollama", "botocore", "litellm", "langchain_core"),
-    *("httpx", "requests", "aiohttp"),
+    *("httpx", "requests", "aiohttp", "dspy", "transformers", "llama_cpp"),
+    "httpcore2",  # This package imports httpx2 itself, which imports this for its first client.
 )
 
 log = logging.getLogger("jupyter_chat_store")
@@ -65,6 +67,7 @@ class _Followed:
     cell: Cell | None
     started_ns: int = field(default_factory=time.time_ns)
     spooled: Entry | None = None
+    was_waited_for: bool = False
     lock: threading.RLock = field(default_factory=threading.RLock)
 
 
@@ -88,10 +91,13 @@ class Spooler:
 
     def listen(self, user: object) -> None:
         """Attach the listeners for `user`, who must later leave `users`."""
-        if not self.users and any(name in sys.modules for name in _MODEL_CLIENTS):
-            self._prompts.may_have_missed_calls = True
+        was_off = not self.users
         self.users.add(user)
         with self._harmless():
+            is_first = self._process is None
+            could_call = was_off and any(name in sys.modules for name in _MODEL_CLIENTS)
+            if could_call and not (is_first and only_imported_before_recording()):
+                self.missed()
             if self._process is None:
                 self._process = Process()
                 FLUSHERS.add(self.flush)
@@ -99,6 +105,10 @@ class Spooler:
                 if hasattr(os, "register_at_fork"):
                     os.register_at_fork(after_in_child=self._forget_calls)
             start_listening(log, on_wire=self._process.route().listen_on_wire)
+
+    def missed(self) -> None:
+        """Note that a call may have gone unheard, so that history is no longer trusted."""
+        self._prompts.may_have_missed_calls = True
 
     def started(self, call: Call, destination: Destination, cell_id: str | None) -> None:
         """Begin to follow a call, unless the server doesn't record this notebook."""
@@ -130,11 +140,14 @@ class Spooler:
             self._open.pop(call, None)
 
     def interrupt(self, since_ns: int) -> None:
-        """End the unfinished calls that began after a time. LiteLLM reports no interrupt."""
+        """Spool the unfinished calls that began after a time. LiteLLM reports no interrupt."""
         for call, followed in self._open.copy().items():
             if followed.started_ns >= since_ns and call.ending is None:
-                call.ending = "cancelled"
-                self.changed(call)
+                if call.is_on_the_wire:  # It may go on, in a thread or in a later cell.
+                    self._spool(call)
+                else:
+                    call.ending = "cancelled"
+                    self.changed(call)
 
     def sweep(self, older_than: float = LONGEST_CALL) -> None:
         """Spool the calls whose ends no library has reported: read streams, and old calls."""
@@ -157,11 +170,17 @@ class Spooler:
         self.sweep()
 
     def flush(self, seconds: float = GRACE) -> None:
-        """Give the calls that are still open a moment to be reported and spooled."""
+        """Give LiteLLM a moment to report the calls that it has answered, and spool them.
+
+        A report may never come, so no call is waited for twice.
+        """
+        due = []
+        for call, followed in self._open.copy().items():
+            if _report_is_due(call) and not followed.was_waited_for:
+                followed.was_waited_for = True
+                due.append(call)
         deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and any(
-            call.ending is None or call.awaits_litellm for call in self._open.copy()
-        ):
+        while time.monotonic() < deadline and any(map(_report_is_due, due)):
             time.sleep(0.01)
         self.sweep()
 
@@ -193,6 +212,8 @@ class Spooler:
         reply = call.reply() if isinstance(call, RelayedCall) else reply_of(call)
         self._prompts.answered(prompt, reply, destination.conversation.id)
         reply.reply_to = prompt.reply_to
+        if prompt.omitted:
+            reply.metadata = reply.metadata | {"omitted_history": prompt.omitted}
         for message in (*prompt.system, *prompt.history, *prompt.question, reply):
             _mask(message, call.secrets)
             message.cell = followed.cell
@@ -251,6 +272,15 @@ class SpoolingRecorder:
 
     def tool_returned(self, call_id: str, result: Any) -> None:
         """Do nothing: a tool's result is stored with the next call, whose prompt has it."""
+
+
+def _report_is_due(call: Call) -> bool:
+    """Whether LiteLLM may be about to report a call, while this thread waits."""
+    if call.litellm_thread == threading.get_ident():
+        return False
+    if call.ending:
+        return call.awaits_litellm
+    return call.source == "litellm" and not call.is_on_the_wire
 
 
 def _mask(message: Message, secrets: list[str]) -> None:

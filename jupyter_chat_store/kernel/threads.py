@@ -12,6 +12,7 @@ from functools import cache, wraps
 from typing import Any
 
 from ..listeners.calls import Call, Recorder, current_recorder, set_default_recorder
+from .spooling import SPOOLER
 
 _INHERITED = "_chat_store_block"
 
@@ -28,6 +29,8 @@ class _ThreadsRecorder:
 
     def current(self) -> Recorder | None:
         recorder = block_here() or self.cell
+        if recorder is None:
+            SPOOLER.missed()
         return recorder and recorder.current()
 
     def call_started(self, call: Call) -> None: ...

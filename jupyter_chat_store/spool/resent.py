@@ -21,7 +21,13 @@ class Print(NamedTuple):
 def print_of(message: Message) -> Print:
     text, calls = message.body.strip(), [call.id for call in message.tool_calls]
     is_telling = message.role == "assistant" and len(text) >= _SHORTEST_TELLING_REPLY
-    return Print(message.role, hash((message.role, text, message.tool_call_id, *calls)), is_telling)
+    return Print(
+        message.role, hash_of(message.role, text, message.tool_call_id, *calls), is_telling
+    )
+
+
+def hash_of(role: Role, text: str, answers_call: str | None = None, *call_ids: str | None) -> int:
+    return hash((role, text.strip(), answers_call, *call_ids))
 
 
 def unseen(history: Sequence[Print], is_seen: Callable[[int], bool]) -> Iterator[int]:

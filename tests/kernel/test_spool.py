@@ -1,6 +1,7 @@
 """`recording()`, the spool and its intake, with calls made as a listener makes them."""
 
 import asyncio
+import contextvars
 import errno
 import json
 import logging
@@ -10,6 +11,7 @@ import shutil
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import httpx2
 import pytest
@@ -194,6 +196,7 @@ async def test_unheard_history_is_kept_only_if_it_is_known_to_be_examples(store,
             ask(*examples, user("B"))
     assert await said(store) == [*texts, *["A", "Re: A", "B", "Re: B"] * 2]
 
+    restart()
     monkeypatch.setattr("jupyter_chat_store.kernel.spooling._MODEL_CLIENTS", ("sys",))
     marked = [m | {"name": f"example_{m['role']}"} for m in examples]
     for name, keep, history, kept in [
@@ -203,7 +206,98 @@ async def test_unheard_history_is_kept_only_if_it_is_known_to_be_examples(store,
     ]:
         with recording(name, keep_history=keep):
             ask(*history, user("C"))
-        assert await said(store, name) == [*kept, "C", "Re: C"]
+        *sent, reply = await stored(store, name)
+        assert [message.body for message in sent] == [*kept, "C"]
+        assert reply.metadata.get("omitted_history") == (None if kept else 4)
+
+
+WRITTEN = """
+QUESTIONS, LABELS = ["Secret", "Other"], ["positive", "negative"]
+EXAMPLES = [{"role": "user", "content": "Good"}, {"role": "assistant", "content": "positive"}]
+PAIRS = [("Bad", "negative")]
+"""
+
+
+async def test_examples_that_are_written_in_the_program_are_kept(store, monkeypatch):
+    monkeypatch.setattr("jupyter_chat_store.kernel.program._sources", lambda: ["?!", WRITTEN])
+    history = [user("Good"), assistant("positive"), user("Bad"), assistant("negative")]
+    SPOOLER.missed()
+    with recording("c"):
+        for text in "AB":
+            ask(*history, user("Secret"), assistant("positive"), user(text))
+    messages = await stored(store)
+    assert [m.body for m in messages[:5]] == ["Good", "positive", "Bad", "negative", "A"]
+    assert [m.metadata.get("omitted_history") for m in messages[5:]] == [2, None, 2]
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_kept"),
+    [
+        ("import json, httpx2\nfrom os import path\nMODEL = 'm'", True),
+        ("import httpx2\nhttpx2.post('url')", False),
+        ("from tests import support", False),
+        ("get_ipython().run_line_magic('run', 'earlier.py')", False),
+    ],
+)
+async def test_history_is_kept_if_only_imports_ran_before_the_extension(
+    store, monkeypatch, cell, is_kept
+):
+    load = "get_ipython().run_line_magic('load_ext', 'jupyter_chat_store')\nask()"
+    monkeypatch.setattr("jupyter_chat_store.kernel.program._sources", lambda: [f"{cell}\n{load}"])
+    monkeypatch.setattr("jupyter_chat_store.kernel.spooling._MODEL_CLIENTS", ("sys",))
+    SPOOLER.listen("the extension")
+    with recording("c"):
+        ask(user("Loaded"), assistant("from a file"), user("A"))
+    assert ("Loaded" in await said(store)) == is_kept
+
+
+@pytest.mark.parametrize("gap", ["none", "between blocks", "beside the block", "in a pause"])
+async def test_history_is_left_out_after_a_call_may_have_been_missed(store, monkeypatch, gap):
+    with recording("c"):
+        if gap == "between blocks":
+            monkeypatch.setattr("jupyter_chat_store.kernel.spooling._MODEL_CLIENTS", ("sys",))
+    if gap == "between blocks":
+        ask(user("Earlier"))
+    with recording("c"):
+        if gap == "beside the block":
+            contextvars.Context().run(ask, user("Earlier"))
+        elif gap == "in a pause":
+            with paused():
+                pass  # No listener hears a model that runs in this very process.
+        ask(user("Earlier"), assistant("Yes"), user("A"))
+    assert ("Earlier" in await said(store)) == (gap == "none")
+
+
+def test_a_read_waits_only_for_a_report_that_is_due_and_only_once(monkeypatch):
+    naps = []
+    monkeypatch.setattr("jupyter_chat_store.kernel.spooling.time.sleep", naps.append)
+    with recording("c"):
+        Call(active_recorder(), "openai", None, None, "Never read")
+        Call(active_recorder(), "litellm", None, None, "Never read").is_on_the_wire = True
+        SPOOLER.flush(0.01)
+        assert not naps
+        ask(user("Never reported"), is_open=True)
+        SPOOLER.flush(0.01)
+        assert naps
+        naps.clear()
+        SPOOLER.flush(0.01)
+        assert not naps
+
+
+async def test_a_stream_that_is_read_on_after_an_interrupt_is_complete(store):
+    body = {"model": "m", "messages": [user("A")], "stream": True}
+    with (
+        ScriptedModel(lambda _: Reply("One two")) as model,
+        httpx2.Client(trust_env=False) as client,
+    ):
+        request = client.build_request("POST", f"{model.url}/v1/chat/completions", json=body)
+        with suppress(KeyboardInterrupt), recording("c"):
+            response = client.send(request, stream=True)
+            raise KeyboardInterrupt
+        assert (await stored(store))[-1].status == "interrupted"
+        response.read()
+    reply = (await stored(store))[-1]
+    assert (reply.status, reply.body) == ("complete", "One two")
 
 
 async def test_a_reply_after_a_tool_answers_the_prompt_that_began_the_loop(store):
