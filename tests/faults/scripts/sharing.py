@@ -39,7 +39,8 @@ def _use_command_line(servers: list[Server], folder: Path, name: str) -> None:
             check(reply.code == code, f"A server missed the command line's change: {reply}")
 
     file = folder / f"{name}.json"
-    file.write_text(json.dumps({"uuid": name, "chat_messages": [{"sender": "human"}]}))
+    said = {"sender": "human", "text": "Hello."}
+    file.write_text(json.dumps({"uuid": name, "chat_messages": [said]}))
     servers[0].command("import", file)
     check_all_answer(200)
     servers[0].command("backup", folder / f"backup-{name}")
