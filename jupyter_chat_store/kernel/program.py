@@ -7,6 +7,7 @@ import ast
 import linecache
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -25,9 +26,15 @@ _BEGINS_RECORDING = (
 _HARMLESS_MAGICS = tuple(f"get_ipython().run_line_magic('{n}'" for n in ("pip", "matplotlib"))
 
 
-def written_exchanges() -> set[tuple[int, int]]:
-    """The hashes of each question and answer that stand side by side in a list in the source."""
-    return {pair for source in _sources() for pair in _exchanges_in(source)}
+def written_exchanges() -> set[tuple[int, int | None]]:
+    """The hashes of each question and answer that stand side by side in a list in the source.
+
+    A question that is also written anywhere without that answer is left out: it may have been
+    asked there.
+    """
+    pairs = {pair for source in _sources() for pair in _texts_and_next(source)}
+    times = Counter(question for question, _ in pairs)
+    return {pair for pair in pairs if times[pair[0]] == 1}
 
 
 def only_imported_before_recording() -> bool:
@@ -62,19 +69,22 @@ def _parse(source: str) -> ast.Module:
 
 
 @lru_cache(4096)
-def _exchanges_in(source: str) -> set[tuple[int, int]]:
-    lists = (node for node in ast.walk(_parse(source)) if isinstance(node, ast.List | ast.Tuple))
-    return {
-        (hash_of("user", question), hash_of("assistant", answer))
+def _texts_and_next(source: str) -> set[tuple[int, int | None]]:
+    """Each string's hash as a question, with the hash of the next string in its list, if any."""
+    tree = _parse(source)
+    lists = (node for node in ast.walk(tree) if isinstance(node, ast.List | ast.Tuple))
+    following = {
+        text: hash_of("assistant", str(answer.value))
         for node in lists
-        for question, answer in pairwise(_texts_in(node))
+        for text, answer in pairwise(_texts_in(node))
     }
+    return {(hash_of("user", str(text.value)), following.get(text)) for text in _texts_in(tree)}
 
 
-def _texts_in(node: ast.AST) -> Iterator[str]:
-    """The strings in an expression, in order, apart from dictionaries' keys and roles' names."""
+def _texts_in(node: ast.AST) -> Iterator[ast.Constant]:
+    """The strings in some code, in order, apart from dictionaries' keys and roles' names."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value not in _ROLES:
-        yield node.value
+        yield node
     for child in node.values if isinstance(node, ast.Dict) else ast.iter_child_nodes(node):
         yield from _texts_in(child)
 

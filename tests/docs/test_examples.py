@@ -16,6 +16,8 @@ from tests.harness.scripted_model import Reply, ScriptedModel
 from tests.kernel.notebook import Notebook
 from tests.support import PROJECT, local_postgres, needs, run
 
+pytestmark = pytest.mark.slow
+
 ANSWER = "There are three species."
 
 
@@ -142,7 +144,6 @@ async def test_the_privacy_settings_and_the_extension_example_run(tmp_path):
         await store.close()
 
 
-@pytest.mark.slow
 def test_the_postgresql_example_runs(tmp_path):
     with local_postgres() as postgres:
         script = re.sub(r"postgresql://\S+", '"$URL"', examples("postgresql", "sh")[0])

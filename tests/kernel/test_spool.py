@@ -215,6 +215,8 @@ WRITTEN = """
 QUESTIONS, LABELS = ["Secret", "Other"], ["positive", "negative"]
 EXAMPLES = [{"role": "user", "content": "Good"}, {"role": "assistant", "content": "positive"}]
 PAIRS = [("Bad", "negative")]
+ask("Pasted")
+HISTORY = [user("Pasted"), assistant("neutral")]
 """
 
 
@@ -224,10 +226,11 @@ async def test_examples_that_are_written_in_the_program_are_kept(store, monkeypa
     SPOOLER.missed()
     with recording("c"):
         for text in "AB":
-            ask(*history, user("Secret"), assistant("positive"), user(text))
+            said = [user("Secret"), assistant("positive"), user("Pasted"), assistant("neutral")]
+            ask(*history, *said, user(text))
     messages = await stored(store)
     assert [m.body for m in messages[:5]] == ["Good", "positive", "Bad", "negative", "A"]
-    assert [m.metadata.get("omitted_history") for m in messages[5:]] == [2, None, 2]
+    assert [m.metadata.get("omitted_history") for m in messages[5:]] == [4, None, 4]
 
 
 @pytest.mark.parametrize(
