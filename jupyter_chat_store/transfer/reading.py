@@ -75,8 +75,8 @@ def readings(
 def is_training_set(member: Member) -> bool:
     """Whether a file looks like a training set, such as `train.jsonl`, rather than someone's chats.
 
-    A training set has several examples, in a form such as OpenAI's fine-tuning lines or ShareGPT.
-    Only the file's first entries are read.
+    A training set has several examples, in a form such as OpenAI's fine-tuning lines or ShareGPT,
+    and nothing else. Only the file's first entries are read.
     """
     try:
         with member.open() as stream:
@@ -84,7 +84,8 @@ def is_training_set(member: Member) -> bool:
             found = [_read("", entry, lambda _: None) for entry in first]
     except (*ARCHIVE_ERRORS, OSError):
         return False
-    return sum(isinstance(one, Transcript) and one.may_be_training_data for one in found) > 1
+    chats = [one for one in found if isinstance(one, Transcript)]
+    return len(chats) > 1 and all(chat.may_be_training_data for chat in chats)
 
 
 def _entries(stream: IO[bytes]) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """Schemathesis against the document that a real server gives of itself."""
 
+import json
 import re
 from collections import Counter
 
@@ -44,7 +45,6 @@ def furnish(server, conversation_id):
         "message_id": "m",
         "through": "m",
         "attachment_id": "a",
-        "import_id": "i",
         "q": "penguin",
     }
 
@@ -56,6 +56,7 @@ def aim(case, real):
             part.update({name: real[name] for name in part if name in real})
     if case.path == "/import":
         case.body, case.media_type = ARCHIVE, "application/octet-stream"
+        case.query = {"branches": "true"}  # A `path` at random names no file.
 
 
 def test_no_request_gets_a_500_or_a_reply_off_the_schema(server, fuzz):
@@ -78,6 +79,10 @@ def test_no_request_gets_a_500_or_a_reply_off_the_schema(server, fuzz):
             # An `expires_at` in the past deletes too.
             may_delete = case.method == "DELETE" or case.operation.label == PATCH_CONVERSATION
             aim(case, furnish(server, f"doomed-{codes.total()}") if may_delete else lasting)
+            if case.path.endswith("/undo"):
+                said = [{"role": "user", "content": f"Import {codes.total()}"}]
+                report = server.ok("POST", "/import", json.dumps(said).encode()).json
+                case.path_parameters, case.query = {"import_id": report["id"]}, {}
         response = case.call(
             f"http://{server.address}/{STORE}",
             headers={"Authorization": f"token {server.token}"},

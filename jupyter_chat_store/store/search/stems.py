@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 from .words import GAP, is_unspaced
 
@@ -30,8 +30,8 @@ class StemCounts(NamedTuple):
 
 def stems_of(words: Sequence[str]) -> list[str]:
     """The stem of each folded word."""
-    # A stemmer must not be shared between threads, and one without a cache is quick to make.
-    stems: list[str] = Stemmer("english", 0).stemWords(words)
+    # A stemmer must not be shared between threads, and is quick to make.
+    stems: list[str] = snowballstemmer.stemmer("english").stemWords(words)
     return stems
 
 
