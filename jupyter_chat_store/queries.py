@@ -7,13 +7,15 @@ import msgspec
 from msgspec import Meta, Struct
 
 from .errors import InvalidInputError
-from .records import MAX_COUNT, Conversation, Count, Id, Message, Role, Usage
+from .records import MAX_COUNT, Conversation, Count, FinishReason, Id, Message, Role, Status, Usage
 
 PREFIX = "/api/chat-store/v1"
 """Where the routes are, under a server's `base_url`."""
 
 Limit = Annotated[int, Meta(ge=1, le=MAX_COUNT)]
-GroupingName = Literal["model", "provider", "day", "conversation"]
+GroupingName = Literal[
+    "model", "provider", "day", "month", "conversation", "tag", "path", "source", "author"
+]
 """What usage can be grouped by. `store/usage/groupings.py` says how each is done."""
 Match = Literal["all", "best"]
 """Whether a search needs all of its words, or ranks whatever has any of them."""
@@ -111,6 +113,40 @@ class SearchPage(Struct):
     next_cursor: str | None
 
 
+class ReplyQuery(Struct, kw_only=True):
+    """Which replies to read, from all conversations. `until` is the first moment left out."""
+
+    rating: Literal[1, -1] | None = None
+    model: str | None = None
+    provider: str | None = None
+    finish_reason: FinishReason | None = None
+    status: Status | None = None
+    tag: str | None = None
+    source: str | None = None
+    path: str | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    limit: Limit = 50
+    cursor: str | None = None
+
+
+class Reply(Struct, kw_only=True):
+    """An assistant's message, with the text of its prompt and the conversation that it is in."""
+
+    message: Message
+    prompt: str | None
+    conversation_id: str
+    title: str | None
+    tags: list[str]
+
+
+class ReplyPage(Struct):
+    """Replies, the newest first."""
+
+    replies: list[Reply]
+    next_cursor: str | None
+
+
 class UsageQuery(Struct, kw_only=True):
     """How to group model calls. `then_by` splits each group, and `tz` says where a day begins."""
 
@@ -119,15 +155,20 @@ class UsageQuery(Struct, kw_only=True):
     since: Moment | None = None
     until: Moment | None = None
     tz: str = "UTC"
+    tag: str | None = None
+    model: str | None = None
+    provider: str | None = None
+    source: str | None = None
 
 
 class UsageRow(Usage, kw_only=True, frozen=True):
-    """The usage and feedback of one model, provider, day or conversation, which `key` names."""
+    """The usage and feedback of one group, such as a model or a day, which `key` names."""
 
     key: str | None = None
     subkey: Annotated[str | None, Meta(description="The model or provider, with `then_by`.")] = None
     thumbs_up: int = 0
     thumbs_down: int = 0
+    title: str | None = None
 
 
 class UsageReport(Struct):
