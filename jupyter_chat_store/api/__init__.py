@@ -41,6 +41,7 @@ ROUTES: dict[str, type[ApiHandler]] = {
     "/imports/{import_id}/undo": transfer.UndoHandler,
     "/tags": reports.TagsHandler,
     "/search": reports.SearchHandler,
+    "/replies": reports.RepliesHandler,
     "/usage": reports.UsageHandler,
     "/mcp": recall.McpHandler,
     "/recall": recall.RecallHandler,

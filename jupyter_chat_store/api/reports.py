@@ -1,9 +1,9 @@
-"""Routes that look across conversations: tags, search and usage."""
+"""Routes that look across conversations: tags, search, replies and usage."""
 
 from msgspec.structs import asdict
 
 from ..errors import InvalidInputError
-from ..queries import SearchPage, SearchQuery, Tags, UsageQuery, UsageReport
+from ..queries import ReplyPage, ReplyQuery, SearchPage, SearchQuery, Tags, UsageQuery, UsageReport
 from .base import ApiHandler, Operation
 
 
@@ -26,8 +26,15 @@ class SearchHandler(ApiHandler):
         self.answer(await self.store.search(**asdict(self.query)))
 
 
+class RepliesHandler(ApiHandler):
+    @Operation({200: ReplyPage}, query=ReplyQuery)
+    async def get(self) -> None:
+        """List the replies in all conversations with their prompts, the newest first."""
+        self.answer(await self.store.replies(**asdict(self.query)))
+
+
 class UsageHandler(ApiHandler):
     @Operation({200: UsageReport}, query=UsageQuery)
     async def get(self) -> None:
-        """Sum tokens, cost and feedback by model, provider, day or conversation."""
+        """Sum tokens, cost and feedback by model, month, tag or another grouping."""
         self.answer(await self.store.usage(**asdict(self.query)))

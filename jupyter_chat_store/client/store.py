@@ -13,8 +13,8 @@ from typing import Any, Generic, Literal, Self, TypeVar, overload
 
 from ..errors import NotFoundError
 from ..ids import new_id
-from ..queries import GroupingName, Match, SearchResult, Tags
-from ..records import Conversation, JsonObject, Role
+from ..queries import GroupingName, Match, Reply, SearchResult, Tags
+from ..records import Conversation, FinishReason, JsonObject, Role, Status
 from . import discovery
 from .chat import AsyncChat, Chat
 from .connection import Connection, segment, upload_and_name
@@ -22,12 +22,12 @@ from .fields import UNSET, given_fields
 from .imports import ImportRecord, ImportReport, Imports, UndoReport
 from .imports import Skipped as Skipped  # Release 0.1.0 defined it here.
 from .modes import Awaited, operation
-from .tables import Report
+from .tables import Replies, Report
 
 ChatT = TypeVar("ChatT", Chat, AsyncChat)
 
 FLUSHERS: set[Callable[[], None]] = set()
-"""Functions that `notebook()` calls first. The recorder adds one that waits for unsent calls."""
+"""Functions to call before reading recorded calls. The recorder adds one that stores its own."""
 
 
 class _Store(Generic[ChatT]):
@@ -243,6 +243,51 @@ class _Store(Generic[ChatT]):
         return builtins.list(found)
 
     @operation
+    def replies(
+        self,
+        *,
+        rating: Literal[1, -1] | None = None,
+        model: str | None = None,
+        provider: str | None = None,
+        finish_reason: FinishReason | None = None,
+        status: Status | None = None,
+        tag: str | None = None,
+        source: str | None = None,
+        path: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        limit: int | None = None,
+    ) -> Replies:
+        """List the assistants' replies in all conversations. A reply that forks share is one row.
+
+        Args:
+            rating: Only replies that were rated up (1) or down (-1).
+            model: Only replies from this model.
+            provider: Only replies from this provider.
+            finish_reason: Only replies whose last model call ended this way, such as "length".
+            status: Only replies with this status, such as "error".
+            tag: Only in conversations with this tag.
+            source: Only in conversations with this `source`, such as "notebook".
+            path: Only in conversations of the file at this path, under the server's root.
+            since: Only from this time on. A date means its midnight in UTC.
+            until: Only before this time. A date means its midnight in UTC.
+            limit: The most replies to return. By default, all are returned.
+
+        Returns:
+            A list that has `to_dataframe()`, the newest reply first. Each item has the `message`,
+            the text of its `prompt`, and its `conversation_id`, `title` and `tags`.
+
+        Raises:
+            InvalidInputError: A filter has a wrong value.
+        """
+        for flush in FLUSHERS:
+            flush()
+        query: dict[str, Any] = {"rating": rating, "model": model, "provider": provider}
+        query |= {"finish_reason": finish_reason, "status": status, "tag": tag, "source": source}
+        query |= {"path": path, "since": since, "until": until, "limit": limit}
+        return Replies(self._connection.pages(Reply, "/replies", "replies", **query))
+
+    @operation
     def usage(
         self,
         by: GroupingName = "model",
@@ -251,17 +296,26 @@ class _Store(Generic[ChatT]):
         since: str | date | None = None,
         until: str | date | None = None,
         tz: str | None = None,
+        tag: str | None = None,
+        model: str | None = None,
+        provider: str | None = None,
+        source: str | None = None,
     ) -> Report:
         """Sum the tokens, cost and feedback of model calls.
 
         Calls still count after their conversation has been deleted.
 
         Args:
-            by: What each row stands for: "model", "provider", "day" or "conversation".
+            by: What each row stands for: "model", "provider", "day", "month", "conversation",
+                "tag", "path", "source", or the "author" of the prompt.
             then_by: Split each row further, by "model" or "provider".
             since: Only from this time on. A date means its midnight in `tz`.
             until: Only before this time. A date means its midnight in `tz`.
             tz: The time zone in which a day begins, such as "Europe/Oslo". By default, UTC.
+            tag: Only in conversations with this tag.
+            model: Only calls to this model.
+            provider: Only calls to this provider.
+            source: Only in conversations with this `source`, such as "notebook".
 
         Returns:
             A `Report`, with `rows`, their `total`, and `to_dataframe()`.
@@ -269,7 +323,10 @@ class _Store(Generic[ChatT]):
         Raises:
             InvalidInputError: A grouping, a time or the time zone is not valid.
         """
+        for flush in FLUSHERS:
+            flush()
         query = {"by": by, "then_by": then_by, "since": since, "until": until, "tz": tz}
+        query |= {"tag": tag, "model": model, "provider": provider, "source": source}
         report = self._connection.call(Report, "GET", "/usage", **query)
         report.by, report.then_by = by, then_by
         return report

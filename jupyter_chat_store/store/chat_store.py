@@ -18,6 +18,8 @@ from ..queries import (
     Match,
     MessagePage,
     MessageQuery,
+    ReplyPage,
+    ReplyQuery,
     SearchPage,
     SearchQuery,
     TagCount,
@@ -30,12 +32,14 @@ from ..records import (
     Conversation,
     Delta,
     Feedback,
+    FinishReason,
     Fork,
     Message,
     Revision,
     Role,
+    Status,
 )
-from ..validation import parse, patched
+from ..validation import parse
 from .admin import indexer
 from .admin.housekeeping import Housekeeper
 from .attachments import attachments
@@ -60,6 +64,7 @@ from .engine.stored_json import lenient
 from .engine.transaction import Change, Rating, Transaction
 from .import_export.archive import Archive
 from .live_chats.live_chats import LiveChats
+from .replies import pages as reply_pages
 from .search.query import search
 from .settings import StoreSettings
 from .usage import reports
@@ -264,7 +269,8 @@ class ChatStore(StoreSettings):
             conversation_id: The conversation's id.
             changes: The new values by field name. Each replaces the whole field. `id` and read-only
                 fields are ignored. An empty `title` brings back the default, which is the start of
-                the first user message.
+                the first user message. `add_tags` and `remove_tags` are lists that change only
+                those tags, so that two writers don't undo each other's changes.
 
         Returns:
             The changed conversation.
@@ -275,7 +281,7 @@ class ChatStore(StoreSettings):
         """
 
         def update(edit: ConversationEdit) -> Conversation:
-            conversations.update(edit, patched(edit.record, changes), self.root)
+            conversations.update(edit, conversations.changed(edit.record, changes), self.root)
             if edit.record.title is None:
                 totals.retitle(edit)
             return edit.record
@@ -731,6 +737,56 @@ class ChatStore(StoreSettings):
             page = await self._read(lambda tx: search(tx, checked))
         return page
 
+    async def replies(
+        self,
+        *,
+        rating: Literal[1, -1] | None = None,
+        model: str | None = None,
+        provider: str | None = None,
+        finish_reason: FinishReason | None = None,
+        status: Status | None = None,
+        tag: str | None = None,
+        source: str | None = None,
+        path: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+        **unknown: Never,
+    ) -> ReplyPage:
+        """List the assistants' replies in all conversations. A reply that forks share is one row.
+
+        Args:
+            rating: Only replies that were rated up (1) or down (-1).
+            model: Only replies from this model.
+            provider: Only replies from this provider.
+            finish_reason: Only replies whose last model call ended this way, such as `length`.
+            status: Only replies with this status, such as `error`.
+            tag: Only replies in conversations with this tag.
+            source: Only replies in conversations with this `source`.
+            path: Only replies in conversations of this file, relative to the store's `root`.
+            since: Only replies from this moment on. It is a date, a time with a zone, or either as
+                text such as `2026-01-31T09:00:00Z`. A date means its first moment in UTC.
+            until: Only replies from before this moment, given as for `since`.
+            limit: The most replies to return.
+            cursor: The `next_cursor` of the previous page.
+            **unknown: Any other keyword is refused with `InvalidInputError`.
+
+        Returns:
+            A page of `replies`, the newest first, each with its prompt. Its `next_cursor` is None
+            on the last page.
+
+        Raises:
+            InvalidInputError: An argument is unknown or has a wrong value.
+        """
+        query = _given(rating=rating, model=model, provider=provider, status=status)
+        query |= _given(finish_reason=finish_reason, tag=tag, source=source, path=path)
+        query |= _given(since=since, until=until, limit=limit, cursor=cursor)
+        checked = parse({**query, **unknown}, ReplyQuery)
+        await self.start()
+        await self._housekeeper.catalogue_replies()
+        return await self._read(lambda tx: reply_pages.page(tx, checked, self.root))
+
     async def usage(
         self,
         *,
@@ -739,6 +795,10 @@ class ChatStore(StoreSettings):
         since: str | date | None = None,
         until: str | date | None = None,
         tz: str = "UTC",
+        tag: str | None = None,
+        model: str | None = None,
+        provider: str | None = None,
+        source: str | None = None,
         **unknown: Never,
     ) -> UsageReport:
         """Sum the tokens, cost and feedback of model calls. Deleted conversations' calls count.
@@ -750,6 +810,10 @@ class ChatStore(StoreSettings):
                 text such as `2026-01-31T09:00:00Z`. A date means its first moment in `tz`.
             until: Only calls from before this moment, given as for `since`.
             tz: The time zone in which days begin, such as `Europe/Oslo`.
+            tag: Only calls in conversations with this tag.
+            model: Only calls to this model.
+            provider: Only calls to this provider.
+            source: Only calls in conversations with this `source`.
             **unknown: Any other keyword is refused with `InvalidInputError`.
 
         Returns:
@@ -759,7 +823,11 @@ class ChatStore(StoreSettings):
             InvalidInputError: An argument is unknown or has a wrong value.
         """
         query = {"by": by, "then_by": then_by, "since": since, "until": until, "tz": tz, **unknown}
+        query |= _given(tag=tag, model=model, provider=provider, source=source)
         checked = parse(query, UsageQuery)
+        if checked.by == "author":  # The table of replies says who asked for each.
+            await self.start()
+            await self._housekeeper.catalogue_replies()
         return await self._read(lambda tx: reports.report(tx, checked))
 
     async def _blobs(self) -> Blobs:

@@ -185,3 +185,12 @@ async def test_a_new_conversation_is_announced_as_created_even_if_it_changes_at_
     assert await eventually(lambda: events) == [
         ("created", (await api.get("/conversations/e"))["version"])
     ]
+
+
+async def test_adding_and_removing_tags_leaves_the_others(api):
+    await api.ok("PATCH", "/conversations/c", {"tags": ["a", "b"]})
+    await api.ok("PATCH", "/conversations/c", {"add_tags": ["c", "a"]})
+    changed = await api.ok("PATCH", "/conversations/c", {"remove_tags": ["b", "unknown"]})
+    assert changed["tags"] == ["a", "c"]
+    assert (await api("PATCH", "/conversations/c", {"add_tags": [""]}))[0] == 400
+    assert [each["tag"] for each in (await api.get("/tags"))["tags"]] == ["a", "c"]

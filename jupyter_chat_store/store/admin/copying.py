@@ -136,6 +136,7 @@ def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> 
     """Write a conversation's rows and its attachments' bytes to the target."""
     (row,) = tables[schema.conversations]
     row |= {"indexed_version": 0, "unindexed": True, "stemmed_version": 0, "unstemmed": None}
+    row |= {"catalogued_version": 0, "uncatalogued": None}
     # If the target has since got a conversation in the same slot or file, that one keeps it.
     if row["slot"] and chat_files.in_slot(tx, row["slot"]):
         row["slot"] = None

@@ -129,6 +129,10 @@ class Housekeeper:
         """Index all that was written before this call, apart from an upgrade's backlog."""
         await self._indexer.catch_up()
 
+    async def catalogue_replies(self) -> None:
+        """Bring the table of replies up to date with all that was written before this call."""
+        await self._indexer.catalogue_replies()
+
     async def reindex_briefly(self) -> None:
         """Work for a moment on any backlog, which is enough to finish that of a small store."""
         with suppress(UnavailableError):
@@ -227,7 +231,9 @@ class Housekeeper:
 
     async def _reindex(self) -> None:
         # Stop after a while, so that the other chores keep their pace.
-        self._is_reindexing = await self._indexer.work_on_backlog(max(INTERVAL, 1))
+        seconds = max(INTERVAL, 1)
+        has_more = await self._indexer.work_on_backlog(seconds)
+        self._is_reindexing = not await self._indexer.catalogue_replies(seconds) or has_more
 
     async def _erase_words(self) -> None:
         """Clear deleted words out of SQLite's word index, and then out of its pages' free space."""

@@ -1,4 +1,4 @@
-"""Runs the two steps of indexing as a series of small commits, so that other writes get between."""
+"""Runs the steps of indexing as a series of small commits, so that other writes get between."""
 
 import asyncio
 import math
@@ -11,6 +11,7 @@ from ...errors import UnavailableError
 from ..attachments.text import read_text
 from ..engine.database import Database
 from ..engine.transaction import Transaction
+from ..replies import cataloguing
 from ..search import indexing, stemming
 
 _STORAGE_WAIT = 5.0
@@ -22,7 +23,10 @@ def is_behind(tx: Transaction) -> bool:
 
 
 class Indexer:
-    """Brings search up to date. The *backlog* is the work that no search waits for."""
+    """Brings search and the table of replies up to date.
+
+    The *backlog* is the work that no search waits for.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -32,6 +36,17 @@ class Indexer:
         while not await self._database.write(indexing.catch_up):
             pass
         await self._stem("recent", math.inf)
+
+    async def catalogue_replies(self, seconds: float = math.inf) -> bool:
+        """Bring the table of replies up to date. Returns False if the time ran out first."""
+        if not await self._database.read(cataloguing.is_behind):
+            return True
+        deadline = time.monotonic() + seconds
+        for step in (indexing.catch_up, cataloguing.catch_up):
+            while not await self._database.write(step):
+                if time.monotonic() > deadline:
+                    return False
+        return True
 
     async def work_on_backlog(self, seconds: float) -> bool:
         """Reindex for about this long. Returns True if there is more that can be done now."""

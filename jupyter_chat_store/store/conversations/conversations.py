@@ -5,7 +5,7 @@ that its messages can still be read and written. The damaged record is left as i
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from operator import attrgetter
@@ -16,7 +16,8 @@ from sqlalchemy import ColumnElement, func, select
 
 from ...errors import DamagedError, NotFoundError
 from ...ids import is_id
-from ...records import Conversation
+from ...records import Conversation, Label
+from ...validation import parse, patched
 from ..attachments import attachments
 from ..engine import erasures
 from ..engine.prepared import Prepared, Utf8
@@ -175,6 +176,27 @@ def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation,
         return get_undamaged(tx, new.id), False
     new.host_id = new.host_id or host_id
     return insert(tx, _rooted(new, root)), True
+
+
+class _TagChanges(msgspec.Struct):
+    add_tags: list[Label] = []
+    remove_tags: list[Label] = []
+
+
+def changed(record: Conversation, changes: object) -> Conversation:
+    """A copy of the record with a caller's new values for fields, and tags added or removed."""
+    if not isinstance(changes, Mapping):
+        return patched(record, changes)  # This raises the usual error.
+    fields = dict(changes)
+    of_tags = {name: fields.pop(name) for name in _TagChanges.__struct_fields__ if name in fields}
+    new = patched(record, fields)
+    if of_tags:
+        wanted = parse(of_tags, _TagChanges)
+        removed = set(wanted.remove_tags)
+        new.tags = list(
+            dict.fromkeys([*(t for t in new.tags if t not in removed), *wanted.add_tags])
+        )
+    return new
 
 
 def update(edit: ConversationEdit, new: Conversation, root: str) -> None:

@@ -23,7 +23,7 @@ from ..attachments import attachments
 from ..engine import erasures
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import attachments as attachments_table
-from ..engine.schema import feedback, instant, messages, revisions, search_entries
+from ..engine.schema import feedback, instant, messages, replies, revisions, search_entries
 from ..engine.sql_runner import insert_into, mine, within
 from ..engine.stored_json import Codec
 from ..engine.transaction import Transaction, encode
@@ -250,10 +250,11 @@ def drop_revisions(edit: ConversationEdit, message: Message) -> None:
 
 
 def erase(edit: ConversationEdit, old: Row, host_hash: str | None = None) -> None:
-    """Replace a message with a tombstone. Its revisions, attachments and search entry go too."""
-    tx, message, entries = edit.tx, old.message, search_entries
+    """Replace a message with a tombstone. Its revisions, attachments and index entries go too."""
+    tx, message = edit.tx, old.message
     drop_revisions(edit, message)
-    tx.execute(entries.delete().where(within(entries), entries.c.seq == message.seq), edit.id)
+    for entries in (search_entries, replies):
+        tx.execute(entries.delete().where(within(entries), entries.c.seq == message.seq), edit.id)
     attachments.remove(tx, edit.id, attachments_table.c.message_id == message.id)
     erased = save(edit, tombstone(message, host_hash), replace(old, damage=None))
     # What the damaged message added to the totals and the feedback is unknown, so redo both.

@@ -154,11 +154,15 @@ conversations = Table(
     # any. See `search/stemming.py`. A migration that rebuilds this table must remake its triggers.
     Column("stemmed_version", BigInteger),
     Column("unstemmed", Text),
+    # The last version that the `replies` table has, and true if that may be behind, else null.
+    Column("catalogued_version", BigInteger),
+    Column("uncatalogued", Boolean),
     Index("chat_conversations_by_activity", "owner", "archived", "active_at", "id"),
     _partial_index("chat_conversations_in_slots", "slot"),
     _partial_index("chat_conversations_expiring", "expires_at"),
     _partial_index("chat_conversations_unindexed", "unindexed"),
     _partial_index("chat_conversations_unstemmed", "unstemmed", "id"),
+    _partial_index("chat_conversations_uncatalogued", "uncatalogued"),
     Index("chat_conversations_by_host", "owner", "host_id"),
     Index("chat_conversations_by_location", "owner", "location"),
 )
@@ -270,6 +274,34 @@ search_stems = Table(
         ["owner", "doc"],
         ["chat_search_entries.owner", "chat_search_entries.doc"],
         ondelete="CASCADE",
+    ),
+)
+
+REPLY_FILTERS = ("rating", "status", "finish_reason", "model", "provider", "source")
+"""The columns of `replies` that have an index, which gives their rows in order of time."""
+
+# One row for each reply, to find replies across conversations. See `replies/cataloguing.py`.
+replies = Table(
+    "chat_replies",
+    metadata,
+    *_key("conversation_id"),
+    Column("seq", BigInteger, primary_key=True),
+    Column("created_at", Instant, nullable=False),
+    Column("fingerprint", BigInteger, nullable=False),  # the same for the copies in forks
+    Column("rating", Integer),
+    Column("status", Key),
+    Column("finish_reason", Key),
+    Column("model", Key),
+    Column("provider", Key),
+    Column("source", Key),
+    Column("prompt_seq", BigInteger),
+    Column("asker", Lookup),  # the name of the prompt's author
+    _goes_with_message(),
+    Index("chat_replies_by_time", "owner", "created_at", "fingerprint"),
+    Index("chat_replies_by_conversation", "owner", "conversation_id", "created_at", "fingerprint"),
+    *(
+        _partial_index(f"chat_replies_by_{n}", n, "created_at", "fingerprint")
+        for n in REPLY_FILTERS
     ),
 )
 

@@ -3,29 +3,44 @@
 To add a grouping, add it to `GROUPINGS`, and its name to `queries.GroupingName`. The route, the
 client and the command line then accept it. A report sums two tables, `ledger` and `feedback`, so
 the column that it groups by must be in both (see `engine/schema.py`). Test it in
-`tests/api/test_forks_and_usage.py`, and describe it in `docs/usage.md`.
+`tests/api/test_usage.py`, and describe it in `docs/usage.md`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime, tzinfo
+from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Table, literal_column, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, Table, literal_column, select, type_coerce
 
 from ...queries import GroupingName
+from ...records import Conversation
+from ..engine.schema import messages, replies
+from ..engine.transaction import Transaction
+from .labels import conversations_among
 
 # Every time zone's offset from UTC is a multiple of 15 minutes. So SQL sums 15-minute buckets, and
-# needs to know nothing of time zones. Python then adds the buckets up into days.
+# needs to know nothing of time zones. Python then adds the buckets up into days or months.
 _QUARTER_SECONDS = 900
+
+Keys = Mapping[Any, Sequence[str | None]]
+"""For each value of a column, the keys of the report's rows that it counts toward.
+
+A value that has no keys counts toward the row whose key is null.
+"""
+
+
+def _as_they_are(tx: Transaction, values: Collection[Any], zone: tzinfo) -> Keys:
+    return {value: [value] for value in values}
 
 
 class Grouping(NamedTuple):
-    """How to find the `key` of the report's row that a model call or a rating counts toward."""
+    """How to find the rows of the report that a model call or a rating counts toward."""
 
     column: Callable[[Table], ColumnElement[Any]]
     """What SQL groups the given table by."""
-    key: Callable[[Any, tzinfo], str | None] = lambda value, zone: value
-    """Turns a value of `column` into a key. Groups that get the same key are added together."""
+    keys: Callable[[Transaction, Collection[Any], tzinfo], Keys] = _as_they_are
+    """Turns values of `column` into keys. Groups that get the same key are added together."""
 
 
 def _quarter_of_an_hour(table: Table) -> ColumnElement[int]:
@@ -33,18 +48,72 @@ def _quarter_of_an_hour(table: Table) -> ColumnElement[int]:
     return microseconds // literal_column(str(_QUARTER_SECONDS * 10**6), BigInteger)
 
 
-def _day(quarter: int, zone: tzinfo) -> str | None:
-    try:
-        return datetime.fromtimestamp(quarter * _QUARTER_SECONDS, zone).date().isoformat()
-    except (OverflowError, ValueError, OSError):  # The time is at the very edge of the calendar.
-        return None
+def _dates(length: int, tx: Transaction, quarters: Collection[int], zone: tzinfo) -> Keys:
+    """The first `length` characters of each quarter's date."""
+
+    def date_of(quarter: int) -> str | None:
+        try:
+            return datetime.fromtimestamp(quarter * _QUARTER_SECONDS, zone).isoformat()[:length]
+        except (OverflowError, ValueError, OSError):  # It is at the very edge of the calendar.
+            return None
+
+    return {quarter: [date_of(quarter)] for quarter in quarters}
+
+
+def _conversation(table: Table) -> ColumnElement[str]:
+    return table.c.conversation_id
+
+
+def _tags(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
+    return {record.id: list(set(record.tags)) for record in conversations_among(tx, ids)}
+
+
+def _sources(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
+    return {record.id: [record.source] for record in conversations_among(tx, ids)}
+
+
+def _paths(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
+    """Each conversation's path. Files under different roots that share a path get their roots."""
+    records = [record for record in conversations_among(tx, ids) if record.path is not None]
+    roots: dict[str | None, set[str | None]] = {}
+    for record in records:
+        roots.setdefault(record.path, set()).add(record.root)
+
+    def name_of(record: Conversation) -> str | None:
+        is_clear = len(roots[record.path]) == 1
+        return record.path if is_clear else f"{(record.root or '').rstrip('/')}/{record.path}"
+
+    return {record.id: [name_of(record)] for record in records}
+
+
+def _asker(table: Table) -> ColumnElement[str]:
+    """The author of the prompt that the row's message answers."""
+
+    def is_beside(other: Table) -> ColumnElement[bool]:
+        same_owner = other.c.owner == table.c.owner
+        return same_owner & (other.c.conversation_id == table.c.conversation_id)
+
+    seq: ColumnElement[int]
+    if "seq" in table.c:
+        seq = table.c.seq
+    else:
+        named = select(messages.c.seq).where(
+            is_beside(messages), messages.c.id == table.c.message_id
+        )
+        seq = named.correlate(table).scalar_subquery()
+    return select(replies.c.asker).where(is_beside(replies), replies.c.seq == seq).scalar_subquery()
 
 
 GROUPINGS: dict[GroupingName, Grouping] = {
     "model": Grouping(lambda table: table.c.model),
     "provider": Grouping(lambda table: table.c.provider),
-    "day": Grouping(_quarter_of_an_hour, _day),
-    "conversation": Grouping(lambda table: table.c.conversation_id),
+    "day": Grouping(_quarter_of_an_hour, partial(_dates, len("2026-01-31"))),
+    "month": Grouping(_quarter_of_an_hour, partial(_dates, len("2026-01"))),
+    "conversation": Grouping(_conversation),
+    "tag": Grouping(_conversation, _tags),
+    "path": Grouping(_conversation, _paths),
+    "source": Grouping(_conversation, _sources),
+    "author": Grouping(_asker),
 }
 
 BY_OWNER = Grouping(lambda table: table.c.owner)

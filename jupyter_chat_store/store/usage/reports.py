@@ -1,26 +1,34 @@
 """Sums the ledger and the feedback into a usage report. `groupings.py` defines its rows."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import msgspec
-from sqlalchemy import ColumnElement, Table, case, func, select, true
+from sqlalchemy import ColumnElement, Table, case, func, literal_column, select
 
 from ...errors import InvalidInputError
 from ...queries import UsageQuery, UsageReport, UsageRow, moment
 from ...records import Usage
-from ..engine.schema import feedback, ledger
+from ..engine.schema import conversations, feedback, ledger, tags
 from ..engine.sql_runner import mine
 from ..engine.transaction import Transaction
 from .groupings import BY_OWNER, GROUPINGS
+from .labels import conversations_among
 
 _TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
 
-Key = tuple[str | None, str | None]
-"""The `key` and `subkey` of a report's row."""
+
+class _Group(NamedTuple):
+    """What SQL has summed for one value of the grouping's column, and one `subkey`."""
+
+    value: Any
+    subkey: str | None
+    usage: Usage
+    thumbs_up: int = 0
+    thumbs_down: int = 0
 
 
 def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> UsageReport:
@@ -29,56 +37,90 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
     With `by_owner`, it is grouped by owner instead of `query.by`, and covers every owner that the
     database login can see.
     """
-    zone, c = _zone(query.tz), ledger.c
-    groupings = [BY_OWNER if by_owner else GROUPINGS[query.by]]
-    if query.then_by:
-        groupings.append(GROUPINGS[query.then_by])
+    zone = _zone(query.tz)
+    grouping = BY_OWNER if by_owner else GROUPINGS[query.by]
 
-    def grouped(table: Table, *sums: Any) -> Iterator[tuple[Key, Any]]:
-        keys = [grouping.column(table) for grouping in groupings]
-        wanted = true() if by_owner else mine(table), *_in_period(table, query, zone)
-        found: Any = tx.execute(select(*keys, *sums).where(*wanted).group_by(*keys))
-        for row in found:
-            key, *subkey = (grouping.key(row[n], zone) for n, grouping in enumerate(groupings))
-            yield (key, subkey[0] if subkey else None), row
+    def summed(table: Table, *sums: Any) -> Any:
+        subkey = table.c[query.then_by] if query.then_by else None
+        value = grouping.column(table).label("value")
+        wanted = [*([] if by_owner else [mine(table)]), *_filters(table, query, zone)]
+        statement = select(value, subkey, *sums).select_from(table).where(*wanted)
+        by = [literal_column("value"), *([] if subkey is None else [subkey])]
+        return tx.execute(statement.group_by(*by))
 
+    groups = [_calls_group(row) for row in summed(ledger, *_sums_of_calls())]
+    for value, subkey, count, balance in summed(
+        feedback, func.count(), func.sum(feedback.c.rating)
+    ):
+        groups.append(
+            _Group(value, subkey, Usage(), (count + balance) // 2, (count - balance) // 2)
+        )
+    values = {group.value for group in groups}
+    keys = grouping.keys(tx, values, zone)
+    by_key: defaultdict[tuple[str | None, str | None], list[_Group]] = defaultdict(list)
+    for group in groups:
+        for key in keys.get(group.value) or [None]:
+            by_key[key, group.subkey].append(group)
+    titles: dict[str | None, str | None] = {}
+    if grouping is GROUPINGS["conversation"]:
+        titles = {record.id: record.title for record in conversations_among(tx, values)}
+    rows = [
+        _row(by_key[key, subkey], key=key, subkey=subkey, title=titles.get(key))
+        for key, subkey in sorted(by_key, key=lambda both: [(part is None, part) for part in both])
+    ]
+    # The total is not the sum of the rows, where a conversation is under each of its tags.
+    return UsageReport(rows, _row(groups))
+
+
+def _sums_of_calls() -> list[Any]:
+    """A column for each field of `Usage`."""
+    c = ledger.c
     # Ignore absurd costs, so that what one user writes into their rows can't overflow a sum.
     cost = case((c.cost_usd.between(0, 1e30), c.cost_usd))
     has_usage = case((c.input_tokens.is_not(None), c.output_tokens))
-    used: defaultdict[Key, Usage] = defaultdict(Usage)
-    for key, row in grouped(
-        ledger,
+    return [
         *(func.sum(c[name]).label(name) for name in _TOKENS),
         func.sum(cost).label("cost_usd"),
         func.count().label("calls"),
         (func.count() - func.count(has_usage)).label("calls_without_usage"),
         (func.count() - func.count(cost)).label("calls_without_cost"),
-    ):
-        figures = {name: getattr(row, name) for name in Usage.__struct_fields__}
-        figures |= {name: int(figures[name]) for name in _TOKENS if figures[name] is not None}
-        used[key] += Usage(**figures | {"cost_usd": row.cost_usd and round(row.cost_usd, 12)})
-    up: Counter[Key] = Counter()
-    down: Counter[Key] = Counter()
-    for key, (*_, count, balance) in grouped(feedback, func.count(), func.sum(feedback.c.rating)):
-        up[key] += (count + balance) // 2
-        down[key] += (count - balance) // 2
-    keys = sorted({*used, *up}, key=lambda key: [(part is None, part) for part in key])
-    return UsageReport(
-        [_row(key, used[key], up[key], down[key]) for key in keys],
-        _row((None, None), sum(used.values(), Usage()), up.total(), down.total()),
-    )
+    ]
 
 
-def _in_period(table: Table, query: UsageQuery, zone: tzinfo) -> Iterator[ColumnElement[bool]]:
+def _calls_group(row: Any) -> _Group:
+    figures = {name: getattr(row, name) for name in Usage.__struct_fields__}
+    figures |= {name: int(figures[name]) for name in _TOKENS if figures[name] is not None}
+    figures["cost_usd"] = row.cost_usd and round(row.cost_usd, 12)
+    return _Group(row[0], row[1], Usage(**figures))
+
+
+def _filters(table: Table, query: UsageQuery, zone: tzinfo) -> Iterator[ColumnElement[bool]]:
+    c = table.c
     if query.since is not None:
-        yield table.c.created_at >= moment(query.since, "since", zone)
+        yield c.created_at >= moment(query.since, "since", zone)
     if query.until is not None:
-        yield table.c.created_at < moment(query.until, "until", zone)
+        yield c.created_at < moment(query.until, "until", zone)
+    if query.model is not None:
+        yield c.model == query.model
+    if query.provider is not None:
+        yield c.provider == query.provider
+    if query.tag is not None:
+        its_tags = tags.c.owner == c.owner, tags.c.conversation_id == c.conversation_id
+        yield select(tags.c.tag).where(*its_tags, tags.c.tag == query.tag).exists()
+    if query.source is not None:
+        its = conversations.c.owner == c.owner, conversations.c.id == c.conversation_id
+        yield (
+            select(conversations.c.id).where(*its, conversations.c.source == query.source).exists()
+        )
 
 
-def _row(key: Key, usage: Usage, up: int, down: int) -> UsageRow:
-    figures = msgspec.structs.asdict(usage)
-    return UsageRow(key=key[0], subkey=key[1], thumbs_up=up, thumbs_down=down, **figures)
+def _row(groups: list[_Group], **labels: Any) -> UsageRow:
+    return UsageRow(
+        **labels,
+        **msgspec.structs.asdict(sum((group.usage for group in groups), Usage())),
+        thumbs_up=sum(group.thumbs_up for group in groups),
+        thumbs_down=sum(group.thumbs_down for group in groups),
+    )
 
 
 def _zone(name: str) -> tzinfo:

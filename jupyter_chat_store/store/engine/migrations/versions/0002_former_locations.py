@@ -1,8 +1,8 @@
-"""Adds the former locations of renamed chats, the journal of imports, and stems and indexes for
-search. Also clears hashes that were made of unmasked text.
+"""Adds the former locations of renamed chats, the journal of imports, the table of replies, and
+stems and indexes for search. Also clears hashes that were made of unmasked text.
 
 It is additive: release 0.1.0 can go on using the database. It reindexes nothing, but only puts
-every conversation in the backlog of `search/stemming.py`.
+every conversation in the queues of `search/stemming.py` and `replies/cataloguing.py`.
 """
 
 import sqlalchemy as sa
@@ -18,6 +18,8 @@ HOST_HASH_LENGTH = 84
 # What the triggers do. They are triggers so that release 0.1.0 does these things too.
 QUEUE_FOR_STEMMING = """
     UPDATE chat_conversations SET unstemmed = 'recent' WHERE owner = new.owner AND id = new.id"""
+QUEUE_FOR_CATALOGUING = """
+    UPDATE chat_conversations SET uncatalogued = true WHERE owner = new.owner AND id = new.id"""
 FORGET_ATTACHMENT = """
     DELETE FROM chat_search_stems WHERE owner = old.owner AND doc = (
         SELECT e.doc FROM chat_messages m JOIN chat_search_entries e
@@ -32,6 +34,12 @@ TRIGGERS = (
         "UPDATE OF indexed_version ON chat_conversations",
         "new.unstemmed IS NULL",
         QUEUE_FOR_STEMMING,
+    ),
+    (
+        "chat_replies_queue",
+        "UPDATE OF indexed_version ON chat_conversations",
+        "new.uncatalogued IS NULL",
+        QUEUE_FOR_CATALOGUING,
     ),
     (
         "chat_search_attachment_deleted",
@@ -144,8 +152,9 @@ def upgrade() -> None:
     _forget_guessable_hashes()
     _add_stems()
     _add_filter_indexes()
+    _add_replies()
     if op.get_context().dialect.name == "postgresql":
-        _confine_to_owners("chat_former_locations", "chat_search_stems")
+        _confine_to_owners("chat_former_locations", "chat_search_stems", "chat_replies")
         _confine_to_owners("chat_imports", "chat_import_entries", "chat_flags")
         _add_postgresql_search()
     else:
@@ -257,6 +266,34 @@ def _add_filter_indexes() -> None:
         "CREATE INDEX chat_search_entries_by_model ON chat_search_entries (owner, model)"
         " WHERE model IS NOT NULL AND length(model) <= 200"
     )
+
+
+def _add_replies() -> None:
+    message = ["chat_messages.owner", "chat_messages.conversation_id", "chat_messages.seq"]
+    labels, order = (
+        ("status", "finish_reason", "model", "provider", "source"),
+        ("created_at", "fingerprint"),
+    )
+    op.create_table(
+        "chat_replies",
+        sa.Column("owner", TEXT, primary_key=True),
+        sa.Column("conversation_id", TEXT, primary_key=True),
+        sa.Column("seq", sa.BigInteger, primary_key=True),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in order),
+        sa.Column("rating", sa.Integer),
+        *(sa.Column(name, TEXT) for name in labels),
+        sa.Column("prompt_seq", sa.BigInteger),
+        sa.Column("asker", TEXT),
+        sa.ForeignKeyConstraint(["owner", "conversation_id", "seq"], message, ondelete="CASCADE"),
+        sa.Index("chat_replies_by_time", "owner", *order),
+        sa.Index("chat_replies_by_conversation", "owner", "conversation_id", *order),
+    )
+    for name in ("rating", *labels):
+        _add_partial_index("chat_replies", f"by_{name}", name, *order)
+    op.add_column("chat_conversations", sa.Column("catalogued_version", sa.BigInteger))
+    op.add_column("chat_conversations", sa.Column("uncatalogued", sa.Boolean))
+    op.execute("UPDATE chat_conversations SET uncatalogued = true")
+    _add_partial_index("chat_conversations", "uncatalogued", "uncatalogued")
 
 
 def _add_partial_index(table: str, name: str, *columns: str) -> None:

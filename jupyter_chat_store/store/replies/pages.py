@@ -1,0 +1,68 @@
+"""Makes a page of replies, each with its prompt and its conversation's title and tags."""
+
+import base64
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
+from typing import Annotated
+
+import msgspec
+from sqlalchemy import bindparam, select
+
+from ...errors import InvalidInputError
+from ...queries import Reply, ReplyPage, ReplyQuery
+from ...records import Time
+from ..conversations import conversations, rows
+from ..engine.prepared import Prepared, Utf8
+from ..engine.schema import messages
+from ..engine.sql_runner import within
+from ..engine.transaction import Transaction
+from .finding import Found, Position, find
+from .prompts import prompt_of
+
+_Fingerprint = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+_RECORD = Prepared(
+    select(Utf8(messages.c.record)).where(within(messages), messages.c.seq == bindparam("seq"))
+)
+
+
+def page(tx: Transaction, query: ReplyQuery, root: str) -> ReplyPage:
+    """The page that `query` asks for. Damaged messages are left out."""
+    found = _replies(tx, query, root)
+    shown = list(islice(found, query.limit))
+    cursor = None
+    if next(found, None):
+        cursor = base64.urlsafe_b64encode(msgspec.json.encode(shown[-1][0])).decode()
+    return ReplyPage([reply for _, reply in shown], cursor)
+
+
+def _replies(tx: Transaction, query: ReplyQuery, root: str) -> Iterator[tuple[Position, Reply]]:
+    conversation_of = cache(partial(conversations.get, tx))
+
+    def preference(copy: Found) -> tuple[object, ...]:
+        """Of the copies that forks share, show one that was rated, or else the original."""
+        record = conversation_of(copy.conversation_id)
+        return not copy.is_rated, record.forked_from is not None, record.created_at, record.id
+
+    for copies in find(tx, query, root, _read_cursor(query.cursor) if query.cursor else None):
+        chosen = min(copies, key=preference)
+        conversation = conversation_of(chosen.conversation_id)
+        [(stored,)] = tx.execute_prepared(_RECORD, conversation.id, seq=chosen.seq).fetchall()
+        message = rows.decode(tx, conversation.id, chosen.seq, stored)
+        if message and not message.deleted:
+            prompt = prompt_of(tx, message)
+            reply = Reply(
+                message=rows.with_urls(tx, message),
+                prompt=prompt.body if prompt else None,
+                conversation_id=conversation.id,
+                title=conversation.title,
+                tags=list(conversation.tags),
+            )
+            yield chosen.position, reply
+
+
+def _read_cursor(cursor: str) -> Position:
+    try:
+        return msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=tuple[Time, _Fingerprint])
+    except (ValueError, msgspec.DecodeError):
+        raise InvalidInputError("Invalid `cursor`: pass a `next_cursor` as it was given.") from None
