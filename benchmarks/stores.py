@@ -111,6 +111,7 @@ async def fill(store: ChatStore, conversations: int, length: int) -> None:
             if number % 50 == 49:
                 print(f"  filled {number + 1} of {conversations} conversations", file=sys.stderr)
     await finish_indexing(store)
+    await store.replies(limit=1)  # Or the background would work on this while a row is timed.
 
 
 async def finish_indexing(store: ChatStore) -> None:

@@ -17,6 +17,7 @@ STORE_ROWS: dict[str, Row] = {
     "http": routes.page_and_append,
     "search": routes.search,
     "search-filtered": growth.filtered_search,
+    "replies": growth.replies,
     "scale": growth.scale,
     "delivery": delivery.delivery,
     "wire": wire.wire,

@@ -3,6 +3,7 @@
 import itertools
 import random
 from functools import partial
+from typing import Any
 
 from jupyter_chat_store.store import ChatStore
 
@@ -47,6 +48,32 @@ async def filtered_search(plan: Plan) -> list[Result]:
         times = await medians(calls, sizes.rounds, lambda page: len(page.results) == 20)
     measure = f"Search of one conversation at {sizes.searched * sizes.length:,} messages"
     return [Result(measure, times, base, "time", 2, 2)]
+
+
+async def replies(plan: Plan) -> list[Result]:
+    sizes, stores = plan.sizes, plan.stores
+    tenth = sizes.searched // 10
+    base = f"at {tenth * sizes.length:,}"
+    small_url = await stores.filled(tenth, sizes.length)
+    large_url = await stores.filled(sizes.searched, sizes.length)
+    queries: dict[str, dict[str, Any]] = {
+        "Page of 20 replies": {},
+        "The 20 replies that were rated down": {"rating": -1, "status": "complete"},
+        "Page of 20 replies with a rare tag": {"tag": "rare", "source": "api"},
+    }
+    results = []
+    async with stores.open(small_url) as small, stores.open(large_url) as large:
+        pair = {OURS: large, base: small}
+        for store in pair.values():  # The oldest conversation, so that every other is in the way.
+            await store.update_conversation("c0", {"tags": ["rare"]})
+            for message in (await store.list_messages("c0", after=0, limit=40)).messages[1::2]:
+                await store.set_feedback("c0", message.id, {"rating": -1})
+        for job, query in queries.items():
+            calls = {name: partial(each.replies, limit=20, **query) for name, each in pair.items()}
+            times = await medians(calls, sizes.rounds, lambda page: len(page.replies) == 20)
+            measure = f"{job}, at {sizes.searched * sizes.length:,} messages"
+            results.append(Result(measure, times, base, "time", 2, 2))
+    return results
 
 
 async def hub(plan: Plan) -> list[Result]:

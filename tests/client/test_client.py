@@ -145,6 +145,23 @@ def test_messages_and_usage_become_data_frames(client, chat):
     assert (usage.index.name, usage.loc["framed", "input_tokens"]) == ("model", 5)
     split = client.usage("conversation", then_by="model").to_dataframe()
     assert split.loc[(chat.id, "framed"), "input_tokens"] == 5
+    assert split.loc[(chat.id, "framed"), "title"] == "Hi"
+    assert client.usage("month", model="framed").total.calls == 1
+
+
+def test_replies_become_a_data_frame_with_sums_over_their_calls(client):
+    needs("pandas")
+    chat = client.create(tags=["rated"])
+    assert client.replies(tag="rated").to_dataframe().empty
+    call = {"model": "m", "parameters": {"seed": 1}, "cost_usd": 0.25, "duration_ms": 40}
+    chat.add("user", "Why?")
+    chat.rate(chat.add("assistant", "Because", generations=[call, call]), -1, "Too short")
+    chat.extend([{"role": "assistant", "body": "More than one page"}] * 1000)
+    [row] = client.replies(tag="rated", rating=-1).to_dataframe().to_dict("records")
+    texts = {"prompt": "Why?", "reply": "Because", "comment": "Too short", "tags": ["rated"]}
+    expected = call | texts | {"cost_usd": 0.5, "duration_ms": 80, "input_tokens": None}
+    assert {name: row[name] for name in expected} == expected
+    assert client.replies(tag="rated").to_dataframe()["rating"].isna().sum() == 1000
 
 
 @pytest.mark.parametrize(

@@ -394,3 +394,20 @@ def test_the_example_notebook_plots_tokens_by_model(server, model):
     models = [g["model"] for m in server.messages("example.ipynb") for g in m["generations"]]
     assert models == ["gpt-4o-mini", "gpt-4o-mini", "gpt-4o", "claude-haiku-4-5"]
     assert [request["model"] for request in model.requests[earlier:]] == models
+
+
+def test_the_example_notebook_compares_two_prompts_without_a_key(server, model):
+    for package in ("genai_prices", "matplotlib", "openai", "pandas"):
+        needs(package)
+    example = json.loads((PROJECT / "examples" / "compare_prompts.ipynb").read_bytes())
+    notebook, earlier = Notebook(server, "comparison.ipynb"), len(model.requests)
+    cells = [cell for cell in example["cells"] if cell["cell_type"] == "code"]
+    outputs = [notebook.run("".join(cell["source"]), cell["id"]) for cell in cells]
+    table = json.loads(notebook.run("print(comparison.to_json())")["stdout"])
+    notebook.stop()
+    assert "It is the Chinstrap." in outputs[-2]["text/html"]
+    assert "image/png" in outputs[-1]
+    assert table["rated_up"] == {"careful": 1, "terse": 0.5}
+    assert 0 < table["cost_usd"]["terse"] < table["cost_usd"]["careful"]
+    assert min(table["median_ms"].values()) > 0
+    assert len(model.requests) == earlier
