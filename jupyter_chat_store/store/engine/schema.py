@@ -280,6 +280,11 @@ search_stems = Table(
 REPLY_FILTERS = ("rating", "status", "finish_reason", "model", "provider", "source")
 """The columns of `replies` that have an index, which gives their rows in order of time."""
 
+# Conditions that every reply meets. Each of two indexes has one, so only a query that states it can
+# use that index. Without statistics, PostgreSQL would use them to look up a row by its primary key.
+IN_TIME_INDEX = "length(status) >= 0"
+IN_CONVERSATION_INDEX = "length(source) >= 0"
+
 # One row for each reply, to find replies across conversations. See `replies/cataloguing.py`.
 replies = Table(
     "chat_replies",
@@ -297,8 +302,16 @@ replies = Table(
     Column("prompt_seq", BigInteger),
     Column("asker", Lookup),  # the name of the prompt's author
     _goes_with_message(),
-    Index("chat_replies_by_time", "owner", "created_at", "fingerprint"),
-    Index("chat_replies_by_conversation", "owner", "conversation_id", "created_at", "fingerprint"),
+    Index(
+        "chat_replies_by_time",
+        *("owner", "created_at", "fingerprint"),
+        sqlite_where=text(IN_TIME_INDEX),
+    ),
+    Index(
+        "chat_replies_by_conversation",
+        *("owner", "conversation_id", "created_at", "fingerprint"),
+        sqlite_where=text(IN_CONVERSATION_INDEX),
+    ),
     *(
         _partial_index(f"chat_replies_by_{n}", n, "created_at", "fingerprint")
         for n in REPLY_FILTERS

@@ -14,12 +14,20 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, bindparam, case, select, true, tuple_
+from sqlalchemy import ColumnElement, and_, bindparam, case, select, text, true, tuple_
 
 from ...queries import ReplyQuery, moment
 from ..conversations.conversations import location
 from ..engine.prepared import Prepared
-from ..engine.schema import REPLY_FILTERS, conversations, instant, replies, tags
+from ..engine.schema import (
+    IN_CONVERSATION_INDEX,
+    IN_TIME_INDEX,
+    REPLY_FILTERS,
+    conversations,
+    instant,
+    replies,
+    tags,
+)
 from ..engine.sql_runner import mine, within
 from ..engine.transaction import Transaction
 
@@ -149,9 +157,11 @@ def _statement(index: str, *given: str) -> Prepared:
     The other filters are in a column, and not in WHERE. So the database can't choose another index,
     and reads no more than `count` rows.
     """
-    rules = [within(replies) if index == "conversation_id" else mine(replies)]
-    if index in REPLY_FILTERS:
-        rules.append(_condition(index))
+    rules: list[Any]
+    if index == "conversation_id":
+        rules = [within(replies), text(IN_CONVERSATION_INDEX)]
+    else:
+        rules = [mine(replies), text(IN_TIME_INDEX) if index == "created_at" else _condition(index)]
     if "since" in given:
         rules.append(_r.created_at >= bindparam("since"))
     if "time" in given:

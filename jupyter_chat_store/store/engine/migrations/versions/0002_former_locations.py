@@ -270,10 +270,8 @@ def _add_filter_indexes() -> None:
 
 def _add_replies() -> None:
     message = ["chat_messages.owner", "chat_messages.conversation_id", "chat_messages.seq"]
-    labels, order = (
-        ("status", "finish_reason", "model", "provider", "source"),
-        ("created_at", "fingerprint"),
-    )
+    labels = ("status", "finish_reason", "model", "provider", "source")
+    order = ("created_at", "fingerprint")
     op.create_table(
         "chat_replies",
         sa.Column("owner", TEXT, primary_key=True),
@@ -285,8 +283,16 @@ def _add_replies() -> None:
         sa.Column("prompt_seq", sa.BigInteger),
         sa.Column("asker", TEXT),
         sa.ForeignKeyConstraint(["owner", "conversation_id", "seq"], message, ondelete="CASCADE"),
-        sa.Index("chat_replies_by_time", "owner", *order),
-        sa.Index("chat_replies_by_conversation", "owner", "conversation_id", *order),
+    )
+    # See `schema.IN_TIME_INDEX` for why these have conditions.
+    op.execute(
+        "CREATE INDEX chat_replies_by_time ON chat_replies (owner, created_at, fingerprint)"
+        " WHERE length(status) >= 0"
+    )
+    op.execute(
+        "CREATE INDEX chat_replies_by_conversation"
+        " ON chat_replies (owner, conversation_id, created_at, fingerprint)"
+        " WHERE length(source) >= 0"
     )
     for name in ("rating", *labels):
         _add_partial_index("chat_replies", f"by_{name}", name, *order)
