@@ -9,6 +9,7 @@ marked as an example or written out in the program, if the user asks for it, or 
 gone unheard.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -53,11 +54,11 @@ class Prompts:
         asked = next((p.print.hash for p in reversed(parts) if p.print.role == "user"), None)
         # Examples are stored once in each conversation, and real exchanges only where they were.
         examples = self._examples.setdefault(conversation_id, set())
-        history = _unseen(history, self._heard, examples)
+        history = _unseen(history, lambda hashed: hashed in self._heard or hashed in examples)
         unheard = {*history, *(part for part in question if part.print.hash not in self._heard)}
         if history and self.may_have_missed_calls and not keep_history:
             history = _known_examples(history)
-        history = _unseen(history, self._off_the_record)
+        history = _unseen(history, self._off_the_record.__contains__)
         question = self._new_question(question, keep_history)
         omitted = len(unheard.difference(history, question))
         examples.update(part.print.hash for part in history)
@@ -106,10 +107,9 @@ class Prompts:
         return next(reversed(users or earlier or [m.id for m in prompt.question]), None)
 
 
-def _unseen(history: list[Part], *seen: set[int]) -> list[Part]:
-    """The exchanges in `history` that are in none of these sets of hashes."""
-    prints = [part.print for part in history]
-    return [history[n] for n in unseen(prints, lambda hashed: any(hashed in s for s in seen))]
+def _unseen(history: list[Part], is_seen: Callable[[int], bool]) -> list[Part]:
+    """The exchanges in `history` that have not been seen, judging by their messages' hashes."""
+    return [history[n] for n in unseen([part.print for part in history], is_seen)]
 
 
 def _known_examples(history: list[Part]) -> list[Part]:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, Concatenate, ParamSpec
 from urllib.parse import parse_qsl, urlsplit
 
@@ -38,8 +38,9 @@ def begin(
     try:
         if (recorder := active_recorder()) is None:
             return None
+        body = cache(body)
         request = recognise(urlsplit(url()).path, lambda: _json_in(body()))
-        return Attempt(recorder, request, url(), headers()) if request else None
+        return Attempt(recorder, request, url(), headers(), hash(body())) if request else None
     except Exception as error:
         _log.warning("A model call was not recorded (%s).", type(error).__name__)
         return None
@@ -76,7 +77,9 @@ class Attempt:
     attempt then adds the provider's own ids and counts to that call.
     """
 
-    def __init__(self, recorder: Recorder, request: Request, url: str, headers: Headers) -> None:
+    def __init__(
+        self, recorder: Recorder, request: Request, url: str, headers: Headers, body_hash: int
+    ) -> None:
         self.is_over = False
         self.is_reading = False
         """Whether the caller is waiting for the response's next bytes."""
@@ -87,7 +90,7 @@ class Attempt:
         self._body: Body | None = None
         self._status = 0
         self._request_id: str | None = None
-        self._retry_key = (url, hash(repr(request.body)))
+        self._retry_key = (url, body_hash)
         outer = _enclosing(request)
         self._is_inner = outer is not None
         # The official SDKs number their attempts.
