@@ -8,7 +8,7 @@ import noImportCycle from './no-import-cycle.mjs';
 
 const MARKUP = 'Stored text must stay text. Render it with React, or with <Rendered>.';
 
-export default defineConfig(globalIgnores(['lib', 'labextension']), {
+export default defineConfig(globalIgnores(['lib', 'labextension', 'src/api/generated.ts']), {
   files: ['{src,test}/**/*.{ts,tsx}'],
   extends: [
     js.configs.recommended,

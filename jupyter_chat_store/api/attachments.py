@@ -15,17 +15,21 @@ _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
 
 
 class UploadQuery(Struct):
-    """With an `id`, an upload is safe to repeat."""
+    """What to call an upload, and where it belongs."""
 
     name: Annotated[str, Meta(min_length=1, max_length=1000)] = "attachment"
+    """The file's name."""
     message_id: Id | None = None
+    """The message to attach the file to. If left out, it belongs only to the conversation."""
     id: Id | None = None
+    """The attachment's id, made by the store if left out. Give one for safe retries."""
 
 
 class Attachments(Struct):
-    """A conversation's attachments, oldest first."""
+    """A conversation's attachments."""
 
     attachments: list[Attachment]
+    """The attachments' records, oldest first."""
 
 
 class RangeError(ChatStoreError):
@@ -41,7 +45,16 @@ class AttachmentsHandler(UploadHandler):
         """List a conversation's attachments."""
         self.answer(Attachments(await self.store.list_attachments(conversation_id)))
 
-    @Operation({201: Attachment, 200: Attachment}, query=UploadQuery, body=bytes)
+    @Operation(
+        {201: Attachment, 200: Attachment},
+        query=UploadQuery,
+        body=bytes,
+        meanings={
+            "body": "The file's bytes. The `Content-Type` header gives its `mime_type`.",
+            201: "The new attachment.",
+            200: "The attachment that was already stored with this `id`.",
+        },
+    )
     async def post(self, conversation_id: str) -> None:
         """Upload the body as an attachment, typed by its Content-Type."""
         upload = self.take_upload()
@@ -69,7 +82,14 @@ class AttachmentHandler(ApiHandler):
 
 
 class ContentHandler(DownloadHandler):
-    @Operation({200: bytes, 206: bytes, 304: None})
+    @Operation(
+        {200: bytes, 206: bytes, 304: None},
+        meanings={
+            200: "The whole file.",
+            206: "The bytes that the `Range` header asks for.",
+            304: "The `If-None-Match` header has the file's ETag, so nothing is sent.",
+        },
+    )
     async def get(self, conversation_id: str, attachment_id: str) -> None:
         """Download an attachment's bytes, with Range and ETag."""
         record, file = await self.store.open_attachment(conversation_id, attachment_id)

@@ -3,10 +3,10 @@
 import asyncio
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from http import HTTPStatus
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import msgspec
 from jupyter_core.utils import ensure_async
@@ -35,10 +35,12 @@ class NoQuery(msgspec.Struct):
 
 
 class Error(msgspec.Struct):
-    """A sentence that names the cause, and a stable code."""
+    """Why a request failed."""
 
     message: str
+    """A sentence for people, which names the cause."""
     reason: str
+    """A stable code for programs, such as `conversation_not_found`."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,13 @@ class Operation:
     """Describes a verb, for the OpenAPI document and for parsing its query."""
 
     answers: dict[int, Any]
+    """The type of the response for each status: a tuple for any of several, or None for none."""
     query: type[msgspec.Struct] = NoQuery
     body: Any = None
     action: str | None = None
     """What the caller must be authorized to do. By default, Jupyter's action for the verb."""
+    meanings: dict[int | Literal["body"], str] = field(default_factory=dict)
+    """What a status, or the request's body, means. By default, its record's docstring says."""
 
     def __call__(self, verb: Verb) -> Verb:
         verb.operation = self  # type: ignore[attr-defined]
@@ -68,6 +73,7 @@ class ApiHandler(APIHandler):
 
     auth_resource = "chat-store"
     size_limit = "max_request_bytes"
+    _passed_jupyters_checks = False
 
     query: Any
     """The request's query, as the type that the verb's `Operation` names."""
@@ -95,6 +101,7 @@ class ApiHandler(APIHandler):
         self._takes_body = False
         self._received = 0
         await super().prepare()
+        self._passed_jupyters_checks = True
         if self.request.method != "OPTIONS":
             method = self.request.method or ""
             operation = getattr(getattr(self, method.lower()), "operation", None)
@@ -219,6 +226,9 @@ class ApiHandler(APIHandler):
             super().log_exception(typ, value, tb)
 
     def write_error(self, status_code: int, **kwargs: Any) -> None:
+        if self._passed_jupyters_checks:
+            # Tornado has cleared the headers that let a page from another origin read the answer.
+            self.set_cors_headers()
         error = kwargs["exc_info"][1] if "exc_info" in kwargs else None
         if isinstance(error, ChatStoreError):
             self.set_status(error.status)

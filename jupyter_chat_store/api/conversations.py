@@ -17,7 +17,14 @@ class ConversationsHandler(ApiHandler):
         """List conversations, the most recently active first."""
         self.answer(await self.store.list_conversations_json(self.query))
 
-    @Operation({201: Conversation, 200: Conversation}, body=Conversation)
+    @Operation(
+        {201: Conversation, 200: Conversation},
+        body=Conversation,
+        meanings={
+            201: "The new conversation.",
+            200: "The conversation that already has this `id`, unchanged.",
+        },
+    )
     async def post(self) -> None:
         """Make a conversation. If its id exists, get the stored one."""
         conversation, created = await self.store.create_conversation(await self.body())
@@ -46,7 +53,14 @@ class ConversationHandler(ApiHandler):
 
 
 class ForkHandler(ApiHandler):
-    @Operation({201: Conversation, 200: Conversation}, body=Fork)
+    @Operation(
+        {201: Conversation, 200: Conversation},
+        body=Fork,
+        meanings={
+            201: "The new fork.",
+            200: "The fork that an earlier request made with this `id`.",
+        },
+    )
     async def post(self, conversation_id: str) -> None:
         """Copy a conversation through one of its messages."""
         conversation, created = await self.store.fork(conversation_id, await self.body())
@@ -61,9 +75,10 @@ class ContextHandler(ApiHandler):
 
 
 class Restored(Struct):
-    """Where a conversation's chat file is, under the server's root."""
+    """Where a conversation's chat file is."""
 
     path: str
+    """The `.chat` file's path, relative to the server's root."""
 
 
 class RestoreHandler(ApiHandler):

@@ -12,12 +12,14 @@ _ONE_OR_MANY = (Message, MessageBatch)
 
 class TombstoneQuery(Struct):
     include_deleted: bool = False
+    """Return a deleted message's tombstone, instead of a 404."""
 
 
 class Revisions(Struct):
-    """A message's earlier bodies, oldest first."""
+    """A message's earlier bodies."""
 
     revisions: list[Revision]
+    """A revision for each edit, oldest first."""
 
 
 class MessagesHandler(ApiHandler):
@@ -26,7 +28,15 @@ class MessagesHandler(ApiHandler):
         """Read a page of messages, or what changed since a version."""
         self.answer(await self.store.list_messages_json(conversation_id, self.query))
 
-    @Operation({201: _ONE_OR_MANY, 200: _ONE_OR_MANY}, body=_ONE_OR_MANY)
+    @Operation(
+        {201: _ONE_OR_MANY, 200: _ONE_OR_MANY},
+        body=_ONE_OR_MANY,
+        meanings={
+            "body": "One message, or a batch of them.",
+            201: "The message or the batch, as it was stored.",
+            200: "The message or the batch, all of which an earlier request had stored.",
+        },
+    )
     async def post(self, conversation_id: str) -> None:
         """Add a message, or a batch of them. Repeating a request that has ids adds no copy."""
         body = await self.body()
@@ -65,7 +75,7 @@ class MessageHandler(ApiHandler):
 
 
 class DeltasHandler(ApiHandler):
-    @Operation({200: Message}, body=Delta)
+    @Operation({200: Message}, body=Delta, meanings={200: "The message, with all its text so far."})
     async def post(self, conversation_id: str, message_id: str) -> None:
         """Extend a streaming message."""
         self.answer(await self.store.append_delta(conversation_id, message_id, await self.body()))

@@ -11,10 +11,15 @@ class Kernel(Struct):
     """A kernel that runs one of this server's notebooks."""
 
     kernel_id: Id
+    """The kernel's id, as Jupyter's `/api/kernels` lists it."""
 
 
 class NotebookHandler(ApiHandler):
-    @Operation({200: Conversation, 201: Conversation}, body=Kernel)
+    @Operation(
+        {200: Conversation, 201: Conversation},
+        body=Kernel,
+        meanings={200: "The conversation that the notebook had.", 201: "A new conversation."},
+    )
     async def post(self) -> None:
         """Get the conversation of a kernel's notebook, which is made if there is none."""
         kernel = parse(await self.body(), Kernel)

@@ -1,8 +1,8 @@
 """The route that says which parts of the extension work, and why any other part doesn't."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from .._version import __version__
 from ..errors import UnavailableError
@@ -11,31 +11,40 @@ from .base import ApiHandler, Operation
 
 
 class DatabaseState(Struct):
+    """Whether the database can be used."""
+
     state: Literal["ok", "unavailable"]
+    """While this is `unavailable`, routes that need the database answer 503."""
     reason: str | None = None
+    """Why the database is unavailable. Null if it is ok."""
 
 
 class CaptureState(Struct):
-    """The state of capture.
-
-    `pending` is how many changes are waiting for the database. `lost_generations` is how many model
-    calls could not be stored since the server started.
-    """
+    """Whether open chats are being recorded."""
 
     adapters: dict[str, AdapterState]
+    """The state of the hook into each chat program and model library, by its name."""
     pending: int
+    """How many changes are waiting for the database."""
     lost_generations: int
-    warnings: Annotated[
-        list[str], Meta(description="A sentence for each installed host that can't be recorded.")
-    ]
+    """How many model calls could not be stored since the server started."""
+    warnings: list[str]
+    """A sentence for each installed chat program that can't be recorded."""
 
 
 class ServerStatus(Struct):
+    """Which parts of the extension work, and why any other part doesn't."""
+
     version: str
+    """The installed release of jupyter-chat-store."""
     database: DatabaseState
+    """Whether the database can be used."""
     capture: CaptureState
+    """Whether open chats are being recorded."""
     resume: dict[str, AdapterState]
+    """The state of each hook that restores a model's memory or repairs a chat file, by its name."""
     recall: AdapterState
+    """Whether Jupyter AI's personas can be given the recall tools."""
 
 
 class StatusHandler(ApiHandler):

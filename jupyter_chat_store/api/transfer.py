@@ -29,41 +29,53 @@ _IN_MEMORY = 2**20
 
 
 class ImportQuery(Struct):
-    """`name` is for the report. `branches` imports hidden branches too, as forks.
-
-    `path` is where a `.chat` file was read from: absolute, or relative to the server's root. By
-    default it is `name`. If the server has the same file there, the conversation keeps that path.
-    """
+    """How to import an uploaded file."""
 
     name: str = "upload"
+    """What the report calls the file."""
     branches: bool = False
+    """Import hidden branches too, as forks."""
     dry_run: bool = False
+    """Report what would be imported, and store nothing."""
     path: str | None = None
+    """Where a `.chat` file was read from: absolute, or relative to the server's root.
+
+    If left out, it is `name`. If the server has the same file there, the conversation keeps that
+    path.
+    """
 
 
 class DiscoverQuery(Struct):
     dry_run: bool = False
+    """Report what would be imported, and store nothing."""
 
 
 class ImportsQuery(Struct):
     limit: Annotated[int, Meta(ge=1)] = 50
+    """The most imports to return."""
 
 
 class Imports(Struct):
-    """The imports that have not been undone, the newest first."""
+    """The imports that have not been undone."""
 
     imports: list[ImportRecord]
+    """The imports, the newest first."""
 
 
 class Offer(Struct):
-    """How many chats to offer for import. With `timed_out`, there may be more."""
+    """How many chats to offer for import."""
 
     count: int = 0
+    """How many `.chat` files the store lacks. 0 once the offer has been accepted or declined."""
     timed_out: bool = False
+    """Whether the search for chat files ran out of time, so that there may be more."""
 
 
 class ExportQuery(Struct):
     format: ExportFormat = "json"
+    """The kind of file: the whole record as `json`, a readable `markdown` or `ipynb`, a `chat`
+    file for Jupyter's chat panel, or a line of `openai` fine-tuning data.
+    """
 
 
 def _root(handler: ApiHandler) -> ServerRoot:
@@ -78,7 +90,12 @@ async def _may(handler: ApiHandler, action: str, resource: str) -> bool:
 class ImportHandler(UploadHandler):
     size_limit = "max_import_bytes"
 
-    @Operation({200: ImportReport}, query=ImportQuery, body=bytes)
+    @Operation(
+        {200: ImportReport},
+        query=ImportQuery,
+        body=bytes,
+        meanings={"body": "The bytes of the file or archive. Its content tells its format."},
+    )
     async def post(self) -> None:
         """Import the body: a file of conversations, or an archive of them."""
         upload, root, original = self.take_upload(), _root(self), None
@@ -158,7 +175,7 @@ class UndoHandler(ApiHandler):
 
 
 class ExportHandler(DownloadHandler):
-    @Operation({200: bytes}, query=ExportQuery)
+    @Operation({200: bytes}, query=ExportQuery, meanings={200: "The file, in the given `format`."})
     async def get(self, conversation_id: str) -> None:
         """Download a conversation as a file."""
         suffix, mime_type, _ = FORMATS[self.query.format]

@@ -16,10 +16,12 @@ Event = dict[str, Any]
 
 
 class AdapterState(Struct):
-    """Whether one adapter works. `waiting` means that nothing has used it yet."""
+    """Whether one hook into a chat program or a model library works."""
 
     state: Literal["on", "waiting", "off"]
+    """`on` if it works, `waiting` if nothing has used it yet, and otherwise `off`."""
     reason: str | None = None
+    """Why it is off or waiting."""
 
 
 @dataclass(frozen=True)

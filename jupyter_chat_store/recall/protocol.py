@@ -23,26 +23,38 @@ REFUSED = -32001
 
 
 class RpcRequest(Struct):
-    """A JSON-RPC request. Without an `id` it is a notification, which gets no response."""
+    """A JSON-RPC request, or a notification."""
 
     jsonrpc: Literal["2.0"]
+    """The version of JSON-RPC."""
     method: str
+    """The MCP method, such as `tools/list` or `tools/call`."""
     id: str | int | UnsetType = UNSET
+    """Any id, which the response repeats. A notification has none, and gets no response."""
     params: JsonObject | None = None
+    """The method's parameters."""
 
 
 class RpcError(Struct):
+    """Why a JSON-RPC request failed."""
+
     code: int
+    """JSON-RPC's code for the error, such as -32601 for an unknown method."""
     message: str
+    """A sentence that names the cause."""
 
 
 class RpcResponse(Struct, kw_only=True):
-    """A JSON-RPC response, with a `result` or an `error`. `id` is null if the request's was bad."""
+    """A JSON-RPC response, with a `result` or an `error`."""
 
     jsonrpc: Literal["2.0"] = "2.0"
+    """The version of JSON-RPC."""
     id: str | int | None
+    """The request's id. Null if that could not be read."""
     result: JsonObject | UnsetType = UNSET
+    """The method's result. Left out if the request failed."""
     error: RpcError | UnsetType = UNSET
+    """Why the request failed. Left out if it succeeded."""
 
 
 class _Initialize(Struct, rename="camel"):

@@ -17,6 +17,7 @@ class Choice(msgspec.Struct):
     """Whether the user wants recall on."""
 
     enabled: bool
+    """Whether assistants may search and read earlier conversations."""
 
 
 class ChatRecall(LoggingConfigurable):

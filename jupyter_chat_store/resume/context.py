@@ -4,9 +4,8 @@ import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated
 
-from msgspec import Meta, Struct, structs
+from msgspec import Struct, structs
 
 from ..jsonsafe import as_text
 from ..providers.payload import Payload
@@ -23,17 +22,19 @@ _THINKING_KEYS = ("type", "thinking", "signature", "data")
 class ContextQuery(Struct, kw_only=True):
     """How much to keep, from the end. System messages are always kept."""
 
-    last: Annotated[Count, Meta(description="The most others to keep.")] | None = None
+    last: Count | None = None
+    """The most messages to keep from the end, not counting system messages."""
     max_tokens: Count | None = None
-    reasoning: Annotated[
-        bool, Meta(description="Add `reasoning_content`, and Claude's signed `thinking_blocks`.")
-    ] = False
+    """About how many tokens to keep from the end, at four bytes each."""
+    reasoning: bool = False
+    """Add `reasoning_content`, and Claude's signed `thinking_blocks`."""
 
 
 class Context(Struct):
-    """Messages in OpenAI's chat form, ready to send."""
+    """A conversation as a model is to be given it."""
 
     messages: list[JsonObject]
+    """The `messages` of an OpenAI chat request, ready to send."""
 
 
 async def context_of(store: ChatStore, conversation_id: str, query: ContextQuery) -> Context:

@@ -18,10 +18,12 @@ _GRACE = 0.5
 
 
 class Discovered(Struct):
-    """The chat files that would be new conversations. With `timed_out`, there may be more."""
+    """The chat files that would be new conversations."""
 
     paths: list[str]
+    """The files' paths, relative to the server's root."""
     timed_out: bool
+    """Whether the search for chat files ran out of time, so that there may be more."""
 
 
 async def discover(store: ChatStore, root: ServerRoot, seconds: float) -> Discovered:

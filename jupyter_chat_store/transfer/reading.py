@@ -36,7 +36,9 @@ class Skipped(msgspec.Struct):
     """Something that was not imported, and why."""
 
     name: str
+    """The file, or the part of a file, that was left out."""
     reason: str
+    """Why it was left out."""
 
 
 @dataclass

@@ -13,29 +13,38 @@ class Warned(Struct):
     """Something in a file that was imported but not understood, and how often the file has it."""
 
     name: str
+    """The file's name."""
     reason: str
+    """What was not understood."""
     count: int = 1
+    """How often the file has it."""
 
 
 class ImportReport(Struct):
-    """What an import did or, in a dry run, would do. The first three figures count conversations.
-
-    `branches` counts hidden branches, whether imported or not. `skipped` and `warnings` are cut
-    short after 1,000 entries, but `skipped_count` and `warning_count` count everything. `id` is
-    for undoing the import. `timed_out` means that a search for chat files ran out of time.
-    """
+    """What an import did or, in a dry run, would do."""
 
     imported: int = 0
+    """How many conversations were new."""
     updated: int = 0
+    """How many conversations were already stored, and were brought up to date."""
     unchanged: int = 0
+    """How many conversations were already stored, and were left as they are."""
     skipped: list[Skipped] = []
+    """What was not imported. The list is cut short after 1,000 entries."""
     branches: int = 0
+    """How many hidden branches were found, whether or not they were imported."""
     skipped_count: int = 0
+    """How many things were not imported, including any that `skipped` leaves out."""
     warnings: list[Warned] = []
+    """What was imported but not understood. The list is cut short after 1,000 entries."""
     warning_count: int = 0
+    """The sum of the warnings' counts, including any that `warnings` leaves out."""
     id: str | None = None
+    """The id by which to undo the import. Null if nothing was stored."""
     dry_run: bool = False
+    """Whether this was only a trial, which stored nothing."""
     timed_out: bool = False
+    """Whether the search for chat files ran out of time, so that there may be more."""
 
     def skip(self, name: str, reason: str) -> None:
         self.skipped_count += 1

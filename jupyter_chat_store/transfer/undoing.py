@@ -11,18 +11,20 @@ class Kept(Struct):
     """A conversation that was left as it is, because it has gone on since the import."""
 
     id: str
+    """The conversation's id."""
     title: str | None
+    """The conversation's title."""
 
 
 class UndoReport(Struct):
-    """`removed` counts the conversations that the import had created.
-
-    `reverted` counts those that were there before it, and have lost what it added to them.
-    """
+    """What undoing an import did."""
 
     removed: int = 0
+    """How many conversations that the import had created were erased."""
     reverted: int = 0
+    """How many conversations that were there before the import lost what it had added."""
     kept: list[Kept] = []
+    """The conversations that were left as they are."""
 
 
 async def undo_import(store: ChatStore, import_id: str, in_use: Collection[str] = ()) -> UndoReport:

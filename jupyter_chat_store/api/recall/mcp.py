@@ -17,8 +17,14 @@ class McpHandler(ApiHandler):
 
     @Operation(
         {200: (RpcResponse, list[RpcResponse]), 202: None, 400: (RpcResponse, Error)},
-        body=RpcRequest,
+        body=(RpcRequest, list[RpcRequest]),
         action="read",
+        meanings={
+            "body": "A JSON-RPC message, or a batch of them.",
+            200: "The response, or a list of responses to a batch.",
+            202: "There were only notifications or responses, which get no answer.",
+            400: "The request could not be understood.",
+        },
     )
     async def post(self) -> None:
         """Answer a message of the Model Context Protocol, such as a call to `search_chats`."""

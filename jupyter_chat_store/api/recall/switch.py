@@ -1,8 +1,6 @@
 """The switch that gives the recall tools to Jupyternaut and ACP agents."""
 
-from typing import Annotated
-
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from ...hosts import AdapterState
 from ...recall.settings import Choice
@@ -14,10 +12,11 @@ class RecallState(Struct):
     """Whether recall is switched on, and whether the admin allows it to be."""
 
     enabled: bool
+    """Whether assistants may search and read earlier conversations."""
     allowed: bool
-    adapter: Annotated[
-        AdapterState, Meta(description="Whether Jupyter AI's personas can be given the tools.")
-    ]
+    """Whether the admin lets recall be switched on (`ChatRecall.allowed`)."""
+    adapter: AdapterState
+    """Whether Jupyter AI's personas can be given the tools."""
 
 
 class RecallHandler(ApiHandler):

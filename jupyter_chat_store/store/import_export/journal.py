@@ -15,6 +15,7 @@ from sqlalchemy import bindparam, exists, func, select
 from ...errors import NotFoundError
 from ...ids import is_id
 from ...jsonsafe import safe_text
+from ...records import Time
 from ..conversations.conversations import CHAT_METADATA, ConversationEdit
 from ..conversations.deleted_ids import Marker
 from ..engine.prepared import Prepared
@@ -42,13 +43,18 @@ class Key(NamedTuple):
 
 
 class ImportRecord(Struct):
-    """An import, with the numbers of conversations that it created and that it added to."""
+    """An import that can be undone."""
 
     id: str
+    """The id by which to undo the import."""
     name: str
-    created_at: datetime
+    """The name of what was imported, such as a file's."""
+    created_at: Time
+    """When the import was made."""
     imported: int
+    """How many conversations it created."""
     updated: int
+    """How many stored conversations it added to."""
 
 
 class Rewind(Struct):
