@@ -123,9 +123,9 @@ class SearchQuery(Struct, kw_only=True):
     tag: str | None = None
     """Only matches in conversations with this tag."""
     since: Moment | None = None
-    """Only matches from this moment on: an RFC 3339 time, or a date for its midnight in UTC."""
+    """Only matches from this RFC 3339 time on. A date stands for its first moment in UTC."""
     until: Moment | None = None
-    """Only matches from before this moment: an RFC 3339 time, or a date for its midnight in UTC."""
+    """Only matches from before this RFC 3339 time. A date stands for its first moment in UTC."""
     limit: Limit = 20
     """The most results to return."""
     cursor: str | None = None
@@ -182,9 +182,9 @@ class ReplyQuery(Struct, kw_only=True):
     path: str | None = None
     """Only replies in conversations of the file at this path, relative to the server's root."""
     since: Moment | None = None
-    """Only replies from this moment on: an RFC 3339 time, or a date for its midnight in UTC."""
+    """Only replies from this RFC 3339 time on. A date stands for its first moment in UTC."""
     until: Moment | None = None
-    """Only replies from before this moment: an RFC 3339 time, or a date for its midnight in UTC."""
+    """Only replies from before this RFC 3339 time. A date stands for its first moment in UTC."""
     limit: Limit = 50
     """The most replies to return."""
     cursor: str | None = None
@@ -229,9 +229,9 @@ class UsageQuery(Struct, kw_only=True):
     then_by: Literal["model", "provider"] | None = None
     """Split each row by model or by provider."""
     since: Moment | None = None
-    """Only calls from this moment on: an RFC 3339 time, or a date for its midnight in `tz`."""
+    """Only calls from this RFC 3339 time on. A date stands for its first moment in `tz`."""
     until: Moment | None = None
-    """Only calls from before this moment: an RFC 3339 time, or a date for its midnight in `tz`."""
+    """Only calls from before this RFC 3339 time. A date stands for its first moment in `tz`."""
     tz: str = "UTC"
     """The time zone in which days and months begin, such as `Europe/Oslo`."""
     tag: str | None = None

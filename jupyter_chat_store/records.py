@@ -74,7 +74,7 @@ class Generation(Struct, kw_only=True):
     cost_usd: Amount | None = None
     """The whole cost in US dollars, fixed when stored. Null if any part has no price."""
     cost_source: str | None = None
-    """Where the cost came from: `caller`, `prices`, `library` or `genai-prices`."""
+    """Whether the cost came from the `caller`, `prices`, the `library` or `genai-prices`."""
     duration_ms: Amount | None = None
     """How long the call took, in milliseconds."""
     first_token_ms: Amount | None = None
@@ -227,7 +227,7 @@ class Message(Struct, kw_only=True):
     seq: Annotated[int, READ_ONLY] = 0
     """The message's position in its conversation, from 1. This is the only order."""
     role: Role
-    """Who speaks: a user, an assistant, the system prompt, or a tool with its result."""
+    """Who is speaking. A `system` message instructs the model, and a `tool` message is a result."""
     body: str = ""
     """The text, usually Markdown."""
     author: Author | None = None
@@ -273,7 +273,7 @@ class Message(Struct, kw_only=True):
     edited: Annotated[bool, READ_ONLY] = False
     """Whether the body was changed after the message was finished."""
     deleted: Annotated[bool, READ_ONLY] = False
-    """Whether this is a tombstone: what is left of a deleted message, without its content."""
+    """Whether this is a tombstone, which is what is left of a deleted message."""
     next_index: Annotated[int | None, READ_ONLY] = None
     """The `index` that the next delta must have. Null unless the message is streaming."""
     version: Annotated[int, READ_ONLY] = 0

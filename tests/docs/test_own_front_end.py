@@ -30,7 +30,7 @@ START = """async ([source, baseUrl, token]) => {
 
 @pytest.fixture
 def server(tmp_path):
-    server = LocalServer(tmp_path, "")
+    server = LocalServer(tmp_path, "", {"ServerApp": {"allow_origin_pat": r"http://localhost:\d+"}})
     server.enable_only("jupyter_chat_store")
     with server:
         yield server

@@ -968,7 +968,7 @@ export interface components {
             reasoning_tokens: number | null;
             /** @description The whole cost in US dollars, fixed when stored. Null if any part has no price. */
             cost_usd: number | null;
-            /** @description Where the cost came from: `caller`, `prices`, `library` or `genai-prices`. */
+            /** @description Whether the cost came from the `caller`, `prices`, the `library` or `genai-prices`. */
             cost_source: string | null;
             /** @description How long the call took, in milliseconds. */
             duration_ms: number | null;
@@ -1026,7 +1026,7 @@ export interface components {
             reasoning_tokens?: number | null;
             /** @description The whole cost in US dollars, fixed when stored. Null if any part has no price. */
             cost_usd?: number | null;
-            /** @description Where the cost came from: `caller`, `prices`, `library` or `genai-prices`. */
+            /** @description Whether the cost came from the `caller`, `prices`, the `library` or `genai-prices`. */
             cost_source?: string | null;
             /** @description How long the call took, in milliseconds. */
             duration_ms?: number | null;
@@ -1130,7 +1130,7 @@ export interface components {
             /** @description The message's position in its conversation, from 1. This is the only order. */
             readonly seq: number;
             /**
-             * @description Who speaks: a user, an assistant, the system prompt, or a tool with its result.
+             * @description Who is speaking. A `system` message instructs the model, and a `tool` message is a result.
              * @enum {string}
              */
             role: "assistant" | "system" | "tool" | "user";
@@ -1187,7 +1187,7 @@ export interface components {
             host_id: string | null;
             /** @description Whether the body was changed after the message was finished. */
             readonly edited: boolean;
-            /** @description Whether this is a tombstone: what is left of a deleted message, without its content. */
+            /** @description Whether this is a tombstone, which is what is left of a deleted message. */
             readonly deleted: boolean;
             /** @description The `index` that the next delta must have. Null unless the message is streaming. */
             readonly next_index: number | null;
@@ -1228,7 +1228,7 @@ export interface components {
             /** @description Unique in the conversation, and made by the store if left out. Give one for safe retries. */
             id?: string;
             /**
-             * @description Who speaks: a user, an assistant, the system prompt, or a tool with its result.
+             * @description Who is speaking. A `system` message instructs the model, and a `tool` message is a result.
              * @enum {string}
              */
             role: "assistant" | "system" | "tool" | "user";
@@ -1301,7 +1301,7 @@ export interface components {
          */
         MessagePatch: {
             /**
-             * @description Who speaks: a user, an assistant, the system prompt, or a tool with its result.
+             * @description Who is speaking. A `system` message instructs the model, and a `tool` message is a result.
              * @enum {string}
              */
             role?: "assistant" | "system" | "tool" | "user";
@@ -3021,9 +3021,9 @@ export interface operations {
                 model?: string;
                 /** @description Only matches in conversations with this tag. */
                 tag?: string;
-                /** @description Only matches from this moment on: an RFC 3339 time, or a date for its midnight in UTC. */
+                /** @description Only matches from this RFC 3339 time on. A date stands for its first moment in UTC. */
                 since?: string;
-                /** @description Only matches from before this moment: an RFC 3339 time, or a date for its midnight in UTC. */
+                /** @description Only matches from before this RFC 3339 time. A date stands for its first moment in UTC. */
                 until?: string;
                 /** @description The most results to return. */
                 limit?: number;
@@ -3075,9 +3075,9 @@ export interface operations {
                 source?: string;
                 /** @description Only replies in conversations of the file at this path, relative to the server's root. */
                 path?: string;
-                /** @description Only replies from this moment on: an RFC 3339 time, or a date for its midnight in UTC. */
+                /** @description Only replies from this RFC 3339 time on. A date stands for its first moment in UTC. */
                 since?: string;
-                /** @description Only replies from before this moment: an RFC 3339 time, or a date for its midnight in UTC. */
+                /** @description Only replies from before this RFC 3339 time. A date stands for its first moment in UTC. */
                 until?: string;
                 /** @description The most replies to return. */
                 limit?: number;
@@ -3121,9 +3121,9 @@ export interface operations {
                 by?: "author" | "conversation" | "day" | "model" | "month" | "path" | "provider" | "source" | "tag";
                 /** @description Split each row by model or by provider. */
                 then_by?: "model" | "provider";
-                /** @description Only calls from this moment on: an RFC 3339 time, or a date for its midnight in `tz`. */
+                /** @description Only calls from this RFC 3339 time on. A date stands for its first moment in `tz`. */
                 since?: string;
-                /** @description Only calls from before this moment: an RFC 3339 time, or a date for its midnight in `tz`. */
+                /** @description Only calls from before this RFC 3339 time. A date stands for its first moment in `tz`. */
                 until?: string;
                 /** @description The time zone in which days and months begin, such as `Europe/Oslo`. */
                 tz?: string;

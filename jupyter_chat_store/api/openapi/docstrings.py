@@ -1,4 +1,7 @@
-"""Reads the docstrings under a class's fields. Python discards those, so this parses the source."""
+"""Reads the docstrings under a class's fields. Python discards those, so this parses the source.
+
+Keep colons out of a field's first line: Sphinx takes what comes before one for the field's type.
+"""
 
 import ast
 import inspect
