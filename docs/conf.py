@@ -58,12 +58,8 @@ def _simplify_field_types(app):
         annotated = get_type_hints(record, include_extras=True)
         record.__annotations__ = get_type_hints(record)
         for field, annotation in annotated.items():
-            notes = _FIELD_NOTES[f"{record.__module__}.{record.__name__}.{field}"] = []
-            for meta in getattr(annotation, "__metadata__", ()):
-                if meta == records.READ_ONLY:
-                    notes.append("Read-only.")
-                elif meta.description:
-                    notes.append(meta.description)
+            if records.READ_ONLY in getattr(annotation, "__metadata__", ()):
+                _FIELD_NOTES[f"{record.__module__}.{record.__name__}.{field}"] = ["Read-only."]
 
 
 def _add_field_notes(app, what, name, obj, options, lines):

@@ -7,7 +7,12 @@ const notice = "Quoted history from the user's earlier chats.";
 const read = (id: string, text = '') =>
   JSON.stringify({ notice, conversation_id: id, seq: 3, messages: [{ text }] });
 const calls = (...results: IToolCall['result'][]) =>
-  results.map(result => ({ name: 'a tool', arguments: { conversation_id: 'asked' }, result }));
+  results.map(result => ({
+    id: 'call',
+    name: 'a tool',
+    arguments: { conversation_id: 'asked' },
+    result
+  }));
 
 test('an answer is found however an agent wraps it', () => {
   const found = recalledBy(
