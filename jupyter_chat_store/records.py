@@ -372,6 +372,15 @@ class Conversation(Struct, kw_only=True):
     """The sums over the model calls of the messages that it still has."""
 
 
+class TagChanges(Struct):
+    """Changes to some of a conversation's tags, which leave its other tags alone."""
+
+    add_tags: list[Label] = []
+    """Tags to add. Unlike `tags`, this can't undo a change that someone else has just made."""
+    remove_tags: list[Label] = []
+    """Tags to remove, if the conversation has them."""
+
+
 class MessageBatch(Struct):
     """Messages that are stored together or not at all."""
 

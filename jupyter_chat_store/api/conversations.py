@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ..errors import UnavailableError
 from ..queries import ConversationPage, ConversationQuery
-from ..records import Conversation, Fork
+from ..records import Conversation, Fork, TagChanges
 from ..resume.context import Context, ContextQuery, context_of
 from .base import ApiHandler, Operation
 
@@ -37,7 +37,7 @@ class ConversationHandler(ApiHandler):
         """Read a conversation."""
         self.answer(await self.store.get_conversation(conversation_id))
 
-    @Operation({200: Conversation}, body=Conversation)
+    @Operation({200: Conversation}, body=(Conversation, TagChanges))
     async def patch(self, conversation_id: str) -> None:
         """Replace the named fields of a conversation."""
         self.answer(await self.store.update_conversation(conversation_id, await self.body()))

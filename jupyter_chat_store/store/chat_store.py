@@ -823,8 +823,8 @@ class ChatStore(StoreSettings):
             InvalidInputError: An argument is unknown or has a wrong value.
         """
         query = {"by": by, "then_by": then_by, "since": since, "until": until, "tz": tz, **unknown}
-        query |= _given(tag=tag, model=model, provider=provider, source=source)
-        checked = parse(query, UsageQuery)
+        filters = _given(tag=tag, model=model, provider=provider, source=source)
+        checked = parse(query | filters, UsageQuery)
         if checked.by == "author":  # The table of replies says who asked for each.
             await self.start()
             await self._housekeeper.catalogue_replies()

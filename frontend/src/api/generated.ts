@@ -837,6 +837,10 @@ export interface components {
             created_at?: string;
             /** @description When the store is to erase the conversation, even if it is pinned. */
             expires_at?: string | null;
+            /** @description Tags to add. Unlike `tags`, this can't undo a change that someone else has just made. */
+            add_tags?: string[];
+            /** @description Tags to remove, if the conversation has them. */
+            remove_tags?: string[];
         };
         /**
          * DatabaseState

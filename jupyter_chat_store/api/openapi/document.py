@@ -111,7 +111,9 @@ def _body(operation: Operation, schemas: Schemas) -> JsonObject:
 
 
 def _changes(operation: Operation, schemas: Schemas) -> JsonObject:
-    return _payload(operation.body, "The fields to replace.", schemas.patch)
+    """The body of a PATCH. If `operation.body` has several records, it has the fields of all."""
+    content = {"application/json": {"schema": schemas.patch(*_options(operation.body))}}
+    return {"description": "The fields to replace.", "content": content}
 
 
 def _payload(kind: Any, meaning: str | None, schema_of: Callable[[Any], JsonObject]) -> JsonObject:

@@ -54,11 +54,13 @@ class Schemas:
             self._add(self._input_name(record), unwrapped(record.__doc__), properties, required)
         return _schema(kind, self._input_name)
 
-    def patch(self, record: Record) -> JsonObject:
-        """The schema of changes to a record."""
+    def patch(self, record: Record, *more: Record) -> JsonObject:
+        """The schema of changes to a record. They may also have the fields of `more`."""
         self.input(record)  # A nested record is replaced whole, so it has its form for input.
         properties = self._writable(record)
         del properties["id"]
+        for extra in more:
+            properties |= self._writable(extra)
         for schema in properties.values():
             schema.pop("default", None)
         name = f"{record.__name__}Patch"

@@ -16,7 +16,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from ...errors import DamagedError, NotFoundError
 from ...ids import is_id
-from ...records import Conversation, Label
+from ...records import Conversation, TagChanges
 from ...validation import parse, patched
 from ..attachments import attachments
 from ..engine import erasures
@@ -178,20 +178,15 @@ def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation,
     return insert(tx, _rooted(new, root)), True
 
 
-class _TagChanges(msgspec.Struct):
-    add_tags: list[Label] = []
-    remove_tags: list[Label] = []
-
-
 def changed(record: Conversation, changes: object) -> Conversation:
     """A copy of the record with a caller's new values for fields, and tags added or removed."""
     if not isinstance(changes, Mapping):
         return patched(record, changes)  # This raises the usual error.
     fields = dict(changes)
-    of_tags = {name: fields.pop(name) for name in _TagChanges.__struct_fields__ if name in fields}
+    of_tags = {name: fields.pop(name) for name in TagChanges.__struct_fields__ if name in fields}
     new = patched(record, fields)
     if of_tags:
-        wanted = parse(of_tags, _TagChanges)
+        wanted = parse(of_tags, TagChanges)
         removed = set(wanted.remove_tags)
         new.tags = list(
             dict.fromkeys([*(t for t in new.tags if t not in removed), *wanted.add_tags])

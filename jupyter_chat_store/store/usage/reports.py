@@ -41,7 +41,7 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
     grouping = BY_OWNER if by_owner else GROUPINGS[query.by]
 
     def summed(table: Table, *sums: Any) -> Any:
-        subkey = table.c[query.then_by] if query.then_by else None
+        subkey: Any = table.c[query.then_by] if query.then_by else None
         value = grouping.column(table).label("value")
         wanted = [*([] if by_owner else [mine(table)]), *_filters(table, query, zone)]
         statement = select(value, subkey, *sums).select_from(table).where(*wanted)
