@@ -11,6 +11,7 @@ from .queries import PREFIX
 from .recall import ChatRecall
 from .resume import ChatResume
 from .store import ChatStore
+from .telemetry import ChatTelemetry
 from .transfer.spool_watch import SpoolWatch
 
 
@@ -33,6 +34,12 @@ class ChatStoreExtension(ExtensionApp):
         store.on_change(self._events.add)
         capture = ChatCapture(store, self.serverapp.contents_manager, parent=self)
         resume, recall = ChatResume(parent=self), ChatRecall(parent=self)
+        self._telemetry = ChatTelemetry(
+            store,
+            chat_changes=lambda: capture.pending,
+            spooled_calls=lambda: self._spool.waiting,
+            parent=self,
+        )
         self._hosts = Hosts(self.serverapp.web_app, capture, resume, recall)
         self._spool = SpoolWatch(self._hosts, self.settings["event_logger"])
         self.settings.update(
@@ -47,6 +54,7 @@ class ChatStoreExtension(ExtensionApp):
 
     async def _start_jupyter_server_extension(self, serverapp: ServerApp) -> None:
         if self._hosts:
+            self._telemetry.start()
             self._hosts.start()
             self._spool.start()
             await self._hosts.capture.store.start()
@@ -62,6 +70,7 @@ class ChatStoreExtension(ExtensionApp):
         try:
             await self._spool.stop()
             await self._hosts.stop()
+            await self._telemetry.stop()
             await self._hosts.capture.store.close()
             self._events.flush()
         except Exception:

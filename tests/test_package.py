@@ -12,6 +12,7 @@ from jupyter_chat_store.capture import ChatCapture
 from jupyter_chat_store.recall import ChatRecall
 from jupyter_chat_store.resume import ChatResume
 from jupyter_chat_store.store import ChatStore
+from jupyter_chat_store.telemetry import ChatTelemetry
 from tests.support import PROJECT, needs, new_environment, run
 
 
@@ -44,7 +45,7 @@ print(recorder.current().call_started.call_args.args[0].text)
 def test_the_docs_list_exactly_the_settings_there_are():
     traits = {
         f"{kind.__name__}.{name}"
-        for kind in (ChatStore, ChatCapture, ChatRecall, ChatResume, ChatStoreLimits)
+        for kind in (ChatStore, ChatCapture, ChatRecall, ChatResume, ChatStoreLimits, ChatTelemetry)
         for name in kind.class_trait_names(config=True)
     }
     text = (PROJECT / "docs" / "settings.md").read_text(encoding="utf-8")

@@ -6,8 +6,9 @@ that it called from.
 """
 
 import asyncio
+import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from ...errors import UnavailableError
 from ..blobs import Blobs
 from . import migrate
+from .activity import Commit
 from .commits import commit
 from .connector import Connector, OpenDatabase
 from .transaction import Change, Rating, Transaction
@@ -30,6 +32,20 @@ _Answer = tuple[asyncio.Future[Any], Any]
 class _Write(NamedTuple):
     work: Callable[[Transaction], Any]
     future: asyncio.Future[Any]
+
+
+class CommitWatch:
+    """`ChatStore.commits`: the part of the store that telemetry uses. It is not public."""
+
+    def __init__(self, queue: Sized) -> None:
+        self.observers: list[Callable[[Commit], None]] = []
+        """Called after each commit, on the same event loop as the `on_change` callbacks."""
+        self._queue = queue
+
+    @property
+    def queued_writes(self) -> int:
+        """How many writes are waiting for the commit in progress to end."""
+        return len(self._queue)
 
 
 class Database:
@@ -55,6 +71,7 @@ class Database:
         """Rises with each read and write, to tell whether the store is idle."""
         self._on_commit = on_commit
         self._queue: deque[_Write] = deque()
+        self.commits = CommitWatch(self._queue)
         self._loop_about_to_wake_writer: asyncio.AbstractEventLoop | None = None
         self._is_closed = False
         self._readers = ThreadPoolExecutor(3, "chat-store-reader")
@@ -155,6 +172,7 @@ class Database:
 
     def _commit(self, writes: list[_Write]) -> None:
         done: list[Transaction] = []
+        started = time.perf_counter()
         try:
             answers, done = self.connector.use(
                 lambda opened: commit(opened, [w.work for w in writes])
@@ -168,15 +186,23 @@ class Database:
             if any(tx.erased for tx in done):
                 self.needs_scrub = self.has_erased = True
         changes = [change for tx in done for change in tx.changes]
-        self._answer([write.future for write in writes], answers, changes)
+        report = None
+        if done and self.commits.observers:
+            report = Commit(
+                time.perf_counter() - started,
+                f"{done[0].context.store_id} {done[0].context.owner}",
+                [stored for tx in done for stored in tx.activity],
+            )
+        self._answer([write.future for write in writes], answers, changes, report)
 
     def _answer(
         self,
         futures: Sequence[asyncio.Future[Any]],
         answers: Sequence[Any],
         changes: list[Change | Rating],
+        report: Commit | None = None,
     ) -> None:
-        """Hand the answers to their futures, and the changes to `on_commit`.
+        """Hand the answers to their futures, and the changes and the report to their observers.
 
         Each event loop is woken once for all its futures, which is what makes many writers cheap.
         """
@@ -185,14 +211,16 @@ class Database:
             by_loop[future.get_loop()].append((future, answer))
         main = self.main_loop
         observing = main if main and main.is_running() else futures[0].get_loop()
-        if changes:
+        if changes or report:
             by_loop.setdefault(observing, [])
         for loop, its_answers in by_loop.items():
-            its_changes = changes if loop is observing else []
+            news = (changes, report) if loop is observing else ([], None)
             with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self._settle, its_answers, its_changes)
+                loop.call_soon_threadsafe(self._settle, its_answers, *news)
 
-    def _settle(self, answers: list[_Answer], changes: list[Change | Rating]) -> None:
+    def _settle(
+        self, answers: list[_Answer], changes: list[Change | Rating], report: Commit | None
+    ) -> None:
         for future, answer in answers:
             if future.cancelled():
                 continue
@@ -201,6 +229,9 @@ class Database:
             else:
                 future.set_result(answer)
         self._on_commit(changes)
+        if report:
+            for observer in self.commits.observers:
+                observer(report)
 
 
 def closed() -> UnavailableError:

@@ -13,6 +13,7 @@ from ...providers.pricing import Price
 from ...records import now
 from ..blobs import Blobs
 from ..masking.masker import Masker
+from .activity import Activity
 from .backends.search_engine import SearchEngine
 from .damage import DamageLog
 from .sql_runner import SqlRunner
@@ -67,6 +68,10 @@ class Transaction(SqlRunner):
         self.context = context
         self.changes: list[Change | Rating] = []
         """What to tell the `ChatStore.on_change` callbacks after the commit."""
+        self.activity: list[Activity] = []
+        """What to tell telemetry after the commit."""
+        self.entered_calls: dict[str, str | None] = {}
+        """The ids of the calls written to the ledger, each with the id it had there, if any."""
         self.erased = False
         """Whether text was deleted, and so must be removed from the database's log too."""
 
