@@ -192,8 +192,9 @@ async def test_the_global_providers_and_the_current_span_are_left_alone(
         (span,) = await eventually(lambda: collector.spans)
         assert trace.get_current_span() is theirs
     assert span.parent_span_id == b""
-    ours = extension._telemetry._export._sdk.providers
-    assert not {trace.get_tracer_provider(), logs.get_logger_provider()} & set(ours)
+    for provider in (trace.get_tracer_provider(), logs.get_logger_provider()):
+        resource = getattr(provider, "resource", None)
+        assert not resource or resource.attributes["service.name"] != "jupyter-chat-store"
 
 
 @pytest.mark.parametrize("config", [{"ChatTelemetry": {"export": False}}])
