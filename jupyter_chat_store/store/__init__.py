@@ -22,6 +22,7 @@ from .chat_store import ChatStore
 from .conversations.conversations import CHAT_METADATA, location, location_of
 from .conversations.deleted_ids import Marker
 from .conversations.retention import Retention
+from .engine.activity import Commit, StoredCall, StoredRating
 from .engine.transaction import Change, Rating
 from .import_export.bundles import Bundle, Remains
 from .import_export.catalog import Rehearsal
@@ -41,6 +42,7 @@ __all__ = [
     "ChatChange",
     "ChatFile",
     "ChatStore",
+    "Commit",
     "ImportRecord",
     "LedgerEntry",
     "Lineage",
@@ -54,6 +56,8 @@ __all__ = [
     "Retention",
     "Rules",
     "Seen",
+    "StoredCall",
+    "StoredRating",
     "Upload",
     "local_folder",
     "location",

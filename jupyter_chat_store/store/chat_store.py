@@ -121,6 +121,7 @@ class ChatStore(StoreSettings):
         damage, collect = self._database.connector.damage, self._housekeeper.collect
         self.archive = Archive(self._read, self._write, self._stage, collect, damage)
         self.live_chats = LiveChats(self.root, self._read, self._write)
+        self.commits = self._database.commits
 
     async def start(self) -> None:
         """Start the background work, which opens the database now rather than at first use.

@@ -51,6 +51,8 @@ class Intake:
         self._taking = asyncio.Lock()
         self._masker = cache(lambda *patterns: Masker([re.compile(p) for p in patterns]))
         self._is_closed = False
+        self.waiting = 0
+        """How many files were in the folder when it was last read, and are not stored yet."""
 
     async def take_in(self) -> None:
         """Store every call that is in the spool now.
@@ -60,10 +62,13 @@ class Intake:
             OSError: The spool can't be read or emptied.
         """
         async with self._taking:
-            for batch in await asyncio.to_thread(self._batches):
+            batches = await asyncio.to_thread(self._batches)
+            self.waiting = sum(map(len, batches))
+            for batch in batches:
                 if self._is_closed:
                     return
                 await self._take(await asyncio.to_thread(self._read, batch))
+                self.waiting -= len(batch)
 
     async def close(self) -> None:
         """Finish the batch in hand, and leave the rest of the spool to others."""

@@ -26,6 +26,11 @@ class SpoolWatch:
         self._folder = folder_of(self._capture.store)
         self._tasks: list[asyncio.Task[None]] = []
 
+    @property
+    def waiting(self) -> int:
+        """How many calls are waiting in the spool."""
+        return self._intake.waiting
+
     def start(self) -> None:
         refusal = self._notebooks.refusal(None)
         Process.server_route = Route(self._folder, Origin(), refusal, self._capture.listen_on_wire)

@@ -123,7 +123,7 @@ async def test_feedback_is_one_per_message_and_has_an_event(api, jp_serverapp):
 class TestTelemetryFromConfig:
     @pytest.fixture
     def config(self, tmp_path):
-        text = (PROJECT / "docs" / "usage.md").read_text(encoding="utf-8")
+        text = (PROJECT / "docs" / "telemetry.md").read_text(encoding="utf-8")
         (code,) = [b for b in re.findall(r"```python\n(.*?)```", text, re.S) if "EventLogger" in b]
         c = Config()
         exec(code.replace('"/var/log/jupyter/thumbs.jsonl"', repr(str(tmp_path / "log"))), {"c": c})

@@ -79,6 +79,7 @@ def notebook(server):
     [
         ("chats", f"{ANSWER}\ngpt-4o-mini stop 412 15\n"),
         ("usage", r"gpt-4o-mini \d+ \d+ \d"),
+        ("replies", f"Can read_csv count the species\\?,{ANSWER},gpt-4o-mini"),
         ("hosts", r"(?s)'jupyter-ai': \{'state': 'on'.*'repair': \{'state': 'on'"),
         ("attachments", "Gentoo,5076"),
         ("search", r"Loading data \| Why does pd.read_csv"),

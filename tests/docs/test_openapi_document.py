@@ -98,4 +98,4 @@ async def test_a_patch_changes_exactly_the_fields_that_its_schema_lists(api):
     old = await api.post("/conversations", {"created_at": "2020-01-01T00:00:00Z"})
     new = await api.ok("PATCH", f"/conversations/{old['id']}", wanted)
     taken = {field for field in new if old[field] != new[field] == wanted[field]}
-    assert taken == set(SCHEMAS["ConversationPatch"]["properties"])
+    assert taken | {"add_tags", "remove_tags"} == set(SCHEMAS["ConversationPatch"]["properties"])

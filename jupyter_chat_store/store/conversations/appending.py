@@ -18,7 +18,7 @@ from ...records import Message, MessageBatch
 from ...validation import parse
 from ..attachments import attachments
 from ..engine.transaction import Transaction
-from . import conversations, messages, rows
+from . import activity, conversations, messages, rows
 from .conversations import ConversationEdit
 from .rows import Row
 
@@ -84,7 +84,7 @@ def _append(edit: ConversationEdit, message: Message, is_named: bool) -> Message
     messages.complete(edit.tx, message)
     if message.attachments:
         message.attachments = attachments.assign(edit.tx, edit.id, message.id, message.attachments)
-    return rows.save(edit, Row(message, request_hash=request_hash))
+    return activity.note_calls(edit.tx, rows.save(edit, Row(message, request_hash=request_hash)))
 
 
 def _repeated(edit: ConversationEdit, message: Message) -> Message:

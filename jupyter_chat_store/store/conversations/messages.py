@@ -14,7 +14,7 @@ from ..engine.schema import revisions
 from ..engine.sql_runner import within
 from ..engine.transaction import Rating, Transaction
 from ..usage import ledger
-from . import conversations, rows
+from . import activity, conversations, rows
 from .conversations import ConversationEdit
 from .rows import Row
 
@@ -79,7 +79,8 @@ def update(edit: ConversationEdit, message_id: str, changes: object) -> Message:
         rows.keep_revision(edit, old.message)
         new.edited = True
     row = Row(new, old.deltas, old.request_hash, old.host_hash, old.stored)
-    return rows.save(edit, row, old, account=ledger.amend)
+    saved = rows.save(edit, row, old, account=ledger.amend)
+    return activity.note_calls(edit.tx, saved, old.message.generations)
 
 
 def extend(edit: ConversationEdit, message_id: str, delta: Delta) -> Message:
@@ -117,7 +118,8 @@ def rate(edit: ConversationEdit, message_id: str, feedback: Feedback | None) -> 
     edit.tx.changes.append(
         Rating(edit.id, message_id, rating, call.provider, call.model, call.response_id)
     )
-    return rows.save(edit, old.with_fields(feedback=feedback), old).feedback
+    saved = rows.save(edit, old.with_fields(feedback=feedback), old)
+    return activity.note_rating(edit.tx, saved, old.message).feedback
 
 
 def revisions_of(tx: Transaction, conversation_id: str, message_id: str) -> list[Revision]:

@@ -17,7 +17,7 @@ from sqlalchemy import select
 from ...records import Cell, Conversation, Message
 from ...spool.entries import Entry
 from ...spool.resent import print_of, unseen
-from ..conversations import conversations, messages, rows
+from ..conversations import activity, conversations, messages, rows
 from ..conversations.conversations import ConversationEdit
 from ..conversations.rows import Row
 from ..engine import schema
@@ -99,7 +99,7 @@ class _Target:
         cell = Cell(path=path, id=cell.id if cell else None) if path or cell else None
         row = row.with_fields(cell=cell)
         messages.complete(self.edit.tx, row.message)
-        saved = rows.save(self.edit, row)
+        saved = activity.note_calls(self.edit.tx, rows.save(self.edit, row), is_from_listener=True)
         if self._hashes is not None:
             self._hashes.add(print_of(saved).hash)
 
@@ -168,7 +168,8 @@ def _revise(tx: Transaction, conversation_id: str, entry: Entry) -> None:
     )
     new.request_hash = f"{_REVISION}{entry.revision}"
     with conversations.editing(tx, conversation_id) as edit:
-        rows.save(edit, new, old)
+        saved = rows.save(edit, new, old)
+    activity.note_calls(tx, saved, old.message.generations, is_from_listener=True)
 
 
 def _last_system_prompt(edit: ConversationEdit) -> list[str]:

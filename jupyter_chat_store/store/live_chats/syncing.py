@@ -12,7 +12,7 @@ import msgspec
 from ...ids import is_distinctive
 from ...providers.pricing import priced
 from ...records import Message
-from ..conversations import conversations, deleted_ids, host_hashes, rows
+from ..conversations import activity, conversations, deleted_ids, host_hashes, rows
 from ..conversations.conversations import ConversationEdit
 from ..conversations.host_hashes import DELETED_IN_HOST, INHERITED
 from ..conversations.messages import derive_generation, shared_call_id
@@ -170,12 +170,17 @@ def _conclude(edit: ConversationEdit, outcome: Outcome) -> None:
     else:
         # The reply was deleted before it ended. Its tokens were spent all the same.
         ledger.enter(edit.tx, edit.id, outcome.message_id, calls)
+        activity.note_calls_of_deleted(edit.tx, edit.id, outcome.message_id, calls)
         return
     if outcome.generations is not None:
         outcome = msgspec.structs.replace(outcome, generations=calls)
     new = outcome.applied_to(row.message)
     if old is None or new != old.message:
-        rows.save(edit, replace(row, message=new), old)
+        saved = rows.save(edit, replace(row, message=new), old)
+        if outcome.generations is None:
+            activity.note_unheard_calls(edit.tx, saved)
+        else:
+            activity.note_calls(edit.tx, saved, row.message.generations, is_from_listener=True)
 
 
 def _host_hash(tx: Transaction, seen: Seen) -> str:

@@ -58,6 +58,7 @@ def enter(
             if places[0][0] != conversation_id:
                 continue
             tx.execute_prepared(_WITHDRAW, _id=call.id)
+        tx.entered_calls[call.id] = call.id if places else None
         figures = {name: getattr(call, name) for name in _FIGURES}
         place = {"conversation_id": conversation_id, "message_id": message_id}
         tx.execute_prepared(insert_into(ledger), generation_id=call.id, **place, **figures)
@@ -80,6 +81,7 @@ def amend(
             # If the call counts for another conversation, this is a fork, which spent nothing.
             if places and places[0][0] == conversation_id:
                 enter(tx, conversation_id, message_id, [call], replacing=[old])
+                tx.entered_calls[call.id] = old.id
 
 
 def _corrections(calls: list[Generation], earlier: Sequence[Generation]) -> dict[str, Generation]:
