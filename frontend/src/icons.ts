@@ -25,5 +25,7 @@ export const labelIcon = outline('label', 'M3 3h8l10 10-8 8L3 11zM7.5 7.4v.2');
 export const pinIcon = outline('pin', 'M8 3h8M9 3v7l-3 5h12l-3-5V3M12 15v6');
 export const thumbDownIcon = outline('thumb-down', 'M3 4v9h4V4zM7 13l5 8 2-1-1-6h7l1-2-3-8H7');
 export const thumbUpIcon = outline('thumb-up', 'M3 20v-9h4v9zM7 11l5-8 2 1-1 6h7l1 2-3 8H7');
+export const toEndIcon = outline('to-end', 'M5 20h14M12 4v12M7 11l5 5 5-5');
+export const toStartIcon = outline('to-start', 'M5 4h14M12 20V8M7 13l5-5 5 5');
 export const usageIcon = outline('usage', 'M3 21h18M6 17v-6M12 17V4M18 17V8');
 export const warningIcon = outline('warning', 'M12 3 2 20h20zM12 10v4M12 16.9v.2');

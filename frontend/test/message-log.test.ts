@@ -54,14 +54,40 @@ describe('paging', () => {
   test('a transcript loads a page for a jump only if the message is not loaded', async () => {
     await append(26, 200);
     const transcript = await loaded(new TranscriptModel(rig.store, 'chat'));
-    for (const [seq, first, last] of [
+    for (const [place, first, last] of [
       [160, 151, 200],
       [60, 36, 85],
-      [null, 151, 200]
+      ['start', 1, 26],
+      ['end', 151, 200]
     ] as const) {
-      await transcript.jumpTo(seq);
-      expect([transcript.target, seqs(transcript)]).toEqual([{ seq }, range(first, last)]);
+      await transcript.jumpTo(place);
+      expect([transcript.target, seqs(transcript)]).toEqual([{ place }, range(first, last)]);
     }
+  });
+});
+
+describe('a transcript', () => {
+  test('the start is found when the first message is deleted, but not in an outage', async () => {
+    await append(26, 200);
+    await remove(1);
+    const transcript = await loaded(new TranscriptModel(rig.store, 'chat'));
+    rig.onAnswer = () => Promise.reject(new Error('down'));
+    await transcript.jumpTo('start');
+    expect([transcript.target.place, transcript.error]).toEqual(['end', expect.any(Error)]);
+    rig.onAnswer = () => undefined;
+    await transcript.jumpTo('start');
+    expect([seqs(transcript), transcript.hasEarlier]).toEqual([range(2, 26), false]);
+  });
+
+  test('a fork follows its original, and takes relative links from its file', async () => {
+    await add('first', numbered(1, 1), { path: 'sub/a.chat' });
+    await api('POST', '/conversations/first/fork', { id: 'fork' });
+    const transcript = await loaded(new TranscriptModel(rig.store, 'fork'));
+    expect(transcript).toMatchObject({ original: { title: 'first' }, basePath: 'sub/a.chat' });
+    await api('DELETE', '/conversations/first');
+    rig.changed('first');
+    await nextChange(transcript);
+    expect(transcript).toMatchObject({ original: 'deleted', basePath: '', isGone: false });
   });
 });
 

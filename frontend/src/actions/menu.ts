@@ -5,10 +5,13 @@ import { CommandIDs } from '../commands';
 import type { IChatStore } from '../tokens';
 import { exportFormats } from './transfer';
 
+/** What the menu needs to know about its conversation. */
+export type IMenuSubject = Pick<IConversation, 'id' | 'pinned' | 'archived'>;
+
 /** Open the menu of actions for a conversation, just below `place` on the screen. */
 export function openMenu(
   { commands, trans }: IChatStore,
-  { id, pinned, archived }: IConversation,
+  { id, pinned, archived }: IMenuSubject,
   place: { left: number; bottom: number }
 ): void {
   const formats = new MenuSvg({ commands });

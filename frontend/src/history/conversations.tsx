@@ -1,13 +1,9 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
-import { ellipsesIcon } from '@jupyterlab/ui-components';
 import React from 'react';
 
-import { openMenu } from '../actions/menu';
 import type { IConversation } from '../api/records';
 import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
-import { IconButton } from '../components/icon-button';
-import { Facts, Tags } from '../components/labels';
 import { formatDate, formatTime, titleOf } from '../wording';
 import { Row } from './row';
 
@@ -33,37 +29,19 @@ export function Conversations({ items }: { items: readonly IConversation[] }): J
 }
 
 function ConversationRow({ conversation }: { conversation: IConversation }): JSX.Element {
-  const store = useStore();
-  const { commands, trans } = store;
+  const { commands, trans } = useStore();
   const title = titleOf(conversation, trans);
   const when = (conversation.pinned ? formatDate : formatTime)(activeAt(conversation));
   return (
     <Row
       open={() => void commands.execute(CommandIDs.open, { id: conversation.id })}
-      onContextMenu={event => {
-        // As elsewhere in JupyterLab, Shift with a right-click opens the browser's own menu.
-        if (!event.shiftKey) {
-          event.preventDefault();
-          event.stopPropagation();
-          openMenu(store, conversation, { left: event.clientX, bottom: event.clientY });
-        }
-      }}
-      action={
-        <IconButton
-          icon={ellipsesIcon}
-          label={trans.__('Actions for %1', title)}
-          aria-haspopup="menu"
-          onClick={event =>
-            openMenu(store, conversation, event.currentTarget.getBoundingClientRect())
-          }
-        />
-      }
+      conversation={conversation}
+      facts={[when, conversation.last_model]}
+      tags={conversation.tags}
     >
       <span className="jp-ChatStore-rowTitle" title={title} dir="auto">
         {title}
       </span>
-      <Facts facts={[when, conversation.last_model]} />
-      <Tags tags={conversation.tags} />
     </Row>
   );
 }

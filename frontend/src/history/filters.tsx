@@ -6,7 +6,13 @@ import { IconButton } from '../components/icon-button';
 import { archiveIcon } from '../icons';
 import type { HistoryModel } from './model';
 
-export function Filters({ model }: { model: HistoryModel }): JSX.Element {
+interface IProps {
+  model: HistoryModel;
+  /** Move the focus from the search box to the first row. */
+  enterList: () => void;
+}
+
+export function Filters({ model, enterList }: IProps): JSX.Element {
   const { trans } = useStore();
   const { query, tag, archived, notebookOnly } = model.filters;
   // Keep the selected tag in the list even when no conversation has that tag any more. Otherwise
@@ -14,7 +20,7 @@ export function Filters({ model }: { model: HistoryModel }): JSX.Element {
   const tags = [...new Set([...model.tags, tag])].filter(Boolean);
   const isSearching = query.trim() !== '';
   return (
-    <div className="jp-ChatStore-filters" role="search">
+    <div className="jp-ChatStore-filters" role="search" aria-label={trans.__('Conversations')}>
       <InputGroup
         type="text"
         role="searchbox"
@@ -24,7 +30,18 @@ export function Filters({ model }: { model: HistoryModel }): JSX.Element {
         rightIcon={searchIcon}
         value={query}
         onChange={event => model.filter({ query: event.target.value })}
-        onKeyDown={event => event.key === 'Escape' && model.filter({ query: '' })}
+        onKeyDown={event => {
+          // While an input method is composing text, these keys are its own.
+          if (event.nativeEvent.isComposing) {
+            return;
+          }
+          if (event.key === 'Escape') {
+            model.filter({ query: '' });
+          } else if (event.key === 'ArrowDown' || event.key === 'Enter') {
+            event.preventDefault();
+            enterList();
+          }
+        }}
       />
       <div className="jp-ChatStore-bar">
         <HTMLSelect

@@ -3,7 +3,6 @@ import React from 'react';
 import type { ISearchResult } from '../api/records';
 import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
-import { Facts } from '../components/labels';
 import { formatMoment, titleOf } from '../wording';
 import type { Match } from './model';
 import { Row } from './row';
@@ -16,7 +15,7 @@ export function Matches({
   items: readonly ISearchResult[];
   match: Match;
 }): JSX.Element {
-  const { commands, trans } = useStore();
+  const { trans } = useStore();
   // Drop duplicates. A result can be on two pages if the ranking changed between the requests.
   const results = new Map(items.map(item => [`${item.conversation_id} ${item.seq}`, item]));
   return (
@@ -27,24 +26,31 @@ export function Matches({
         </p>
       )}
       {[...results].map(([key, result]) => (
-        <Row
-          key={key}
-          open={() =>
-            void commands.execute(CommandIDs.open, { id: result.conversation_id, seq: result.seq })
-          }
-        >
-          <span className="jp-ChatStore-rowTitle" dir="auto">
-            {isInTitle(result) ? highlighted(result) : titleOf(result, trans)}
-          </span>
-          {!isInTitle(result) && (
-            <span className="jp-ChatStore-snippet" dir="auto">
-              {highlighted(result)}
-            </span>
-          )}
-          <Facts facts={[formatMoment(result.created_at)]} />
-        </Row>
+        <MatchRow key={key} result={result} />
       ))}
     </>
+  );
+}
+
+function MatchRow({ result }: { result: ISearchResult }): JSX.Element {
+  const { commands, trans } = useStore();
+  const { conversation_id: id, seq, snippet, matches } = result;
+  const title = titleOf(result, trans);
+  return (
+    <Row
+      conversation={{ ...result, id }}
+      open={() => void commands.execute(CommandIDs.open, { id, seq, hit: { snippet, matches } })}
+      facts={[formatMoment(result.created_at)]}
+    >
+      <span className="jp-ChatStore-rowTitle" title={title} dir="auto">
+        {isInTitle(result) ? highlighted(result) : title}
+      </span>
+      {!isInTitle(result) && (
+        <span className="jp-ChatStore-snippet" dir="auto">
+          {highlighted(result)}
+        </span>
+      )}
+    </Row>
   );
 }
 

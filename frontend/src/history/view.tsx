@@ -1,6 +1,6 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { fileUploadIcon, refreshIcon } from '@jupyterlab/ui-components';
-import React from 'react';
+import React, { useEffect, useRef, useState } from 'react';
 
 import { CommandIDs } from '../commands';
 import { useModel, useStore } from '../components/context';
@@ -13,6 +13,7 @@ import { Filters } from './filters';
 import { Matches } from './matches';
 import type { HistoryModel, IFilters } from './model';
 import { Offer } from './offer';
+import { rowOpeners } from './row';
 import { Warnings } from './warnings';
 
 export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
@@ -22,6 +23,18 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
   const { found, applied, error } = model;
   const { sentences } = model.warnings;
   const count = found?.listing.items.length ?? 0;
+
+  // A key that enters the list may be pressed before the results of the typing have arrived. So
+  // remember the filters at that moment, and move the focus once their rows are shown.
+  const rows = useRef<HTMLDivElement>(null);
+  const [awaited, setAwaited] = useState<IFilters | null>(null);
+  useEffect(() => {
+    if (awaited === applied) {
+      rowOpeners(rows.current)[0]?.focus();
+      setAwaited(null);
+    }
+  }, [awaited, applied]);
+
   return (
     <>
       <div className="jp-ChatStore-bar jp-ChatStore-historyHeader">
@@ -44,7 +57,7 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
       </div>
       <Warnings sentences={sentences} />
       <Offer model={model.offer} />
-      <Filters model={model} />
+      <Filters model={model} enterList={() => setAwaited(model.filters)} />
       {error !== null && <Failure error={error} retry={() => changes.announce(null)} />}
       <div className="jp-ChatStore-unseen" role="status">
         {found?.kind === 'matches' &&
@@ -52,7 +65,7 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
           trans._n('%1 result shown', '%1 results shown', count)}
       </div>
       {/* A new key makes a new element, so the list scrolls to its top when the filters change. */}
-      <div className="jp-ChatStore-rows" key={JSON.stringify(applied)}>
+      <div className="jp-ChatStore-rows" ref={rows} key={JSON.stringify(applied)}>
         {found?.kind === 'conversations' && <Conversations items={found.listing.items} />}
         {found?.kind === 'matches' && <Matches items={found.listing.items} match={found.match} />}
         {found?.listing.hasMore && (

@@ -103,6 +103,18 @@ export class MessageLog extends StoreModel {
     }
   }
 
+  /** Fetch a conversation's record, or null if the conversation doesn't exist. */
+  protected async find(id: string): Promise<IConversation | null> {
+    try {
+      return await this.store.client.conversation(id);
+    } catch (error) {
+      if (error instanceof StoreError && error.reason === 'conversation_not_found') {
+        return null;
+      }
+      throw error;
+    }
+  }
+
   /** Queue a task that needs the conversation's id. The task is skipped if there is no id yet. */
   private _withId(task: (id: string) => Promise<void>): Promise<void> {
     return this.enqueue(async () => {
@@ -134,19 +146,13 @@ export class MessageLog extends StoreModel {
 
   /** Fetch the conversation's record. If it doesn't exist, empty this model and return null. */
   private async _read(id: string): Promise<IConversation | null> {
-    try {
-      const conversation = await this.store.client.conversation(id);
-      this.isGone = false;
-      return conversation;
-    } catch (error) {
-      if (!(error instanceof StoreError && error.reason === 'conversation_not_found')) {
-        throw error;
-      }
-      this.isGone = true;
+    const conversation = await this.find(id);
+    this.isGone = conversation === null;
+    if (this.isGone) {
       this.conversation = null;
       this.messages = [];
-      return null;
     }
+    return conversation;
   }
 
   /** Merge changed messages into the loaded ones, dropping any deleted or outside the range. */

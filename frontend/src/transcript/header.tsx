@@ -5,14 +5,22 @@ import { openMenu } from '../actions/menu';
 import type { IConversation } from '../api/records';
 import { CommandIDs } from '../commands';
 import { useStore } from '../components/context';
-import { IconButton } from '../components/icon-button';
+import { Icon, IconButton } from '../components/icon-button';
 import { Facts, Tags } from '../components/labels';
+import { forkIcon, toEndIcon, toStartIcon } from '../icons';
 import { describeUsage, formatCount, titleOf } from '../wording';
+import type { TranscriptModel } from './model';
 
-export function Header({ conversation }: { conversation: IConversation }): JSX.Element {
+interface IProps {
+  conversation: IConversation;
+  original: TranscriptModel['original'];
+  jumpTo: (place: 'start' | 'end') => void;
+}
+
+export function Header({ conversation, original, jumpTo }: IProps): JSX.Element {
   const store = useStore();
   const { commands, trans } = store;
-  const { id, message_count: count, forked_from: origin } = conversation;
+  const { id, message_count: count } = conversation;
   const title = titleOf(conversation, trans);
   const facts = [
     conversation.pinned && trans.__('Pinned'),
@@ -28,17 +36,9 @@ export function Header({ conversation }: { conversation: IConversation }): JSX.E
           {title}
         </h2>
         <Facts facts={facts} />
+        {original && <Origin original={original} />}
         <Tags tags={conversation.tags} />
       </div>
-      {origin && (
-        <Button
-          minimal
-          small
-          onClick={() => void commands.execute(CommandIDs.open, { id: origin.conversation_id })}
-        >
-          {trans.__('Open the original')}
-        </Button>
-      )}
       <UseSignal
         signal={commands.commandChanged}
         shouldUpdate={(_, change) => change.id === CommandIDs.continue}
@@ -55,14 +55,50 @@ export function Header({ conversation }: { conversation: IConversation }): JSX.E
           )
         }
       </UseSignal>
-      <IconButton
-        icon={ellipsesIcon}
-        label={trans.__('Conversation actions')}
-        aria-haspopup="menu"
-        onClick={event =>
-          openMenu(store, conversation, event.currentTarget.getBoundingClientRect())
-        }
-      />
+      <span className="jp-ChatStore-bar">
+        <IconButton
+          icon={toStartIcon}
+          label={trans.__('Jump to the start')}
+          onClick={() => jumpTo('start')}
+        />
+        <IconButton
+          icon={toEndIcon}
+          label={trans.__('Jump to the latest')}
+          onClick={() => jumpTo('end')}
+        />
+        <IconButton
+          icon={ellipsesIcon}
+          label={trans.__('Conversation actions')}
+          aria-haspopup="menu"
+          onClick={event =>
+            openMenu(store, conversation, event.currentTarget.getBoundingClientRect())
+          }
+        />
+      </span>
+    </div>
+  );
+}
+
+/** The line that says what a fork was made from. */
+function Origin({ original }: { original: IConversation | 'deleted' }): JSX.Element {
+  const { commands, trans } = useStore();
+  return (
+    <div className="jp-ChatStore-origin">
+      <Icon icon={forkIcon} />
+      {original === 'deleted' ? (
+        <Facts facts={[trans.__('Fork of a deleted conversation')]} />
+      ) : (
+        <>
+          <Facts facts={[trans.__('Fork of %1', titleOf(original, trans))]} />
+          <Button
+            minimal
+            small
+            onClick={() => void commands.execute(CommandIDs.open, { id: original.id })}
+          >
+            {trans.__('Open the original')}
+          </Button>
+        </>
+      )}
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import type { INotebookTracker } from '@jupyterlab/notebook';
 import type { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 import React from 'react';
 
@@ -5,19 +6,24 @@ import { StoreWidget } from '../components/store-widget';
 import { chatHistoryIcon } from '../icons';
 import type { IChatStore } from '../tokens';
 import { titleOf } from '../wording';
+import { NotebooksContext } from './context';
 import { TranscriptModel } from './model';
-import { RenderMimeContext } from './rendered';
 import { TranscriptView } from './view';
 
 export class TranscriptPanel extends StoreWidget<TranscriptModel> {
-  constructor(store: IChatStore, rendermime: IRenderMimeRegistry, id: string) {
+  constructor(
+    store: IChatStore,
+    renderersAt: (path: string) => IRenderMimeRegistry,
+    notebooks: INotebookTracker | null,
+    id: string
+  ) {
     const model = new TranscriptModel(store, id);
     super(
       store,
       model,
-      <RenderMimeContext.Provider value={rendermime}>
-        <TranscriptView model={model} />
-      </RenderMimeContext.Provider>
+      <NotebooksContext.Provider value={notebooks}>
+        <TranscriptView model={model} renderersAt={renderersAt} />
+      </NotebooksContext.Provider>
     );
     this.id = `jp-chat-store-transcript-${id}`;
     this.addClass('jp-ChatStore-transcript');

@@ -8,7 +8,9 @@ import { CommandIDs, taking } from '../commands';
 import { reveal } from '../shell';
 import { IChatStore } from '../tokens';
 import { openCell } from './cell-link';
+import { Hit, type ISnippet } from './hit';
 import { TranscriptPanel } from './panel';
+import { renderersFor } from './renderers';
 import { ITranscriptTracker } from './tokens';
 
 export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
@@ -28,19 +30,22 @@ export const transcriptPlugin: JupyterFrontEndPlugin<ITranscriptTracker> = {
   ) => {
     const { commands, trans } = store;
     const tracker = new WidgetTracker<TranscriptPanel>({ namespace: 'chat-store-transcript' });
+    const renderersAt = (path: string) =>
+      renderersFor(path, store, rendermime, app.serviceManager.contents);
 
     commands.addCommand(CommandIDs.open, {
       label: trans.__('Open Conversation'),
-      describedBy: taking('id', 'seq'),
-      execute: async ({ id, seq }) => {
+      describedBy: taking('id', 'seq', 'hit'),
+      execute: async ({ id, seq, hit }) => {
         if (typeof id !== 'string') {
           throw new Error(`${CommandIDs.open} needs the id of a conversation.`);
         }
         const known = tracker.find(({ model }) => model.id === id);
-        const panel = known ?? new TranscriptPanel(store, rendermime, id);
+        const panel = known ?? new TranscriptPanel(store, renderersAt, notebooks, id);
         // Start the jump before showing the panel. Otherwise the panel would first load the newest
         // page, only to discard it.
-        const jump = typeof seq === 'number' ? panel.model.jumpTo(seq) : null;
+        const found = hit ? new Hit(hit as ISnippet) : undefined;
+        const jump = typeof seq === 'number' ? panel.model.jumpTo(seq, found) : null;
         reveal(app.shell, labShell, panel);
         await Promise.all([jump, known ? null : tracker.add(panel)]);
       }

@@ -1,9 +1,12 @@
-import type { IRenderMime, IRenderMimeRegistry } from '@jupyterlab/rendermime';
+import type { IRenderMime } from '@jupyterlab/rendermime';
 import { JSONExt, type ReadonlyJSONObject } from '@lumino/coreutils';
 import { Widget } from '@lumino/widgets';
-import React, { createContext, useContext, useLayoutEffect, useMemo, useRef } from 'react';
+import React, { useContext, useLayoutEffect, useMemo, useRef, useState } from 'react';
 
-export const RenderMimeContext = createContext<IRenderMimeRegistry | null>(null);
+import { useStore } from '../components/context';
+import { CodeActions } from './code-actions';
+import { RenderMimeContext } from './context';
+import { markMaths } from './markdown';
 
 interface IProps {
   markdown: string;
@@ -15,15 +18,18 @@ interface IProps {
 
 /** Render stored content with JupyterLab's own renderers, always as untrusted content. */
 export function Rendered({ markdown, mimeModel }: IProps): JSX.Element {
+  const { trans } = useStore();
   const registry = useContext(RenderMimeContext)!;
   const host = useRef<HTMLDivElement>(null);
   const output = useRef<{ renderer: IRenderMime.IRenderer; done: Promise<void> }>();
+
+  const [shown, setShown] = useState<{ data: object; blocks: HTMLElement[] }>();
 
   const [mimeType, data] = useMemo(() => {
     const bundle = mimeModel?.data;
     const own = bundle && JSONExt.isObject(bundle) ? bundle : {};
     const safeType = registry.preferredMimeType(own, 'ensure');
-    return safeType ? [safeType, own] : ['text/markdown', { 'text/markdown': markdown }];
+    return safeType ? [safeType, own] : ['text/markdown', { 'text/markdown': markMaths(markdown) }];
   }, [registry, markdown, mimeModel]);
 
   useLayoutEffect(() => {
@@ -53,11 +59,57 @@ export function Rendered({ markdown, mimeModel }: IProps): JSX.Element {
         console.warn('A stored message could not be rendered.', error);
         renderer.node.textContent = markdown;
       }
+      makeTablesScroll(renderer.node, trans.__('Table'));
+      const blocks = [...renderer.node.querySelectorAll<HTMLElement>('pre:has(> code)')];
+      blocks.forEach(block => wrap(block, 'jp-ChatStore-codeBlock'));
+      setShown({ data, blocks });
     });
     return () => {
       isLatest = false;
     };
-  }, [registry, data, markdown]);
+  }, [registry, data, markdown, trans]);
 
-  return <div className="jp-ChatStore-rendered" ref={host} />;
+  return (
+    <>
+      <div className="jp-ChatStore-rendered" ref={host} aria-busy={shown?.data !== data} />
+      {shown?.blocks.map((block, index) => (
+        <ActionsAbove key={index} block={block} />
+      ))}
+    </>
+  );
+}
+
+/**
+ * The buttons of a code block that JupyterLab has rendered. React keeps the outer element, and the
+ * inner one is moved to the block.
+ */
+function ActionsAbove({ block }: { block: HTMLElement }): JSX.Element {
+  const bar = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => block.before(bar.current!), [block]);
+  return (
+    <div hidden>
+      <div className="jp-ChatStore-codeActions" ref={bar}>
+        {/* `innerText` leaves out text that the block's markup keeps off the page. */}
+        <CodeActions code={() => block.innerText.replace(/\n$/, '')} />
+      </div>
+    </div>
+  );
+}
+
+/** Put each table in a box that scrolls sideways, by keyboard too, if the table is too wide. */
+function makeTablesScroll(root: HTMLElement, label: string): void {
+  root.querySelectorAll('table').forEach(table => {
+    const box = wrap(table, 'jp-ChatStore-tableBox');
+    box.tabIndex = 0;
+    box.setAttribute('role', 'group');
+    box.setAttribute('aria-label', label);
+  });
+}
+
+function wrap(node: Element, className: string): HTMLElement {
+  const box = document.createElement('div');
+  box.className = className;
+  node.replaceWith(box);
+  box.append(node);
+  return box;
 }

@@ -1,17 +1,25 @@
-import { Button } from '@jupyterlab/ui-components';
-import React, { useLayoutEffect, useRef } from 'react';
+import type { IRenderMimeRegistry } from '@jupyterlab/rendermime';
+import React, { useCallback, useLayoutEffect, useMemo, useRef } from 'react';
 
 import { useModel, useStore } from '../components/context';
 import { Failure, Loading, LoadMore, Notice } from '../components/states';
+import { RenderMimeContext } from './context';
 import { Header } from './header';
 import { Message } from './message';
 import type { TranscriptModel } from './model';
 import { ScrollKeeper } from './scroll-keeper';
 
-export function TranscriptView({ model }: { model: TranscriptModel }): JSX.Element {
+interface IProps {
+  model: TranscriptModel;
+  /** Make the renderers whose relative links start from the folder of `path`. */
+  renderersAt: (path: string) => IRenderMimeRegistry;
+}
+
+export function TranscriptView({ model, renderersAt }: IProps): JSX.Element {
   const { trans } = useStore();
   useModel(model);
-  const { conversation, messages, target, error } = model;
+  const { conversation, messages, target, basePath, error } = model;
+  const renderers = useMemo(() => renderersAt(basePath), [renderersAt, basePath]);
   const scroller = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
   const keeper = useRef<ScrollKeeper>();
@@ -26,15 +34,31 @@ export function TranscriptView({ model }: { model: TranscriptModel }): JSX.Eleme
   });
   useLayoutEffect(() => {
     const node = content.current!.querySelector<HTMLElement>(':scope > [aria-current]');
-    keeper.current!.hold(node ?? 'end');
+    keeper.current!.hold(node ?? (target.place === 'start' ? 'start' : 'end'));
     node?.focus({ preventScroll: true });
   }, [target]);
+  const showHit = useCallback((range: Range) => keeper.current!.show(range), []);
+
+  const jumpTo = (place: 'start' | 'end') => {
+    // The jump may remove the message that has the focus.
+    scroller.current!.focus();
+    void model.jumpTo(place);
+  };
+  const onKeyDown = (event: React.KeyboardEvent) => {
+    const isTyping = (event.target as Element).matches('input, textarea');
+    if ((event.ctrlKey || event.metaKey) && ['Home', 'End'].includes(event.key) && !isTyping) {
+      event.preventDefault();
+      jumpTo(event.key === 'Home' ? 'start' : 'end');
+    }
+  };
 
   const notebook = conversation?.path?.endsWith('.ipynb') ? conversation.path : null;
   const count = messages.length;
   return (
-    <>
-      {conversation && <Header conversation={conversation} />}
+    <RenderMimeContext.Provider value={renderers}>
+      {conversation && (
+        <Header conversation={conversation} original={model.original} jumpTo={jumpTo} />
+      )}
       {error !== null && <Failure error={error} retry={() => model.refresh()} />}
       <div
         className="jp-ChatStore-scroller"
@@ -43,6 +67,7 @@ export function TranscriptView({ model }: { model: TranscriptModel }): JSX.Eleme
         aria-label={trans.__('Messages')}
         tabIndex={0}
         data-autofocus
+        onKeyDown={onKeyDown}
       >
         <div className="jp-ChatStore-messages" ref={content}>
           {model.isGone && <Notice>{trans.__('This conversation has been deleted.')}</Notice>}
@@ -61,7 +86,9 @@ export function TranscriptView({ model }: { model: TranscriptModel }): JSX.Eleme
             <Message
               key={message.id}
               message={message}
-              isTarget={message.seq === target.seq}
+              isTarget={message.seq === target.place}
+              hit={message.seq === target.place ? target.hit : undefined}
+              onHitFound={showHit}
               notebook={notebook}
             />
           ))}
@@ -74,15 +101,6 @@ export function TranscriptView({ model }: { model: TranscriptModel }): JSX.Eleme
           )}
         </div>
       </div>
-      {conversation && model.hasLater && (
-        <Button
-          small
-          className="jp-ChatStore-primary jp-ChatStore-toLatest"
-          onClick={() => void model.jumpTo(null)}
-        >
-          {trans.__('Jump to the latest')}
-        </Button>
-      )}
-    </>
+    </RenderMimeContext.Provider>
   );
 }

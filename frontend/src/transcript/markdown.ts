@@ -1,0 +1,67 @@
+/** Prepares a message's text for JupyterLab's Markdown renderer. */
+
+/**
+ * A fenced code block, which may be in a list or a quotation. If it is never closed, as in a reply
+ * that is still being written, it runs to the end of the text.
+ */
+const FENCED =
+  /^[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(?<fence>`{3,}(?=[^`\n]*$)|~{3,}(?!~))[^]*?(?:^[ \t>]*\k<fence>[`~]*[ \t]*$|(?![^]))/;
+const INLINE_CODE = /(?<!`)(?<ticks>`+)(?!`).*?(?<!`)\k<ticks>(?!`)/;
+const IMAGE = /!\[[^[\]\n]*\]\([^()\n]+\)/;
+/** `\( … \)` or `\[ … \]`, with no blank line inside. */
+const MATHS = /\\\((?:[^\\\n]|\\[^()]|\n(?!\s*\n))+\\\)|\\\[(?:[^\\\n]|\\[^[\]]|\n(?!\s*\n))+\\\]/;
+/** Brackets that are only escaped, as in `\[1\]` or `\[citation needed\]`. */
+const ESCAPED_BRACKETS = /^\\\[[\p{L}\p{N}][\p{L}\p{N} ,.]*\\\]$/u;
+
+const CODE_OR_MATHS = new RegExp(
+  `(?<code>${FENCED.source}|${INLINE_CODE.source})|(?<maths>${MATHS.source})|\\\\.`,
+  'gm'
+);
+const MARKDOWN_IN_A_PROMPT = new RegExp(`${FENCED.source}|${IMAGE.source}`, 'gm');
+
+/** Stand-ins for `\` and `$`. Unicode reserves these characters for a program's internal use. */
+const BACKSLASH = '\ufdd0';
+const DOLLAR = '\ufdd1';
+
+/**
+ * Make JupyterLab find all the maths in a text, and none in its code.
+ *
+ * Models write `\( … \)` and `\[ … \]`, which JupyterLab knows only with doubled backslashes. It
+ * also takes `\\(` and `$` in some code blocks for maths, and then alters the code. So those
+ * characters are hidden in code, until `restoreCode` puts them back for the Markdown parser.
+ */
+export function markMaths(markdown: string): string {
+  return markdown.replace(CODE_OR_MATHS, (found: string, ...rest: unknown[]) => {
+    const { code, maths } = rest.at(-1) as { code?: string; maths?: string };
+    if (code) {
+      return code.replaceAll('\\', BACKSLASH).replaceAll('$', DOLLAR);
+    }
+    return maths && !ESCAPED_BRACKETS.test(maths)
+      ? `\\${maths.slice(0, -1)}\\${maths.slice(-1)}`
+      : found;
+  });
+}
+
+export function restoreCode(markdown: string): string {
+  return markdown.replaceAll(BACKSLASH, '\\').replaceAll(DOLLAR, '$');
+}
+
+export interface IPromptPart {
+  text: string;
+  isMarkdown: boolean;
+}
+
+/** Split a prompt into its fenced code and images, and the text between, which stays as typed. */
+export function splitPrompt(prompt: string): IPromptPart[] {
+  const parts: IPromptPart[] = [];
+  const addTyped = (text: string) =>
+    parts.push({ text: text.replace(/^[\r\n]+/, '').trimEnd(), isMarkdown: false });
+  let done = 0;
+  for (const { 0: text, index } of prompt.matchAll(MARKDOWN_IN_A_PROMPT)) {
+    addTyped(prompt.slice(done, index));
+    parts.push({ text, isMarkdown: true });
+    done = index + text.length;
+  }
+  addTyped(prompt.slice(done));
+  return parts.filter(({ text }) => text !== '');
+}

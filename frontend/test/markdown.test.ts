@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+
+import { markMaths, restoreCode, splitPrompt } from '../src/transcript/markdown';
+
+const raw = String.raw;
+const FENCE = '```';
+
+test.each([
+  [raw`So \(x_1\) and \( \frac{a}{b} \).`, raw`So \\(x_1\\) and \\( \frac{a}{b} \\).`],
+  ['\\[\na \\\\[2pt] b\n\\]', '\\\\[\na \\\\[2pt] b\n\\\\]'],
+  [raw`\[x^2\]`, raw`\\[x^2\\]`],
+  [`${FENCE}\na\n${FENCE}\n\\(b\\)`, `${FENCE}\na\n${FENCE}\n\\\\(b\\\\)`]
+])('the delimiters in %j are doubled', (text, marked) => {
+  expect(markMaths(text)).toBe(marked);
+});
+
+test.each([raw`\\(x\\)`, raw`See \[1\] and \[citation needed\]`, '\\(a\n\nb\\)', raw`$a \\ b$`])(
+  '%j is left alone',
+  text => {
+    expect(markMaths(text)).toBe(text);
+  }
+);
+
+test.each([
+  '`\\(a\\)` and ``$b` $``',
+  `${FENCE}r\ngsub("\\\\(", "\\\\)", df$a)\n${FENCE}`,
+  `1. ${FENCE}sh\n   echo $A \\(x\\) $B\n   ${FENCE}`,
+  `${FENCE}\`\n${FENCE}\n\\(a\\)\n${FENCE}\``,
+  '~~~\n\\(still being written\\)'
+])('no maths can be found in the code %j, and the code comes back whole', code => {
+  expect(markMaths(code)).not.toMatch(/[\\$]/);
+  expect(restoreCode(markMaths(code))).toBe(code);
+});
+
+test('only fenced code and images in a prompt are Markdown', () => {
+  const code = `${FENCE}py\nx = 1\n${FENCE}`;
+  expect(splitPrompt(`  def __a__():\n\n\tpass\n${code}\n\n# So ![plot](a.png)`)).toEqual([
+    { text: '  def __a__():\n\n\tpass', isMarkdown: false },
+    { text: code, isMarkdown: true },
+    { text: '# So', isMarkdown: false },
+    { text: '![plot](a.png)', isMarkdown: true }
+  ]);
+});
