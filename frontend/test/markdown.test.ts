@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 
-import { markMaths, restoreCode, splitPrompt } from '../src/transcript/markdown';
+import { markMaths, parseMarked, splitPrompt } from '../src/transcript/markdown';
 
 const raw = String.raw;
 const FENCE = '```';
+const thereAndBack = (text: string) => parseMarked(markMaths(text), same => Promise.resolve(same));
 
 test.each([
   [raw`So \(x_1\) and \( \frac{a}{b} \).`, raw`So \\(x_1\\) and \\( \frac{a}{b} \\).`],
@@ -27,9 +28,15 @@ test.each([
   `1. ${FENCE}sh\n   echo $A \\(x\\) $B\n   ${FENCE}`,
   `${FENCE}\`\n${FENCE}\n\\(a\\)\n${FENCE}\``,
   '~~~\n\\(still being written\\)'
-])('no maths can be found in the code %j, and the code comes back whole', code => {
+])('no maths can be found in the code %j, and the code comes back whole', async code => {
   expect(markMaths(code)).not.toMatch(/[\\$]/);
-  expect(restoreCode(markMaths(code))).toBe(code);
+  expect(await thereAndBack(code)).toBe(code);
+});
+
+test('prices are not maths, but maths may start with a digit', async () => {
+  expect(await thereAndBack('$5-$10, $2x$, $$3$$')).toBe(
+    '<span>$</span>5-<span>$</span>10, $2x$, $$3$$'
+  );
 });
 
 test('only fenced code and images in a prompt are Markdown', () => {

@@ -90,7 +90,7 @@ def test_prompts_maths_and_links_read_as_written_and_a_fork_leads_to_its_origina
     route = server.add(
         user(f"{pasted}\n```python\nimport os\n```"),
         reply(
-            "So \\(a_1\\), `\\(b\\)` \\[1\\]\n\\[\nc^2\n\\]\n![plot](plot.svg) [notes](notes.txt)"
+            "So \\(a_1\\), `\\(b\\)` \\[1\\] $5 or $10\n\\[\nc^2\n\\]\n![plot](plot.svg) [notes](notes.txt)"
         ),
         title="Maths",
         path="sub dir/a.chat",
@@ -101,7 +101,7 @@ def test_prompts_maths_and_links_read_as_written_and_a_fork_leads_to_its_origina
     expect(prompt.locator("pre code span").first).to_have_text("import")
     expect(answer.locator("mjx-container")).to_have_count(2)
     expect(answer.locator("mjx-container[display]")).to_have_count(1)
-    expect(answer).to_contain_text("\\(b\\) [1]")
+    expect(answer).to_contain_text("\\(b\\) [1] $5 or $10")
     expect(answer.get_by_role("img", name="plot")).to_have_js_property("naturalWidth", 37)
     answer.get_by_role("link", name="notes").click()
     expect(ui.page.locator(".jp-FileEditor")).to_contain_text("Field notes")
@@ -112,12 +112,12 @@ def test_prompts_maths_and_links_read_as_written_and_a_fork_leads_to_its_origina
     ui.row("Again").get_by_role("button", name="Open the original").click()
     expect(ui.transcript.get_by_role("heading", level=2)).to_have_text("Maths")
     ui.open("Again")
-    expect(ui.transcript).to_contain_text("Fork of Maths")
+    expect(ui.transcript.get_by_text("Fork of Maths")).to_be_visible()
     expect(answer.get_by_role("img", name="plot")).to_have_js_property("naturalWidth", 37)
     ui.search("init")
     expect(ui.row("__init__").get_by_role("button", name="Open the original")).to_have_count(1)
     server.store("DELETE", route)
-    expect(ui.transcript).to_contain_text("Fork of a deleted conversation")
+    expect(ui.transcript.get_by_text("Fork of a deleted conversation")).to_be_visible()
 
 
 def test_in_notebook_7_code_is_copied_and_inserted_and_a_wide_table_scrolls(ui, server):

@@ -36,12 +36,15 @@ function InsertButton({ code, notebooks }: IProps & { notebooks: INotebookTracke
     if (panel) {
       const { context, content } = panel;
       await context.ready;
-      const cell = context.model.sharedModel.insertCell(content.activeCellIndex + 1, {
+      const index = content.activeCellIndex + 1;
+      const cell = context.model.sharedModel.insertCell(index, {
         cell_type: 'code',
         source: code(),
         // Trust is about a cell's outputs, and a new cell has none.
         metadata: { trusted: true }
       });
+      // The notebook gives the focus to the cell that is active when the notebook is shown.
+      content.activeCellIndex = index;
       await commands.execute(CommandIDs.openCell, { path: context.localPath, cellId: cell.id });
     }
   };

@@ -10,8 +10,15 @@ import type { Hit } from './hit';
 const ALL = 'jp-ChatStore-match';
 const BEST = 'jp-ChatStore-bestMatch';
 
-const NOT_SEARCHED =
-  '.jp-ChatStore-byline, .jp-ChatStore-facts, .jp-ChatStore-footer, mjx-container, style';
+/** Our own labels, and the source of formulas and diagrams, which isn't shown as text. */
+const NOT_SEARCHED = [
+  '.jp-ChatStore-byline',
+  '.jp-ChatStore-facts',
+  '.jp-ChatStore-footer',
+  '.jp-RenderedMermaid',
+  'mjx-container',
+  'style'
+].join();
 const BLOCKS = 'div, p, pre, li, td, th, summary, h1, h2, h3, h4, h5, h6';
 
 /**

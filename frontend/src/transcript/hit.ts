@@ -90,8 +90,9 @@ function isWordEdge(text: string, index: number): boolean {
   return index === 0 || isAfterEscape || !SAME_WORD.test(text.slice(index - 1, index + 1));
 }
 
-/** A point for each word that is among `wanted`, and another if it is in the same position. */
+/** A point for each word that is among `wanted`, and ten for each that starts both lists. */
 function likeness(words: string[], wanted: string[]): number {
-  const shared = new Set(words.filter(word => wanted.includes(word)));
-  return shared.size + words.filter((word, index) => word === wanted[index]).length;
+  const firstDifference = words.findIndex((word, index) => word !== wanted[index]);
+  const same = firstDifference < 0 ? words.length : firstDifference;
+  return 10 * same + new Set(words.filter(word => wanted.includes(word))).size;
 }

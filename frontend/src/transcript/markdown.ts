@@ -12,9 +12,11 @@ const IMAGE = /!\[[^[\]\n]*\]\([^()\n]+\)/;
 const MATHS = /\\\((?:[^\\\n]|\\[^()]|\n(?!\s*\n))+\\\)|\\\[(?:[^\\\n]|\\[^[\]]|\n(?!\s*\n))+\\\]/;
 /** Brackets that are only escaped, as in `\[1\]` or `\[citation needed\]`. */
 const ESCAPED_BRACKETS = /^\\\[[\p{L}\p{N}][\p{L}\p{N} ,.]*\\\]$/u;
+/** The sign of a price: it comes before a digit, and the next `$` doesn't look like the end of maths. */
+const PRICE_SIGN = /(?<![\w/=$])\$(?=\d)(?![^$\n]*[^\s$]\$(?!\d))/;
 
 const CODE_OR_MATHS = new RegExp(
-  `(?<code>${FENCED.source}|${INLINE_CODE.source})|(?<maths>${MATHS.source})|\\\\.`,
+  `(?<code>${FENCED.source}|${INLINE_CODE.source})|(?<maths>${MATHS.source})|${PRICE_SIGN.source}|\\\\.`,
   'gm'
 );
 const MARKDOWN_IN_A_PROMPT = new RegExp(`${FENCED.source}|${IMAGE.source}`, 'gm');
@@ -22,13 +24,14 @@ const MARKDOWN_IN_A_PROMPT = new RegExp(`${FENCED.source}|${IMAGE.source}`, 'gm'
 /** Stand-ins for `\` and `$`. Unicode reserves these characters for a program's internal use. */
 const BACKSLASH = '\ufdd0';
 const DOLLAR = '\ufdd1';
+const PRICE = '\ufdd2';
 
 /**
- * Make JupyterLab find all the maths in a text, and none in its code.
+ * Make JupyterLab find all the maths in a text, and none in its code or prices.
  *
  * Models write `\( … \)` and `\[ … \]`, which JupyterLab knows only with doubled backslashes. It
  * also takes `\\(` and `$` in some code blocks for maths, and then alters the code. So those
- * characters are hidden in code, until `restoreCode` puts them back for the Markdown parser.
+ * characters are hidden in code, as are the signs in "$5 or $10", until `parseMarked` puts them back.
  */
 export function markMaths(markdown: string): string {
   return markdown.replace(CODE_OR_MATHS, (found: string, ...rest: unknown[]) => {
@@ -36,14 +39,23 @@ export function markMaths(markdown: string): string {
     if (code) {
       return code.replaceAll('\\', BACKSLASH).replaceAll('$', DOLLAR);
     }
+    if (found === '$') {
+      return PRICE;
+    }
     return maths && !ESCAPED_BRACKETS.test(maths)
       ? `\\${maths.slice(0, -1)}\\${maths.slice(-1)}`
       : found;
   });
 }
 
-export function restoreCode(markdown: string): string {
-  return markdown.replaceAll(BACKSLASH, '\\').replaceAll(DOLLAR, '$');
+/** Turn the result of `markMaths` into HTML, with the hidden characters put back. */
+export async function parseMarked(
+  marked: string,
+  parse: (markdown: string) => Promise<string>
+): Promise<string> {
+  const html = await parse(marked.replaceAll(BACKSLASH, '\\').replaceAll(DOLLAR, '$'));
+  // MathJax doesn't pair two signs that are in different elements.
+  return html.replaceAll(PRICE, '<span>$</span>');
 }
 
 export interface IPromptPart {

@@ -83,7 +83,7 @@ export const Message = memo(function Message(props: IProps) {
             onClick={() => void commands.execute(CommandIDs.openCell, { path, cellId: cell.id })}
           >
             <Icon icon={notebookIcon} />
-            {trans.__('Cell in %1', path)}
+            <span title={path}>{trans.__('Cell in %1', path)}</span>
           </Button>
         )}
         <span className="jp-ChatStore-bar jp-ChatStore-messageActions">

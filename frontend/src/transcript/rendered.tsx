@@ -8,6 +8,9 @@ import { CodeActions } from './code-actions';
 import { RenderMimeContext } from './context';
 import { markMaths } from './markdown';
 
+/** A Mermaid diagram keeps its source in a hidden block, which gets no buttons. */
+const CODE_BLOCKS = 'pre:has(> code):not(.jp-RenderedMermaid *)';
+
 interface IProps {
   markdown: string;
   /**
@@ -60,7 +63,8 @@ export function Rendered({ markdown, mimeModel }: IProps): JSX.Element {
         renderer.node.textContent = markdown;
       }
       makeTablesScroll(renderer.node, trans.__('Table'));
-      const blocks = [...renderer.node.querySelectorAll<HTMLElement>('pre:has(> code)')];
+      nameCheckboxes(renderer.node);
+      const blocks = [...renderer.node.querySelectorAll<HTMLElement>(CODE_BLOCKS)];
       blocks.forEach(block => wrap(block, 'jp-ChatStore-codeBlock'));
       setShown({ data, blocks });
     });
@@ -104,6 +108,13 @@ function makeTablesScroll(root: HTMLElement, label: string): void {
     box.setAttribute('role', 'group');
     box.setAttribute('aria-label', label);
   });
+}
+
+/** Name each checkbox of a task list after its item, for screen readers. */
+function nameCheckboxes(root: HTMLElement): void {
+  root
+    .querySelectorAll('li input[type=checkbox]')
+    .forEach(box => box.setAttribute('aria-label', box.parentElement!.textContent.trim()));
 }
 
 function wrap(node: Element, className: string): HTMLElement {
