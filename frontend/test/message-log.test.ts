@@ -83,7 +83,7 @@ describe('a transcript', () => {
     await add('first', numbered(1, 1), { path: 'sub/a.chat' });
     await api('POST', '/conversations/first/fork', { id: 'fork' });
     const transcript = await loaded(new TranscriptModel(rig.store, 'fork'));
-    expect(transcript).toMatchObject({ original: { title: 'first' }, basePath: 'sub/a.chat' });
+    expect(transcript).toMatchObject({ original: { id: 'first' }, basePath: 'sub/a.chat' });
     await api('DELETE', '/conversations/first');
     rig.changed('first');
     await nextChange(transcript);

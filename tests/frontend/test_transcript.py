@@ -67,6 +67,7 @@ def test_a_search_result_leads_to_its_match_and_works_like_a_row_of_the_list(ui,
     keyboard.press("Enter")
     openers = ui.history.locator(".jp-ChatStore-rowOpener")
     expect(openers).to_contain_text(["Shelved", "Penguins"])
+    expect(openers.first).to_be_focused()
     for key, focused in [
         ("End", openers.last),
         ("ArrowUp", openers.first),
@@ -90,7 +91,8 @@ def test_prompts_maths_and_links_read_as_written_and_a_fork_leads_to_its_origina
     route = server.add(
         user(f"{pasted}\n```python\nimport os\n```"),
         reply(
-            "So \\(a_1\\), `\\(b\\)` \\[1\\] $5 or $10\n\\[\nc^2\n\\]\n![plot](plot.svg) [notes](notes.txt)"
+            "So \\(a_1\\), `\\(b\\)` \\[1\\] $5 or $10\n\\[\nc^2\n\\]\n"
+            "![plot](plot.svg) [notes](notes.txt)"
         ),
         title="Maths",
         path="sub dir/a.chat",

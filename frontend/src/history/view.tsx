@@ -1,6 +1,6 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { fileUploadIcon, refreshIcon } from '@jupyterlab/ui-components';
-import React, { useEffect, useRef, useState } from 'react';
+import React, { useLayoutEffect, useRef, useState } from 'react';
 
 import { CommandIDs } from '../commands';
 import { useModel, useStore } from '../components/context';
@@ -28,7 +28,7 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
   // remember the filters at that moment, and move the focus once their rows are shown.
   const rows = useRef<HTMLDivElement>(null);
   const [awaited, setAwaited] = useState<IFilters | null>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (awaited === applied) {
       rowOpeners(rows.current)[0]?.focus();
       setAwaited(null);
