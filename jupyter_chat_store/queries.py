@@ -12,6 +12,7 @@ from .records import (
     Conversation,
     Count,
     FinishReason,
+    ForkedFrom,
     Id,
     Message,
     Role,
@@ -151,6 +152,12 @@ class SearchResult(Struct, kw_only=True):
     """The text around the match. It is plain text, so escape it before you put it in HTML."""
     matches: list[tuple[int, int]]
     """Where each match starts and ends in `snippet`, in Unicode code points."""
+    pinned: bool = False
+    """Whether the conversation is pinned."""
+    archived: bool = False
+    """Whether the conversation is archived."""
+    forked_from: ForkedFrom | None = None
+    """Where the conversation was forked from. Null unless it is a fork."""
 
 
 class SearchPage(Struct):

@@ -99,6 +99,20 @@ async def test_a_snippet_is_plain_text_with_offsets_in_code_points(api):
     assert (len(result["snippet"]) < 170, result["seq"], result["title"][:3]) == (True, 1, "far")
 
 
+async def test_a_result_says_whether_its_conversation_is_pinned_archived_or_a_fork(api):
+    await say(api, m="walrus")
+    await api.post("/conversations/c/fork", {"id": "fork", "title": "Again"})
+    await api.ok("PATCH", "/conversations/c", {"pinned": True, "archived": True})
+    assert {
+        r["conversation_id"]: (r["pinned"], r["archived"], r["forked_from"])
+        for r in (await search(api, "walrus"))["results"]
+        if r["seq"]
+    } == {
+        "c": (True, True, None),
+        "fork": (False, False, {"conversation_id": "c", "message_id": "m"}),
+    }
+
+
 async def test_titles_and_tool_calls_are_searched_and_the_best_comes_first(api):
     call = {"name": "run_query", "arguments": {"sql": "select\nwalrus"}, "result": ["tusk"]}
     await api.post(MESSAGES, {"id": "tool", "role": "assistant", "tool_calls": [call]})

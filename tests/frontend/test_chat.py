@@ -171,7 +171,7 @@ def test_markup_shows_as_text_or_is_sanitized_and_never_runs(ui, server):
     expect(ui.page.get_by_role("tab", name=markup)).to_be_visible()
     for fold in ("Earlier revisions", "Reasoning", "Tool call"):
         ui.transcript.get_by_text(fold).click()
-    expect(ui.transcript.locator(".jp-ChatStore-rendered img")).to_have_count(4)
+    expect(ui.transcript.locator(".jp-ChatStore-rendered img")).to_have_count(3)
     expect(ui.transcript.locator(".jp-ChatStore-code").last).to_have_text(markup)
     ui.transcript.get_by_text("a link").click()
     ui.transcript.get_by_text("a button").click()

@@ -80,15 +80,19 @@ def _results(
             file_text = file_text and _decode(tx, conversation_id, seq, file_text)
             shown, matches = make_snippet(text, file_text or "")
             conversation = conversations.CODEC.decode(conversation_record, id=conversation_id)
+            conversation = conversation or conversations.get(tx, conversation_id)
             results[doc] = SearchResult(
                 conversation_id=conversation_id,
                 message_id=message_id,
                 seq=seq if message_id else None,
-                title=(conversation or conversations.get(tx, conversation_id)).title,
+                title=conversation.title,
                 role=role,
                 created_at=instant(created_at),
                 snippet=shown,
                 matches=matches,
+                pinned=conversation.pinned,
+                archived=conversation.archived,
+                forked_from=conversation.forked_from,
             )
     return [results[doc] for doc in docs if doc in results]
 
