@@ -142,6 +142,10 @@ class Backend(ABC):
         """The admin's operations on users' logins. Only for a backend that `has_logins`."""
         raise NotImplementedError
 
+    def sees_all_owners(self, sql: SqlRunner) -> bool:
+        """Whether the database lets this login read every owner's rows."""
+        return True
+
     def after_migration(self, connection: Connection) -> None:  # noqa: B027
         """Finish a migration, inside its transaction."""
 

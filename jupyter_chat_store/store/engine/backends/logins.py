@@ -86,6 +86,13 @@ def is_admin(connection: Connection) -> bool:
     return not connection.scalar(select(func.row_security_active(text(f"'{logins.name}'"))))
 
 
+def is_swapped(connection: Connection) -> bool:
+    """Whether the client gave a user's login, but a pooler logged in with a different one."""
+    given: str = driver_of(connection).info.user
+    is_users = given.startswith(f"{_group(connection)}_")
+    return is_users and given != connection.scalar(select(func.session_user()))
+
+
 def own_owner(connection: Connection) -> str:
     """The owner that the connection's login is confined to."""
     owner = connection.scalar(select(logins.c.owner).where(logins.c.login == func.current_user()))

@@ -1,11 +1,15 @@
-"""All that is particular to PostgreSQL: its connections, timeouts and locks."""
+"""All that is particular to PostgreSQL: its connections, timeouts and locks.
+
+Behind a pooler such as PgBouncer, each transaction may run in a different session of the server.
+So nothing may outlast its transaction: use `SET LOCAL`, and only locks that end at the commit.
+"""
 
 import hashlib
 import math
 import socket
 import time
 from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +73,17 @@ class _Connection(psycopg.Connection[Any]):
     """
 
     patience = math.inf
+    is_pooled = False
+
+    def adapt_to_pooler(self) -> None:
+        """Stop preparing statements if there is a pooler, since they belong to one session.
+
+        At login a server tells the client its process id, whereas a pooler makes one up.
+        """
+        session = self.execute("SELECT pg_backend_pid()").fetchone()
+        self.is_pooled = session != (self.info.backend_pid,)
+        if self.is_pooled:
+            self.prepare_threshold = None
 
     def wait(self, gen: Generator[Any, Any, Any], *args: Any, **kwargs: Any) -> Any:
         return super().wait(self._watched(gen), *args, **kwargs)
@@ -135,6 +150,11 @@ class PostgreSQL(Backend):
 
     def identify(self, connection: Connection) -> None:
         wanted = self._wanted_owner
+        if logins.is_swapped(connection):
+            raise UnavailableError(
+                f"The connection pooler at {self.name} replaces this login with another, and so "
+                "keeps no users apart. Its admin must remove `user=` from the database's entry."
+            )
         if logins.is_admin(connection):
             self.owner = wanted or DEFAULT_OWNER
             return
@@ -144,6 +164,9 @@ class PostgreSQL(Backend):
                 f"`ChatStore.owner` is {wanted!r}, but this database login belongs to "
                 f"{self.owner!r}. Unset it."
             )
+
+    def sees_all_owners(self, sql: SqlRunner) -> bool:
+        return logins.is_admin(sql.connection)
 
     def is_outage(self, error: BaseException) -> bool:
         if not isinstance(error, psycopg.Error):
@@ -162,6 +185,8 @@ class PostgreSQL(Backend):
 
     def may_have_store(self, sql: SqlRunner, place: str, store_id: str) -> bool:
         """Only this server is asked. A database on another server is assumed to be still there."""
+        if sql.driver.is_pooled:  # A pooler has its own names for databases, on any servers.
+            return True
         info = sql.driver.info
         server = f"{info.host}:{info.port}/"
         names = sql.connection.exec_driver_sql("SELECT datname FROM pg_database").scalars().all()
@@ -252,12 +277,17 @@ class PostgreSQL(Backend):
             "application_name": "jupyter-chat-store",
             **given,
             "client_encoding": "utf8",
+            "autocommit": True,
         }
         try:
-            connection = _Connection.connect(*args, **options)
+            with ExitStack() as on_failure:
+                connection = _Connection.connect(*args, **options)
+                on_failure.callback(connection.close)
+                connection.patience = self._patience
+                connection.adapt_to_pooler()
+                on_failure.pop_all()
         except psycopg.Error as error:
             raise psycopg.OperationalError(self.describe(error)) from None
-        connection.patience = self._patience
         return connection
 
 
