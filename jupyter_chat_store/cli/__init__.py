@@ -15,11 +15,17 @@ from traitlets import TraitError
 from .._version import __version__
 from ..credentials.redaction import mask_passwords
 from ..errors import ChatStoreError
-from . import admin, database, files, reading
+from . import admin, database, files, reading, usage
 from .command import Run
 from .output import plain
 
-COMMANDS = [*reading.COMMANDS, *files.COMMANDS, *admin.COMMANDS, *database.COMMANDS]
+COMMANDS = [
+    *reading.COMMANDS,
+    usage.COMMAND,
+    *files.COMMANDS,
+    *admin.COMMANDS,
+    *database.COMMANDS,
+]
 _GROUPS = {"db": "Upgrade the schema, manage a shared database's users, or move to another."}
 
 
@@ -61,8 +67,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = top.parse_args([word for word in words if word not in traits])
     try:
         run = Run(args, traits)
-        # `doctor` changes nothing, and the `db` commands work on a database as a whole.
-        if args.command.name.split()[0] not in ("doctor", "db"):
+        # `doctor` changes nothing, and the `db` commands work on a database as a whole. An
+        # admin who reads others' histories must not become an owner by doing so.
+        if args.command.name.split()[0] not in ("doctor", "db") and not run.names_owners:
             run.take_in_spool()
         if inspect.iscoroutinefunction(args.command.run):
             return asyncio.run(_with_store(run))
@@ -82,6 +89,10 @@ async def _with_store(run: Run) -> int:
         status = int(await run.args.command.run(run) or 0)
         for sentence in run.store.archive.damage_seen():
             print(f"Warning: {plain(sentence)}", file=sys.stderr)
+        for sentence in run.notes:
+            print(plain(sentence), file=sys.stderr)
+        if run.failures:
+            raise ChatStoreError(" ".join(run.failures))
         return status
     finally:
         await run.store.close()

@@ -17,7 +17,7 @@ from ..capture.exclusion import is_origin_excluded
 from ..credentials.redaction import mask_passwords
 from ..errors import ChatStoreError, InvalidInputError
 from ..spool.entries import Origin
-from ..store import ChatStore
+from ..store.admin_store import AdminStore
 from ..transfer.intake import Intake
 from .output import plain, print_json
 
@@ -49,6 +49,10 @@ def flag(name: str, help: str) -> Argument:
 
 
 YES = argument("-y", "--yes", action="store_true", help="don't ask first")
+PERIOD = [
+    argument("--since", metavar="WHEN", help="a date or an RFC 3339 time"),
+    argument("--until", metavar="WHEN", help="the first moment to leave out"),
+]
 
 
 class Run:
@@ -56,6 +60,10 @@ class Run:
 
     def __init__(self, args: argparse.Namespace, traits: list[str]) -> None:
         self.args = args
+        self.notes: list[str] = []
+        """Sentences to print on standard error, after the command's output."""
+        self.failures: list[str] = []
+        """What the command had to leave out. With any of these, it fails when it has finished."""
         # The store's log is discarded, since each error is printed for the user anyway.
         self._log = logging.Logger("chat-store")
         self._log.addHandler(logging.NullHandler())
@@ -76,13 +84,23 @@ class Run:
             )
         self.config, self.config_files = app.config, app.loaded_config_files
 
+    @property
+    def names_owners(self) -> bool:
+        """Whether a command that reads was given `--owner` or `--all-owners`."""
+        args = vars(self.args)
+        return "owners" in args and bool(args["owners"] or args.get("all_owners"))
+
+    def given(self, *names: str) -> dict[str, Any]:
+        """The values of those of these arguments that the user gave."""
+        return {name: value for name in names if (value := getattr(self.args, name)) is not None}
+
     @cached_property
-    def store(self) -> ChatStore:
+    def store(self) -> AdminStore:
         return self.open_store()
 
-    def open_store(self, root: str | None = None, **traits: Any) -> ChatStore:
+    def open_store(self, root: str | None = None, **traits: Any) -> AdminStore:
         root = root or self.config.ServerApp.get("root_dir", ".")
-        return ChatStore(root, housekeeping=False, config=self.config, log=self._log, **traits)
+        return AdminStore(root, housekeeping=False, config=self.config, log=self._log, **traits)
 
     def take_in_spool(self) -> None:
         """Store the calls that notebooks and scripts have left. A failure is only a warning."""

@@ -4,51 +4,97 @@ import asyncio
 import io
 import os
 import sys
-from collections.abc import Iterator
+import time
+import zipfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote
 
 from tornado.web import HTTPError
 
 from ..captions import counted
 from ..errors import ChatStoreError, InvalidInputError
+from ..records import Attachment
 from ..resume.restore import restore as restore_file
 from ..transfer import FORMATS, export_all, export_one
-from . import importing
+from . import histories, importing
 from .command import Command, Run, argument
+from .histories import Histories, Owned
 from .output import harmless, progress_bar
+
+_Exported = tuple[int, list[Attachment]]
+"""What `export_all` returns: the number of conversations, and the attachments that it lacks."""
 
 
 async def export(run: Run) -> None:
-    """Write one conversation as a file, or the whole store as a zip."""
+    """Write one conversation as a file, or a whole history as a zip."""
     args = run.args
-    by_suffix = {kind.suffix: name for name, kind in FORMATS.items()}
-    if args.id is None:
-        if args.output is None or args.format not in (None, "json"):
-            raise InvalidInputError(
-                "Name a conversation, or give --output FILE.zip for the whole store."
-            )
-        with _new_file(args.output) as out, progress_bar("Exporting") as progress:
-            count, lost = await export_all(run.store, out, progress)
-        if lost:
-            raise ChatStoreError(
-                f"{args.output} has all but {len(lost):,} attachments. Run `doctor` to learn why."
-            )
-    else:
-        suffix = args.output.suffix.lower() if args.output else ""
-        kind = args.format or by_suffix.get(suffix, "json")
-        with _new_file(args.output) if args.output else _standard_output() as out:
-            await export_one(run.store, args.id, kind, out)
-        count = 1
+    count = await (_export_histories(run) if args.id is None else _export_conversation(run))
     if damaged := run.store.archive.damage_seen():
-        raise ChatStoreError(
+        run.failures.append(
             f"The export has all but {counted(len(damaged), 'damaged record')}. "
             "Run `doctor` to learn which."
         )
+    if run.failures:
+        raise ChatStoreError(" ".join(run.failures))
     if args.output:
         sentence = f"Wrote {args.output}, with {counted(count, 'conversation')}."
         run.report({"path": str(args.output), "conversations": count}, sentence)
+
+
+async def _export_conversation(run: Run) -> int:
+    args = run.args
+    by_suffix = {kind.suffix: name for name, kind in FORMATS.items()}
+    suffix = args.output.suffix.lower() if args.output else ""
+    kind = args.format or by_suffix.get(suffix, "json")
+    async with histories.one(run):
+        with _new_file(args.output) if args.output else _standard_output() as out:
+            await export_one(run.store, args.id, kind, out)
+    return 1
+
+
+async def _export_histories(run: Run) -> int:
+    """Write the zip, and return how many conversations it has."""
+    args = run.args
+    if args.output is None or args.format not in (None, "json"):
+        raise InvalidInputError(
+            "Name a conversation, or give --output FILE.zip for the whole store."
+        )
+    chosen = await histories.chosen(run)
+    with _new_file(args.output) as out, progress_bar("Exporting") as progress:
+        if args.all_owners or len(chosen.names or ()) > 1:
+            exports = await _write_zip_of_zips(run, chosen, out, progress)
+        else:
+            exports = await chosen.gather(lambda: export_all(run.store, out, progress))
+    if lost := sum(len(missing) for _, (_, missing) in exports):
+        advice = (
+            "Run `doctor` to learn why."
+            if chosen.names is None
+            else "If they are in a user's home folder, give their place in "
+            "--ChatStore.attachments_url."
+        )
+        run.failures.append(f"{args.output} has all but {lost:,} attachments. {advice}")
+    return sum(count for _, (count, _) in exports)
+
+
+async def _write_zip_of_zips(
+    run: Run, chosen: Histories, out: IO[bytes], progress: Callable[[int, int], None]
+) -> list[Owned[_Exported]]:
+    """Write a zip that holds each owner's own zip. A name is escaped, so it can't be a path."""
+
+    async def export_owner(owner: str | None) -> _Exported:
+        name = zipfile.ZipInfo(f"{quote(owner or '', safe='@')}.zip", time.localtime()[:6])
+        with archive.open(name, "w", force_zip64=True) as member:
+            return await export_all(run.store, member, lambda done, total: None)
+
+    exports = []
+    with zipfile.ZipFile(out, "w") as archive:
+        async for exported in chosen.each(export_owner):
+            exports.append(exported)
+            progress(len(exports), len(chosen.names or ()))
+    return exports
 
 
 @contextmanager
@@ -100,6 +146,7 @@ COMMANDS = [
                 "--format", choices=FORMATS, help="by default, by the output's suffix, or json"
             ),
             argument("-o", "--output", type=Path, metavar="FILE", help="a new file to write"),
+            *histories.OWNERS,
         ],
     ),
     Command(

@@ -47,7 +47,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], if_em
     """Print rows as a table. Ids are never wrapped, so that they can be copied."""
     found = list(rows)
     if not found:
-        print(if_empty)
+        if if_empty:
+            print(if_empty)
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for number, heading in enumerate(headings):
@@ -55,7 +56,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], if_em
         table.add_column(
             heading,
             justify="right" if is_figure else "left",
-            no_wrap=heading == "ID",
+            no_wrap=heading in ("ID", "Conversation"),
             overflow="fold",
         )
     for row in found:
@@ -76,8 +77,8 @@ def _cell(text: str) -> str:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str, *, hidden: bool = False) -> Iterator[Callable[[int, int], None]]:
     errors = Console(stderr=True)
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+    with Progress(console=errors, transient=True, disable=hidden or not errors.is_terminal) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,45 +1,48 @@
-"""The commands that only read."""
+"""The commands that list, show and search conversations."""
 
-from typing import Any, get_args
+from datetime import datetime
+from typing import get_args
 
 from rich.text import Text
 
 from .. import captions
-from ..queries import GroupingName, SearchResult, UsageQuery, UsageReport, UsageRow
-from ..records import MAX_COUNT, Role
-from ..validation import parse
-from .command import Command, Run, argument, flag
-from .output import console, harmless, plain, print_csv, print_json, print_table
-
-_PERIOD = [
-    argument("--since", metavar="WHEN", help="a date or an RFC 3339 time"),
-    argument("--until", metavar="WHEN", help="the first moment to leave out"),
-]
-
-
-def _given(run: Run, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(run.args, name)) is not None}
+from ..queries import Match, SearchResult
+from ..records import MAX_COUNT, Conversation, Role
+from . import histories
+from .command import PERIOD, Command, Run, argument, flag
+from .histories import Histories, Owned
+from .output import console, harmless, plain, print_json
 
 
 async def list_(run: Run) -> None:
     """List conversations, the most recently active first."""
-    page = await run.store.list_conversations(
-        **_given(run, "limit", "tag", "source", "archived", "pinned")
-    )
+    chosen, query = await histories.chosen(run), run.given("tag", "source", "archived", "pinned")
+    limit = run.args.limit
+    pages = await chosen.gather(lambda: run.store.list_conversations(limit=limit, **query))
+    found = [Owned(owner, c) for owner, page in pages for c in page.conversations]
+    if len(pages) > 1:
+        found.sort(key=lambda each: _active_at(each.value), reverse=True)
     if run.args.json:
-        print_json(page.conversations)
+        print_json([each.as_json() for each in found[:limit]])
         return
-    rows = (
-        (c.id, c.last_message_at or c.created_at, c.message_count, c.title)
-        for c in page.conversations
-    )
-    print_table(("ID", "Last message", "Messages", "Title"), rows, "There are no conversations.")
-    if page.next_cursor:
+    rows = [(o, (c.id, _active_at(c), c.message_count, c.title)) for o, c in found[:limit]]
+    headings = ("ID", "Last message", "Messages", "Title")
+    chosen.print_table(headings, rows, "There are no conversations.")
+    if len(found) > limit or any(page.next_cursor for _, page in pages):
         print("There are more. Raise --limit to see them.")
+
+
+def _active_at(conversation: Conversation) -> datetime:
+    return conversation.last_message_at or conversation.created_at
 
 
 async def show(run: Run) -> None:
     """Print a conversation."""
+    async with histories.one(run):
+        await _show(run)
+
+
+async def _show(run: Run) -> None:
     conversation = await run.store.get_conversation(run.args.id)
     page = await run.store.list_messages(run.args.id, limit=run.args.last or MAX_COUNT)
     if run.args.json:
@@ -60,18 +63,38 @@ async def show(run: Run) -> None:
 
 async def search(run: Run) -> None:
     """Search bodies, titles and tool calls."""
-    filters = _given(run, "limit", "conversation_id", "role", "model", "tag", "since", "until")
-    words = " ".join(run.args.words)
-    page = await run.store.search(words, match="best" if run.args.best else "all", **filters)
+    chosen = await histories.chosen(run)
+    found = await _matches(run, chosen, "best" if run.args.best else "all")
     if run.args.json:
-        print_json(page.results)
+        print_json([each.as_json() for each in found])
         return
-    if not (page.results or run.args.best):
-        page = await run.store.search(words, match="best", **filters)
-        if page.results:
+    if not (found or run.args.best or run.failures):
+        found = await _matches(run, chosen, "best")
+        if found:
             print("No message has all of these words. These are the best matches.")
-    rows = ((result.conversation_id, result.seq, _marked(result)) for result in page.results)
-    print_table(("ID", "Seq", "Match"), rows, "Nothing matches.")
+    rows = [(owner, (r.conversation_id, r.seq, _marked(r))) for owner, r in found]
+    chosen.print_table(("ID", "Seq", "Match"), rows, "Nothing matches.")
+
+
+async def _matches(run: Run, chosen: Histories, match: Match) -> list[Owned[SearchResult]]:
+    """Every owner's best match, the newest first, then every owner's second best, and so on.
+
+    Scores can't be compared between owners, since each owner has an index of their own.
+    """
+    words, limit = " ".join(run.args.words), run.args.limit
+    filters = run.given("conversation_id", "role", "model", "tag", "since", "until")
+    pages = await chosen.gather(
+        lambda: run.store.search(words, match=match, limit=limit, **filters)
+    )
+    ranked = [
+        ((-place, result.created_at), Owned(owner, result))
+        for owner, page in pages
+        for place, result in enumerate(page.results)
+    ]
+    ranked.sort(key=lambda pair: pair[0], reverse=True)
+    if len(ranked) > limit:
+        run.notes.append("There are more matches. Raise --limit to see them.")
+    return [result for _, result in ranked[:limit]]
 
 
 def _marked(result: SearchResult) -> Text:
@@ -81,52 +104,27 @@ def _marked(result: SearchResult) -> Text:
     return text
 
 
-async def usage(run: Run) -> None:
-    """Sum tokens, cost and feedback."""
-    if run.args.by == "owner":
-        query = parse(_given(run, "since", "until", "tz"), UsageQuery)
-        report = await run.store.archive.usage_by_owner(query)
-    else:
-        report = await run.store.usage(**_given(run, "by", "since", "until", "tz"))
-    if run.args.json:
-        print_json(report)
-    elif run.args.csv:
-        names = [name for name in UsageRow.__struct_fields__ if not name.endswith("key")]
-        print_csv(
-            [run.args.by, *names],
-            ([getattr(row, n) for n in ("key", *names)] for row in report.rows),
-        )
-    else:
-        _print_usage(report, run.args.by)
-
-
-def _print_usage(report: UsageReport, by: str) -> None:
-    total, named = report.total, [(row.key, row) for row in report.rows]
-    if named:
-        named.append(("Total", total))
-    rows = ((key, r.calls, r.input_tokens, r.output_tokens, r.cost_usd) for key, r in named)
-    print_table((by.capitalize(), "Calls", "In", "Out", "USD"), rows, "There are no calls.")
-    if total.calls_without_usage or total.calls_without_cost:
-        print(
-            f"Calls without usage: {total.calls_without_usage:,}. "
-            f"Without a cost: {total.calls_without_cost:,}."
-        )
-
-
 COMMANDS = [
     Command(
         "list",
         list_,
         [
-            argument("--limit", type=int, help="how many to list (50)"),
+            argument("--limit", type=int, default=50, help="how many to list (50)"),
             argument("--tag"),
             argument("--source"),
             flag("--archived", "list the archived ones instead"),
             argument("--pinned", action="store_true", default=None, help="only pinned ones"),
+            *histories.OWNERS,
         ],
     ),
     Command(
-        "show", show, [argument("id"), argument("--last", type=int, help="only this many messages")]
+        "show",
+        show,
+        [
+            argument("id"),
+            argument("--last", type=int, help="only this many messages"),
+            histories.OWNER,
+        ],
     ),
     Command(
         "search",
@@ -134,26 +132,13 @@ COMMANDS = [
         [
             argument("words", nargs="+"),
             flag("--best", "rank whatever has any of the words, and search paths and attachments"),
-            argument("--limit", type=int, help="how many matches to show (20)"),
+            argument("--limit", type=int, default=20, help="how many matches to show (20)"),
             argument("--conversation", dest="conversation_id", metavar="ID"),
             argument("--role", choices=get_args(Role)),
             argument("--model"),
             argument("--tag"),
-            *_PERIOD,
-        ],
-    ),
-    Command(
-        "usage",
-        usage,
-        [
-            argument(
-                "--by",
-                choices=(*get_args(GroupingName), "owner"),
-                default="model",
-            ),
-            *_PERIOD,
-            argument("--tz", help="the time zone of days and dates (UTC)"),
-            flag("--csv", "print CSV"),
+            *PERIOD,
+            *histories.OWNERS,
         ],
     ),
 ]

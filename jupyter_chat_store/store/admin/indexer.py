@@ -31,6 +31,15 @@ class Indexer:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    @property
+    def _is_visiting(self) -> bool:
+        """Whether this is an admin's search of another owner's history.
+
+        Such a search leaves the backlog and attachments' text to the owner's own server, since the
+        admin may have neither that server's files nor its patterns to mask them with.
+        """
+        return self._database.connector.visited_owner is not None
+
     async def catch_up(self) -> None:
         """Index all that was written before this call, apart from the backlog."""
         while not await self._database.write(indexing.catch_up):
@@ -50,6 +59,8 @@ class Indexer:
 
     async def work_on_backlog(self, seconds: float) -> bool:
         """Reindex for about this long. Returns True if there is more that can be done now."""
+        if self._is_visiting:
+            return False
         if not await self._database.read(partial(stemming.is_waiting, queue="backlog")):
             return False
         return not await self._stem("backlog", time.monotonic() + seconds)
@@ -61,7 +72,9 @@ class Indexer:
         # Files are read and used in the same round, so that slow storage can't stop all progress.
         while not progress.is_done and time.monotonic() < deadline:
             after = progress.after
-            if progress.blocked and progress.wanted:
+            if progress.blocked and progress.wanted and self._is_visiting:
+                after = progress.blocked
+            elif progress.blocked and progress.wanted:
                 texts = await self._read_texts(progress.wanted) if has_storage else None
                 if texts is None:
                     after, has_storage = progress.blocked, False

@@ -6,6 +6,7 @@ After a failure the next call tries again, so the store recovers by itself.
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import select
@@ -67,9 +68,12 @@ class Connector:
         self.logged: str | None = None
         """The last outage that was logged, so that it is not logged again while it lasts."""
         self.damage = DamageLog(settings.log)
+        self.visited_owner: str | None = None
+        """The owner that was given to `visit`, if any."""
         self._settings, self._url, self._upgrades = settings, url, upgrades
         self._prices, self._masker = settings.parsed_prices(), Masker(settings.parsed_patterns())
         self._opened: OpenDatabase | None = None
+        self._own_owner = ""
         self._in_use: list[None] = []
         self._opening = threading.Lock()
         self._open_failure: tuple[float, UnavailableError] | None = None
@@ -97,6 +101,26 @@ class Connector:
         self._log_once(outage)
         raise outage
 
+    def visit(self, owner: str | None) -> None:
+        """Work on another owner's rows from now on or, with None, on the login's own again.
+
+        The connections are kept. Call this only while no work is running. It grants no rights: the
+        database still confines a user's login.
+        """
+        self.visited_owner = owner
+        if opened := self._opened:
+            self._opened = self._for_current_owner(opened)
+
+    def _for_current_owner(self, opened: OpenDatabase) -> OpenDatabase:
+        backend, context = opened
+        owner = backend.owner = (
+            self._own_owner if self.visited_owner is None else self.visited_owner
+        )
+        if owner == context.owner:
+            return opened
+        blobs = blobs_for(self._settings, context.store_id, owner)
+        return OpenDatabase(backend, replace(context, owner=owner, blobs=blobs))
+
     def close(self) -> None:
         """Close the connections. The next `use` makes new ones."""
         if self.backend:
@@ -114,7 +138,9 @@ class Connector:
             backend = None
             try:
                 backend = backend_for(self._settings)
-                self._opened = opened = OpenDatabase(backend, self._prepare(backend))
+                context = self._prepare(backend)
+                self._own_owner = context.owner
+                self._opened = opened = self._for_current_owner(OpenDatabase(backend, context))
                 self.backend = backend
                 return opened
             except UnavailableError as error:
