@@ -15,12 +15,13 @@ from traitlets import TraitError
 from .._version import __version__
 from ..credentials.redaction import mask_passwords
 from ..errors import ChatStoreError
-from . import admin, database, files, reading, usage
+from . import admin, database, files, reading, replies, usage
 from .command import Run
 from .output import plain
 
 COMMANDS = [
     *reading.COMMANDS,
+    replies.COMMAND,
     usage.COMMAND,
     *files.COMMANDS,
     *admin.COMMANDS,

@@ -1,6 +1,7 @@
 """Prints results. Stored text is escaped, so it can't act on a terminal or a spreadsheet."""
 
 import csv
+import io
 import json
 import re
 import sys
@@ -16,6 +17,8 @@ from rich.table import Table
 from rich.text import Text
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# The last four signs are the full-width forms of the first four.
+_FORMULA = re.compile(r"^(?=\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _WIDTH_IN_A_PIPE = 200
 
 
@@ -65,15 +68,24 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], if_em
 
 
 def print_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write = csv_writer()
+    for row in (headings, *rows):
+        write(row)
+
+
+def csv_writer() -> Callable[[Iterable[object]], None]:
+    """A function that prints one row of CSV. In a file or a pipe, that is always UTF-8."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(headings)
-    for row in rows:
-        writer.writerow(_cell(value) if isinstance(value, str) else value for value in row)
+    return lambda row: writer.writerow(map(_cell, row))
 
 
-def _cell(text: str) -> str:
+def _cell(value: object) -> object:
     """Format a CSV cell, escaping text that a spreadsheet would take for a formula."""
-    return re.sub(r"^(?=[=+\-@])", "'", plain(text))
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False)
+    return _FORMULA.sub("'", harmless(value)) if isinstance(value, str) else value
 
 
 @contextmanager

@@ -6,7 +6,8 @@ see `formats/`**, whose docstring has the steps.
 An import passes through five modules: `sources.py` lists the files, `json_stream.py` splits each
 file into entries, `reading.py` hands each entry to its format's reader, `importing.py` keeps the
 report, and `loading.py` stores the result. `discovery.py` imports the chat files that it finds
-under the server's root, and `undoing.py` takes an import back. `exporting.py` writes files.
+under the server's root, and `undoing.py` takes an import back. `exporting.py` writes files, and
+`fine_tuning.py` makes training examples of chosen replies.
 """
 
 from .discovery import Discovered, discover, import_discovered

@@ -67,7 +67,7 @@ async def export_one(
 ) -> Conversation:
     """Write one conversation to `out` in the format `kind`, and return its record."""
     bundle, render = await store.archive.dump(conversation_id), FORMATS[kind].render
-    open_file = _opener(store)
+    open_file = opener(store)
     if kind == "openai":
         render = partial(_openai, open_file=open_file)
 
@@ -89,7 +89,7 @@ async def export_all(
 
     Returns the number of conversations, and the attachments whose bytes were missing.
     """
-    ids, open_file, written = await store.archive.ids(), _opener(store), set[str]()
+    ids, open_file, written = await store.archive.ids(), opener(store), set[str]()
     lost: list[Attachment] = []
 
     def write(archive: zipfile.ZipFile, number: int, bundle: Bundle) -> None:
@@ -139,7 +139,7 @@ async def _write_ledger(store: ChatStore, out: IO[bytes]) -> None:
         last = entries[-1].generation_id
 
 
-def _opener(store: ChatStore) -> Callable[[Attachment], IO[bytes]]:
+def opener(store: ChatStore) -> Callable[[Attachment], IO[bytes]]:
     """A blocking function that opens an attachment. Call it from a thread, not on the loop."""
     loop = asyncio.get_running_loop()
 

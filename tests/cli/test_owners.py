@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import zipfile
 from pathlib import Path
@@ -67,11 +68,43 @@ def test_usage_is_summed_over_owners_or_split_by_them(cli):
         ("first", BOB, 10),
         ("first", ANN, 1),
     ]
-    # MORE
+    assert costs("--all-owners", "--by", "tag") == (
+        [("exam", None, 11), ("lab", None, 11), (None, None, 11)],
+        22,
+        2,
+    )
+    assert costs("--all-owners", "--tag=lab", "--provider=acme")[0] == [("m-first", None, 11)]
+    assert costs("--all-owners", "--model=m-second", "--source=api")[1] == 11
+    assert re.search(r"first +ann .* ann first", cli("usage", "--all-owners", "--by=conversation"))
+    monthly = csv.DictReader(io.StringIO(cli("usage", "--by=owner", "--then-by=month", "--csv")))
+    assert [(row["owner"], row["month"], row["cost_usd"]) for row in monthly] == [
+        (BOB, "2026-02", "10.0"),
+        (BOB, "2026-03", "10.0"),
+        (ANN, "2026-01", "1.0"),
+        (ANN, "2026-03", "1.0"),
+    ]
+
+
+def test_replies_name_their_owners_and_a_limit_keeps_the_newest_of_all(cli):
+    rows = csv.DictReader(io.StringIO(cli("replies", "--all-owners", "--rating", "-1", "--csv")))
+    assert [(row["owner"], row["reply"]) for row in rows] == [(BOB, "For bob"), (ANN, "For ann")]
+    newest = cli("replies", "--all-owners", "--limit", "3", "--json")
+    assert [row["title"] for row in newest] == ["bob second", "bob first", "ann second"]
+    table = cli("replies", "--all-owners", "--limit", "3")
+    assert re.findall(r"For (\w+)|(more)", table) == [
+        ("bob", ""),
+        ("ann", ""),
+        ("bob", ""),
+        ("", "more"),
+    ]
+    lines = cli("replies", "--all-owners", "--tag", "lab", "--format", "openai").splitlines()
+    assert [[m["content"] for m in json.loads(line)["messages"]] for line in lines] == [
+        [f"Penguins, asks {name}", f"For {name}"] for name in ("bob", "ann")
+    ]
 
 
 def test_an_admin_who_names_no_owner_is_told_of_the_others(cli, places, capsys):
-    for words in (["usage"], ["list"], ["search", "penguins"]):
+    for words in (["usage"], ["list"], ["search", "penguins"], ["replies"]):
         assert main([*places, *words]) == 0
         out, err = capsys.readouterr()
         assert (out, "2 other owners. Pass --owner NAME or --all-owners" in err) == ("", True)

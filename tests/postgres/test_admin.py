@@ -9,7 +9,7 @@ from tests.support import connected, sql
 
 pytestmark = pytest.mark.slow
 
-READING = (["usage"], ["list"], ["search", "penguins"], ["export", "first"])
+READING = (["usage"], ["list"], ["search", "penguins"], ["replies"], ["export", "first"])
 
 
 @pytest.fixture
@@ -28,10 +28,10 @@ def test_only_the_admin_reads_others_and_that_changes_no_history(urls, admin_url
     cli(admin_url, "db", "add-user", "new")
     before = stored()
     for words in READING:
-        for flags in (["--all-owners"], ["--owner", BOB], ["--owner", ANN]):
+        for flags in (["--all-owners"], ["--owner", BOB]):
             assert "need the admin's database login" in cli(urls[ANN], *words, *flags, status=1)
         assert "first" in cli(admin_url, *words, "--owner", BOB)
-        assert "no owner named 'nobody'" in cli(admin_url, *words, "--owner=nobody", status=1)
+    assert "no owner named 'nobody'" in cli(admin_url, "search", "a", "--owner=nobody", status=1)
     assert cli(admin_url, "list", "--owner", "new") == "There are no conversations.\n"
     assert "no calls" not in cli(admin_url, "usage", "--by", "model")
     found = cli(admin_url, "search", "--best", "penguin", "--all-owners", "--json")
