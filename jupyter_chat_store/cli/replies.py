@@ -13,7 +13,7 @@ from ..client.tables import REPLY_COLUMNS, reply_row
 from ..errors import DamagedError, InvalidInputError, NotFoundError
 from ..queries import Reply
 from ..records import MAX_COUNT, FinishReason, Status
-from ..transfer.fine_tuning import examples
+from ..transfer.fine_tuning import Extent, examples
 from . import histories
 from .command import PERIOD, Command, Run, argument
 from .histories import Histories, Owned
@@ -42,6 +42,8 @@ async def replies(run: Run) -> None:
     filters = run.given(*_FILTERS)
     if kind == "openai":
         filters.setdefault("status", "complete")
+    elif run.args.context:
+        raise InvalidInputError("--context is for --format openai.")
     await _FORMATS[kind](_Selection(run, await histories.chosen(run), filters, limit))
 
 
@@ -158,7 +160,9 @@ async def _print_examples(selection: _Selection) -> None:
         for conversation_id, reply_ids in wanted.items():
             # The conversation may have been deleted meanwhile. Damage is reported at the end.
             with suppress(NotFoundError, DamagedError):
-                async for example in examples(run.store, conversation_id, reply_ids):
+                async for example in examples(
+                    run.store, conversation_id, reply_ids, run.args.context
+                ):
                     print(json.dumps(example))
                     left_out -= 1
 
@@ -183,6 +187,11 @@ COMMAND = Command(
             "--format",
             choices=_FORMATS,
             help="openai writes each reply with its context, for fine-tuning (table)",
+        ),
+        argument(
+            "--context",
+            choices=get_args(Extent),
+            help="for openai: all that came before a reply, or only its own prompt",
         ),
         argument("--csv", action="store_const", dest="format", const="csv", help="print CSV"),
         argument("--limit", type=int, help=f"only the newest ({_TABLE_ROWS} in a table, else all)"),

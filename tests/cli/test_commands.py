@@ -233,7 +233,7 @@ def test_a_terminal_that_has_only_ascii_still_shows_a_conversation(cli):
 
 def test_the_docs_list_exactly_the_commands_there_are():
     text = (PROJECT / "docs" / "command-line.md").read_text(encoding="utf-8")
-    assert re.findall(r"^\| `((?:db )?[\w-]+)", text, re.M) == [
+    assert re.findall(r"^\| `((?:db )?[\w-]+)", text.partition("\n## ")[0], re.M) == [
         command.name for command in COMMANDS
     ]
 

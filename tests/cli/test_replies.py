@@ -109,6 +109,23 @@ async def test_an_example_ends_with_its_reply_and_teaches_only_that(store, cli, 
     assert read == ["busy", "c"]
     (liked,) = examples(cli, "--rating", "1")
     assert liked["messages"][4]["tool_calls"][0]["function"]["name"] == "weigh"
+    (short,) = examples(cli, "--rating", "1", "--context", "exchange")
+    assert outline(short) == "Rules q2 (assistant) 5kg a2"
+
+
+@pytest.mark.parametrize("source", ["kernel", "recording"])
+async def test_a_recorded_call_has_only_its_own_prompts_for_context(store, cli, source):
+    await store.create_conversation({"id": "batch", "source": source})
+    for number, rules in enumerate([["Old", "rules"], [], ["New"], [""]]):
+        system = [{"role": "system", "body": text} for text in rules]
+        await store.add_messages("batch", [*system, user(f"q{number}"), assistant(f"a{number}")])
+    assert [outline(example) for example in examples(cli)] == [
+        "Old rules q0 a0",
+        "Old rules q1 a1",
+        "New q2 a2",
+        "q3 a3",
+    ]
+    assert outline(examples(cli, "--context=conversation")[1]) == "Old rules q0 (a0) q1 a1"
 
 
 def test_an_imported_example_keeps_its_form(cli, tmp_path):
