@@ -11,7 +11,7 @@ from tests.transfer.journal import fill_journal
 pytestmark = pytest.mark.slow
 
 REMADE = {schema.store_info, schema.owners, schema.logins, schema.garbage}
-REMADE |= {schema.search_entries, schema.search_stems}
+REMADE |= {schema.search_entries, schema.search_stems, schema.replies}
 
 
 @pytest.fixture
@@ -46,6 +46,7 @@ async def test_every_row_and_file_arrives_and_search_gives_the_same(own, alice, 
             await store.search(q, match="best", conversation_id="birds") for store in (own, moved)
         ]
         assert best[0].results == best[1].results
+    assert (await moved.replies()).replies == (await own.replies()).replies != []
     for table in set(schema.metadata.sorted_tables) - REMADE:
         assert rows(alice, table) == rows(own.db_url, table) != []
     with (await moved.open_attachment("fork", "f"))[1] as file:

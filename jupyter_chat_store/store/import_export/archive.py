@@ -56,6 +56,7 @@ class Archive:
         return await self._write(lambda tx: retention.delete(tx, conversation_id))
 
     async def usage_by_owner(self, query: UsageQuery) -> UsageReport:
+        """Usage with a row for each owner that the login can see. Release 0.1.0 had this method."""
         return await self._read(lambda tx: reports.report(tx, query, by_owner=True))
 
     async def dump(self, conversation_id: str) -> Bundle:

@@ -117,4 +117,4 @@ GROUPINGS: dict[GroupingName, Grouping] = {
 }
 
 BY_OWNER = Grouping(lambda table: table.c.owner)
-"""Only for an admin's command, so it has no name that a query could ask for."""
+"""Only for `Archive.usage_by_owner`, so it has no name that a query could ask for."""
