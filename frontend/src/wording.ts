@@ -28,6 +28,8 @@ const MILLISECONDS = numbers({
 });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+const EXACT_TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' });
+const MONTH = new Intl.DateTimeFormat(undefined, { month: 'short', year: 'numeric' });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 export function formatCount(count: number | null): string {
@@ -67,6 +69,8 @@ export function formatSize(bytes: number): string {
 
 export const formatDate = (time: string | Date): string => DATE.format(new Date(time));
 export const formatTime = (time: string): string => TIME.format(new Date(time));
+export const formatExactTime = (time: Date): string => EXACT_TIME.format(time);
+export const formatMonth = (time: Date): string => MONTH.format(time);
 export const formatMoment = (time: string): string => MOMENT.format(new Date(time));
 
 export function formatJson(value: unknown): string {
@@ -95,12 +99,53 @@ export function describeUsage(usage: IUsage, trans: TranslationBundle): string[]
   return parts;
 }
 
+/** Say why something failed, in words for a user who has never seen the REST API. */
 export function describeError(error: unknown, trans: TranslationBundle): string {
   if (error instanceof ServerConnection.NetworkError) {
     return trans.__('The Jupyter server could not be reached.');
   }
-  if (error instanceof StoreError && error.status === 404 && !error.reason) {
-    return trans.__('The jupyter_chat_store extension is not running on this server.');
+  if (error instanceof StoreError) {
+    return describeRefusal(error, trans);
   }
   return error instanceof Error ? error.message : String(error);
+}
+
+function describeRefusal(
+  { message, reason, status }: StoreError,
+  trans: TranslationBundle
+): string {
+  switch (reason) {
+    case 'conversation_not_found':
+      return trans.__('This conversation has been deleted.');
+    case 'message_not_found':
+    case 'message_deleted':
+      return trans.__('This message has been deleted.');
+    case 'database_unavailable':
+      return trans.__('The chat history is unavailable right now. %1', message);
+    case 'forbidden':
+    case null:
+      return describeStatus(status, trans);
+    default:
+      return message;
+  }
+}
+
+/** Describe an answer by its HTTP status alone, as when it came from JupyterHub or a proxy. */
+function describeStatus(status: number, trans: TranslationBundle): string {
+  switch (status) {
+    case 401:
+    case 403:
+      return trans.__('The server refused this. You may need to log in again, in another tab.');
+    case 404:
+      return trans.__('The jupyter_chat_store extension is not running on this server.');
+    case 413:
+      return trans.__('This is larger than the server accepts.');
+    case 424: // JupyterHub's answer for a user's server that has stopped.
+    case 502:
+    case 503:
+    case 504:
+      return trans.__('The Jupyter server is not answering. It may be stopped or restarting.');
+    default:
+      return trans.__('The server failed with error %1. Its log may say why.', status);
+  }
 }

@@ -1,38 +1,47 @@
 /** The actions that show a dialog before they change a conversation: rename, tag and delete. */
 
-import { Dialog, InputDialog, showDialog } from '@jupyterlab/apputils';
+import { Dialog } from '@jupyterlab/apputils';
 import { type Contents, ServerConnection } from '@jupyterlab/services';
 
 import type { StoreClient } from '../api/client';
 import type { IConversation } from '../api/records';
 import type { IChatStore } from '../tokens';
-import { titleOf } from '../wording';
+import { describeError, titleOf } from '../wording';
+import { deleteForm, tagsForm, titleForm } from './dialog-forms';
+import { showFormDialog } from './form-dialog';
+import { LONGEST_TAG, tagChanges } from './tags';
 
 export async function rename({ client, trans }: IChatStore, id: string): Promise<void> {
-  const text = (await client.conversation(id)).title ?? '';
-  const { value } = await InputDialog.getText({
+  const before = (await client.conversation(id)).title ?? '';
+  await showFormDialog(trans, {
     title: trans.__('Rename Conversation'),
-    label: trans.__('Title (leave it empty to use the first message)'),
-    okLabel: trans.__('Rename'),
-    text
+    button: Dialog.okButton({ label: trans.__('Rename') }),
+    form: titleForm(before, trans),
+    submit: async title => {
+      if (title !== before) {
+        await client.update(id, { title: title.trim() || null });
+      }
+    }
   });
-  if (value !== null && value !== text) {
-    await client.update(id, { title: value.trim() || null });
-  }
 }
 
 export async function editTags({ client, trans }: IChatStore, id: string): Promise<void> {
-  const text = (await client.conversation(id)).tags.join(', ');
-  const { value } = await InputDialog.getText({
+  const [{ tags }, known] = await Promise.all([client.conversation(id), client.tagCounts()]);
+  await showFormDialog(trans, {
     title: trans.__('Edit Tags'),
-    label: trans.__('Tags, separated by commas'),
-    okLabel: trans.__('Save'),
-    text
+    button: Dialog.okButton({ label: trans.__('Save') }),
+    form: tagsForm(tags, known, trans),
+    submit: async text => {
+      // Send only the differences, so that what another tab has changed meanwhile is kept.
+      const { add, remove } = tagChanges(tags, text);
+      if (add.some(tag => [...tag].length > LONGEST_TAG)) {
+        throw new Error(trans.__('A tag can have at most %1 characters.', LONGEST_TAG));
+      }
+      if (add.length + remove.length > 0) {
+        await client.changeTags(id, add, remove);
+      }
+    }
   });
-  if (value !== null && value !== text) {
-    const tags = value.split(',').map(tag => tag.trim());
-    await client.update(id, { tags: [...new Set(tags)].filter(Boolean) });
-  }
 }
 
 export async function confirmAndDelete(
@@ -42,22 +51,24 @@ export async function confirmAndDelete(
 ): Promise<void> {
   const conversation = await client.conversation(id);
   const file = await chatFileOf(conversation, client, contents);
-  const { button, isChecked } = await showDialog({
+  let isDeleted = false;
+  await showFormDialog(trans, {
     title: trans.__('Delete Conversation'),
-    body: trans.__(
-      'Permanently delete "%1", with its attachments and feedback?',
-      titleOf(conversation, trans)
-    ),
-    checkbox: file ? { label: trans.__('Also delete the file %1', file) } : null,
-    buttons: [Dialog.cancelButton(), Dialog.warnButton({ label: trans.__('Delete') })],
-    defaultButton: 0
-  });
-  if (button.accept) {
-    await client.delete(id);
-    if (file && isChecked) {
-      await contents.delete(file);
+    button: Dialog.warnButton({ label: trans.__('Delete') }),
+    form: deleteForm(titleOf(conversation, trans), file, trans),
+    submit: async withFile => {
+      if (!isDeleted) {
+        await client.delete(id);
+        isDeleted = true;
+      }
+      if (file && withFile) {
+        await contents.delete(file).catch((error: unknown) => {
+          const why = describeError(error, trans);
+          throw new Error(trans.__('The conversation is deleted, but its file is not. %1', why));
+        });
+      }
     }
-  }
+  });
 }
 
 /** The path of the conversation's `.chat` file, or null if this server has no such file. */

@@ -4,7 +4,8 @@ import { Notification } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
 
 import type { IChatStore } from '../tokens';
-import { attempt } from './failure';
+import { describeError } from '../wording';
+import { showFailure } from './failure';
 import { announceImport } from './import-report';
 
 /**
@@ -26,7 +27,11 @@ export function exportFormats(trans: TranslationBundle): Map<string, string> {
 }
 
 export async function download({ client }: IChatStore, id: string, format: string): Promise<void> {
-  const file = await client.export(id, format);
+  saveFile(await client.export(id, format));
+}
+
+/** Have the browser save a file on the user's computer. */
+export function saveFile(file: File): void {
   const link = document.createElement('a');
   link.href = URL.createObjectURL(file);
   link.download = file.name;
@@ -56,7 +61,11 @@ async function importFile(store: IChatStore, file: File): Promise<void> {
       autoClose: false
     });
   }, QUICK_IMPORT_MS);
-  await attempt(trans, async () => announceImport(store, await client.import(file)));
+  try {
+    announceImport(store, file.name, await client.import(file));
+  } catch (error) {
+    showFailure(trans.__('Could not import %1. %2', file.name, describeError(error, trans)), trans);
+  }
   clearTimeout(timer);
   if (progress) {
     Notification.dismiss(progress);

@@ -9,6 +9,8 @@ import type {
   IMessage,
   IOffer,
   IRecallState,
+  IReply,
+  IReplyPage,
   IRevision,
   ISearchResult,
   IUndoReport,
@@ -24,6 +26,12 @@ export type Query = Record<string, string | number | boolean | undefined>;
 export interface IPage<T> {
   items: T[];
   cursor: string | null;
+}
+
+/** A tag, and how many conversations have it. */
+export interface ITagCount {
+  tag: string;
+  conversations: number;
 }
 
 export interface IMessagePage {
@@ -83,6 +91,11 @@ export class StoreClient {
     await this._send('PATCH', ['conversations', id], changes);
   }
 
+  /** Add and remove some tags. The conversation keeps its other tags, whoever gave it them. */
+  async changeTags(id: string, add: string[], remove: string[]): Promise<void> {
+    await this._send('PATCH', ['conversations', id], { add_tags: add, remove_tags: remove });
+  }
+
   async delete(id: string): Promise<void> {
     await this._send('DELETE', ['conversations', id]);
   }
@@ -129,7 +142,11 @@ export class StoreClient {
   }
 
   async tags(): Promise<string[]> {
-    return (await this._get<{ tags: { tag: string }[] }>(['tags'])).tags.map(({ tag }) => tag);
+    return (await this.tagCounts()).map(({ tag }) => tag);
+  }
+
+  async tagCounts(): Promise<ITagCount[]> {
+    return (await this._get<{ tags: ITagCount[] }>(['tags'])).tags;
   }
 
   async search(query: Query): Promise<IPage<ISearchResult>> {
@@ -138,6 +155,11 @@ export class StoreClient {
       query
     );
     return { items: page.results, cursor: page.next_cursor };
+  }
+
+  async replies(query: Query): Promise<IPage<IReply>> {
+    const page = await this._get<IReplyPage>(['replies'], query);
+    return { items: page.replies, cursor: page.next_cursor };
   }
 
   recall(): Promise<IRecallState> {

@@ -1,9 +1,9 @@
 /** Components for the states of a view: empty, loading, failed, or with more to load. */
 
 import { Button } from '@jupyterlab/ui-components';
-import React, { useEffect, useRef } from 'react';
+import React, { useEffect, useLayoutEffect, useRef, useState } from 'react';
 
-import { describeError } from '../wording';
+import { describeError, formatExactTime } from '../wording';
 import { useStore } from './context';
 
 export function Notice({ children }: React.PropsWithChildren): JSX.Element {
@@ -18,13 +18,42 @@ export function Loading(): JSX.Element {
   return <Notice>{useStore().trans.__('Loading…')}</Notice>;
 }
 
-export function Failure({ error, retry }: { error: unknown; retry: () => void }): JSX.Element {
+interface IFailureProps {
+  error: unknown;
+  /** Usually the model's `retry`. The button shows that it is busy until the promise settles. */
+  retry: () => Promise<void> | void;
+}
+
+/** Says why a view failed to load, and offers to try again. */
+export function Failure({ error, retry }: IFailureProps): JSX.Element {
   const { trans } = useStore();
+  const [isTrying, setTrying] = useState(false);
+  const [failedAt, setFailedAt] = useState<Date | null>(null);
+  const node = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const failure = node.current!;
+    // The button goes away once it has worked. Keep the keyboard focus in the same view.
+    return () => {
+      if (failure.contains(document.activeElement)) {
+        failure.closest('.jp-ChatStore')?.querySelector<HTMLElement>('[data-autofocus]')?.focus();
+      }
+    };
+  }, []);
+  const press = async () => {
+    setTrying(true);
+    await retry();
+    setTrying(false);
+    // If this is still on show, it failed again. Without the time, nothing would seem to happen.
+    setFailedAt(new Date());
+  };
   return (
-    <div className="jp-ChatStore-failure" role="alert">
-      <span>{describeError(error, trans)}</span>
-      <Button minimal small onClick={retry}>
-        {trans.__('Try again')}
+    <div className="jp-ChatStore-failure" role="alert" ref={node}>
+      <span>
+        {describeError(error, trans)}{' '}
+        {failedAt && trans.__('Last tried at %1.', formatExactTime(failedAt))}
+      </span>
+      <Button minimal small onClick={() => void (isTrying || press())}>
+        {isTrying ? trans.__('Trying…') : trans.__('Try again')}
       </Button>
     </div>
   );

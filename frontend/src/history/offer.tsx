@@ -16,7 +16,8 @@ export function Offer({ model }: { model: OfferModel }): JSX.Element | null {
     return null;
   }
   const accept = async () => {
-    await attempt(trans, async () => announceImport(store, await model.accept()));
+    const name = trans.__('Chat files found here');
+    await attempt(trans, async () => announceImport(store, name, await model.accept()));
     changes.announce(null);
   };
   return (

@@ -49,6 +49,17 @@ export abstract class StoreModel {
     void this._catchUp();
   }
 
+  /**
+   * Repeat the task that failed, such as loading a page or jumping to a message, without waiting
+   * for a pause to end. If it works, the outage is over, so every other model updates too.
+   */
+  async retry(): Promise<void> {
+    await this.enqueue(this._failedTask ?? this._updateTask);
+    if (this.error === null) {
+      this.store.changes.announce(null);
+    }
+  }
+
   /** Stop following the store, and disconnect the views. */
   dispose(): void {
     this.isDisposed = true;
@@ -70,8 +81,13 @@ export abstract class StoreModel {
       try {
         await task();
         this.error = null;
+        this._failedTask = null;
       } catch (error) {
         this.error = error;
+        // An update that fails during an outage mustn't displace what the user asked for.
+        if (task !== this._updateTask) {
+          this._failedTask = task;
+        }
       }
       this.stateChanged.emit();
     });
@@ -86,13 +102,15 @@ export abstract class StoreModel {
     this._busy = true;
     while (this._stale && !this._paused && !this.isDisposed) {
       this._stale = false;
-      await this.enqueue(() => this.update());
+      await this.enqueue(this._updateTask);
       await new Promise(resolve => setTimeout(resolve, REST_MS));
     }
     this._busy = false;
   }
 
   protected isDisposed = false;
+  private readonly _updateTask = () => this.update();
+  private _failedTask: (() => Promise<void>) | null = null;
   private _queue = Promise.resolve();
   private _busy = false;
   private _paused = false;

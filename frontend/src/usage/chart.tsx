@@ -1,59 +1,64 @@
 import React from 'react';
 
-import type { IUsage } from '../api/records';
+import type { IUsage, IUsageRow } from '../api/records';
 import { useStore } from '../components/context';
-import { formatDate } from '../wording';
-import type { IDay } from './model';
+import { formatMonth } from '../wording';
 import type { Series } from './series';
+import type { ITimeline } from './timeline';
 
 const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
-const MOST_DAY_LABELS = 7;
+const MOST_LABELS = 7;
 
 interface IProps {
   title: string;
-  days: IDay[];
+  /** The name of the table that has the chart's figures. */
+  table: string;
+  timeline: ITimeline;
   series: Series;
+  /** Names a row by its day or month, and its model. */
+  nameOf: (row: IUsageRow) => string;
   measure: (usage: IUsage) => number | null;
   format: (value: number) => string;
 }
 
 /**
- * A chart with a bar for each day, stacked by model. CSS does the layout, so the chart resizes
- * without any code to measure it.
+ * A chart with a bar for each day or month, stacked by model. CSS does the layout, so the chart
+ * resizes without any code to measure it.
  */
-export function Chart({ title, days, series, measure, format }: IProps): JSX.Element {
+export function Chart(props: IProps): JSX.Element {
+  const { title, table, timeline, series, nameOf, measure, format } = props;
+  const { bars, unit } = timeline;
   const { trans } = useStore();
-  const sums = days.map(({ rows }) => rows.reduce((sum, row) => sum + (measure(row) ?? 0), 0));
-  const highest = Math.max(...sums);
+  const sums = bars.map(({ rows }) => rows.reduce((sum, row) => sum + (measure(row) ?? 0), 0));
+  const highest = Math.max(0, ...sums);
   const top = roundedUp(highest);
-  const labelEvery = Math.ceil(days.length / MOST_DAY_LABELS);
+  const labelEvery = Math.ceil(bars.length / MOST_LABELS);
   const isLabelled = (index: number, stride: number) =>
-    (days.length - 1 - index) % (labelEvery * stride) === 0;
+    (bars.length - 1 - index) % (labelEvery * stride) === 0;
   return (
     <section className="jp-ChatStore-chart">
       <h3>{title}</h3>
       {highest === 0 ? (
         <p className="jp-ChatStore-facts">{trans.__('Nothing to chart in this period.')}</p>
       ) : (
-        <div role="img" aria-label={trans.__('%1. The table "By day" has the figures.', title)}>
+        <div role="img" aria-label={trans.__('%1. The table "%2" has the figures.', title, table)}>
           <div className="jp-ChatStore-scale">
             {[top, top / 2, 0].map(value => (
               <span key={value}>{format(value)}</span>
             ))}
           </div>
           <div className="jp-ChatStore-plot">
-            {days.map(({ date, rows }, index) => (
-              <div key={index} className="jp-ChatStore-day">
+            {bars.map(({ date, rows }, index) => (
+              <div key={index} className="jp-ChatStore-column">
                 {[...rows]
                   .filter(measure)
                   .sort((a, b) => series.rankOf(a.subkey) - series.rankOf(b.subkey))
                   .map(row => {
                     const value = measure(row) ?? 0;
-                    const model = row.subkey ?? trans.__('Unknown model');
                     return (
                       <div
                         key={row.subkey}
-                        title={`${formatDate(date)} · ${model} · ${format(value)}`}
+                        title={`${nameOf(row)} · ${format(value)}`}
                         style={{
                           height: `${(100 * value) / top}%`,
                           background: series.colourOf(row.subkey)
@@ -63,7 +68,7 @@ export function Chart({ title, days, series, measure, format }: IProps): JSX.Ele
                   })}
                 {isLabelled(index, 1) && (
                   <span className={isLabelled(index, 3) ? undefined : 'jp-mod-minor'}>
-                    {DAY.format(date)}
+                    {unit === 'day' ? DAY.format(date) : formatMonth(date)}
                   </span>
                 )}
               </div>

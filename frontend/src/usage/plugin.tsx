@@ -22,7 +22,7 @@ class UsagePanel extends StoreWidget<UsageModel> {
 
 export const usagePlugin: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-chat-store:usage',
-  description: 'Charts tokens and cost by day and model.',
+  description: 'Reports tokens and cost, and lists the replies that went wrong.',
   autoStart: true,
   requires: [IChatStore],
   optional: [ILabShell, ILayoutRestorer, ICommandPalette],
@@ -35,12 +35,21 @@ export const usagePlugin: JupyterFrontEndPlugin<void> = {
   ) => {
     const { commands, trans } = store;
     const tracker = new WidgetTracker<UsagePanel>({ namespace: 'chat-store-usage' });
+    // In Notebook 7, opening a conversation closes this view. So the next view starts with the
+    // choices of the last one.
+    let latest: UsageModel | undefined;
+    const newPanel = () => {
+      const model = new UsageModel(store);
+      model.choices = latest?.choices ?? model.choices;
+      latest = model;
+      return new UsagePanel(store, model);
+    };
     commands.addCommand(CommandIDs.showUsage, {
       label: trans.__('Show Chat Usage'),
       describedBy: taking(),
       execute: async () => {
         const known = tracker.find(() => true);
-        const panel = known ?? new UsagePanel(store, new UsageModel(store));
+        const panel = known ?? newPanel();
         reveal(app.shell, labShell, panel);
         if (!known) {
           await tracker.add(panel);
