@@ -123,6 +123,7 @@ function describeRefusal(
     case 'database_unavailable':
       return trans.__('The chat history is unavailable right now. %1', message);
     case 'forbidden':
+    case 'internal_server_error':
     case null:
       return describeStatus(status, trans);
     default:

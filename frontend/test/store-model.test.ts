@@ -98,3 +98,19 @@ test("the views see a task's error until a later task succeeds", async () => {
   await model.enqueue(() => Promise.resolve());
   expect(seen).toEqual([error, null]);
 });
+
+test('trying again repeats the task that failed, and then updates the other models', async () => {
+  const other = new Counter(rig.store);
+  const task = vi.fn().mockRejectedValueOnce(new Error('down')).mockRejectedValueOnce('still down');
+  model.paused = true;
+  await model.enqueue(task);
+  await model.retry();
+  await updatesAfter(1000);
+  expect([model.error, other.updates]).toEqual(['still down', 0]);
+
+  await model.retry();
+  await updatesAfter(1000);
+  expect(task).toHaveBeenCalledTimes(3);
+  expect([model.error, other.updates]).toEqual([null, 1]);
+  other.dispose();
+});

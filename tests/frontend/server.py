@@ -7,7 +7,7 @@ import urllib.request
 import uuid
 
 from tests.harness.local_server import STORE, LocalServer
-from tests.support import PROJECT
+from tests.support import PROJECT, needs
 
 BASE_URL = "user/ada/"
 
@@ -78,6 +78,14 @@ class Server(LocalServer):
             page = self.store("GET", f"/conversations?archived={archived}&limit=1000")
             for conversation in page["conversations"]:
                 self.store("DELETE", f"/conversations/{conversation['id']}")
+
+
+def quick_server(folder):
+    """A server without Jupyter AI's back end, which takes most of the time to start one."""
+    needs("jupyterlab")
+    server = Server(folder)
+    server.enable_only("jupyterlab", "notebook", "notebook_shim", "jupyter_chat_store")
+    return server
 
 
 def user(body, **fields):

@@ -145,25 +145,19 @@ def test_an_export_can_be_imported_again_and_a_bad_file_says_why(ui, server, tmp
     server.store("DELETE", route)
     expect(ui.titles).to_have_count(0)
 
-    def upload(file):
-        with ui.page.expect_file_chooser() as chooser:
-            ui.history.get_by_role("button", name="Import conversations").click()
-        chooser.value.set_files(file)
-
     (mixed := tmp_path / "mixed.jsonl").write_text(
         json.dumps(json.loads(download.value.path().read_text("utf-8"))) + '\n{"odd": 1}\n'
     )
-    upload(mixed)
-    toasts = ui.page.locator(".jp-toast-message")
-    expect(toasts.filter(has_text="1 new, 0 updated, 0 unchanged, 1 skipped")).to_be_visible()
+    ui.upload(mixed)
+    expect(ui.toasts).to_have_text("mixed.jsonl: 1 new, 0 updated, 0 unchanged, 1 skipped.")
     expect(ui.titles).to_have_text(["Søren's penguins"])
-    ui.page.get_by_role("button", name="Show skipped").click()
+    ui.page.get_by_role("button", name="Show details").click()
     expect(ui.dialog.get_by_role("listitem")).to_contain_text("mixed.jsonl")
     ui.press("Close")
 
     (bad := tmp_path / "notes.txt").write_text("Not a conversation.")
-    upload(bad)
-    expect(toasts.filter(has_text="not JSON")).to_be_visible()
+    ui.upload(bad)
+    expect(ui.toasts.filter(has_text="not JSON")).to_contain_text("Could not import notes.txt.")
 
 
 def test_the_notebook_filter_and_a_cells_link_follow_the_notebook(ui, server):

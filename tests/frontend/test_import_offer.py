@@ -31,7 +31,7 @@ def test_the_offer_shows_until_it_is_declined_or_accepted(ui, server):
     expect(toasts.filter(has_text="2 new, 0 updated, 0 unchanged, 1 skipped")).to_be_visible()
     expect(ui.titles).to_have_count(2)
     expect(offer).to_have_count(0)
-    ui.page.get_by_role("button", name="Show skipped").click()
+    ui.page.get_by_role("button", name="Show details").click()
     expect(ui.dialog.get_by_role("listitem")).to_contain_text("broken.chat")
     ui.press("Close")
     ui.page.get_by_role("button", name="Undo", exact=True).click()

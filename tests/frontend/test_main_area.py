@@ -125,7 +125,7 @@ def test_usage_is_charted_by_local_day_and_model(ui, server):
     called("big", "06-20T01", 2000, 1.0)
     called("big", "01-01T01", 9000, 9.0)
 
-    rows = ui.usage.get_by_role("table", name="By model").get_by_role("row")
+    rows = ui.usage.get_by_role("table", name="Usage by Model").get_by_role("row")
     expect(rows.last.get_by_role("cell")).to_have_text(["3", "6,000", "0", "$2.50", "0", "0"])
     expect(rows.filter(has_text="local").get_by_role("cell").nth(3)).to_have_text("\N{EN DASH}")
     expect(ui.usage).to_contain_text("1 call has no known cost")
@@ -144,6 +144,6 @@ def test_usage_is_charted_by_local_day_and_model(ui, server):
     assert list(bars("Cost by day")) == ["Jun 20, 2025 · big · $1.00", "Jun 30, 2025 · big · $1.50"]
 
     ui.usage.get_by_label("Period").select_option(label="Last 7 days")
-    ui.usage.get_by_text("By day", exact=True).click()
-    days = ui.usage.get_by_role("table", name="By day").get_by_role("rowheader")
+    ui.usage.get_by_text("By day and model", exact=True).click()
+    days = ui.usage.get_by_role("table", name="By day and model").get_by_role("rowheader")
     expect(days).to_have_text(["Jun 30, 2025 · big", "Jun 30, 2025 · local"])

@@ -1,7 +1,7 @@
 """A browser tab with JupyterLab in it, driven by what a user can see."""
 
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from tests.harness.local_server import STORE, wait_for
 from tests.support import needs
@@ -30,6 +30,7 @@ class Ui:
         self.chat = page.locator(".jp-chat-widget:visible")
         self.footers = self.chat.get_by_role("group", name="About this reply")
         self.dialog = page.get_by_role("dialog")
+        self.toasts = page.locator(".jp-toast-message")
 
     def visit(self, path):
         self.page.goto(f"{self.server.url}{path}?token={self.server.token}")
@@ -102,6 +103,21 @@ class Ui:
     def press(self, button):
         self.dialog.get_by_role("button", name=button).click()
         expect(self.dialog).to_have_count(0)
+
+    def upload(self, *files):
+        with self.page.expect_file_chooser() as chooser:
+            self.history.get_by_role("button", name="Import conversations").click()
+        chooser.value.set_files(files)
+
+    @contextmanager
+    def outage(self, status=None):
+        """Fail every request to the store: with no answer, or with a proxy's error page."""
+        self.page.route(
+            f"**/{STORE}/**",
+            lambda route: route.fulfill(status=status, body="<html>") if status else route.abort(),
+        )
+        yield
+        self.page.unroute_all()
 
     def say(self, text):
         """Send a message in the chat panel."""
