@@ -16,10 +16,11 @@ AXE = Path(os.environ.get("AXE_SCRIPT", PROJECT / "frontend/node_modules/axe-cor
 
 # The colours of code are the theme's own, and the same as in a notebook.
 FIND_VIOLATIONS = """async node => {
-  const { violations } = await axe.run(
-    { include: [node], exclude: ['pre code span'] },
-    { resultTypes: ['violations'] }
-  );
+  const { passes, violations } = await axe.run({ include: [node], exclude: ['pre code span'] });
+  const contrasts = passes.find(({ id }) => id === 'color-contrast')?.nodes ?? [];
+  if (!contrasts.some(({ any }) => any[0].data?.contrastRatio)) {
+    throw new Error('axe measured no contrast, so it must take this view for hidden.');
+  }
   return violations.flatMap(({ id, nodes }) =>
     nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 120)} ${failureSummary}`)
   );
@@ -77,6 +78,10 @@ def tour(ui, odd_file):
     ui.transcript.get_by_role("button", name="Generation details").click()
     yield "generation details", ui.dialog
     ui.press("Close")
+    ui.transcript.get_by_role("button", name="Edit comment").click()
+    expect(ui.dialog.get_by_role("textbox")).to_be_visible()
+    yield "comment", ui.dialog
+    ui.press("Cancel")
 
     for item in ("Rename…", "Edit Tags…", "Delete…"):
         ui.act("Birds", item)
@@ -108,6 +113,8 @@ def test_axe_finds_nothing_wrong_in_any_view_in_either_theme(ui, server, tmp_pat
     odd_file.write_text('{"messages": [{"role": "user", "content": "Hello"}]}\n{"odd": 1}\n')
     ui.start().show_history()
     ui.page.add_script_tag(path=AXE)
+    # JupyterLab's body has no height, so axe would skip all the text in it as clipped.
+    ui.page.add_style_tag(content="body { height: 100vh }")
 
     found = []
     for theme in ("JupyterLab Light", "JupyterLab Dark"):
@@ -118,8 +125,3 @@ def test_axe_finds_nothing_wrong_in_any_view_in_either_theme(ui, server, tmp_pat
             expect(view).to_be_visible()
             found += [f"{theme}, {name}: {each}" for each in view.evaluate(FIND_VIOLATIONS)]
     assert not found, "\n".join(found)
-
-    # axe stays silent about contrast that it can't work out, so make sure that it can.
-    ui.page.add_style_tag(content=".jp-ChatStore-header h2 { color: var(--jp-layout-color2) }")
-    [violation] = ui.usage.locator(".jp-ChatStore-header").evaluate(FIND_VIOLATIONS)
-    assert violation.startswith("color-contrast")
