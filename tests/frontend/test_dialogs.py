@@ -25,6 +25,14 @@ def ui(browser, server):
     assert ui.errors == []
 
 
+@pytest.fixture(autouse=True)
+def _tidy_page(ui):
+    """Keep a test that fails with a dialog open from failing the next."""
+    yield
+    ui.page.unroute_all()
+    ui.page.keyboard.press("Escape")
+
+
 def test_a_dialog_that_fails_keeps_what_was_typed_and_says_why(ui, server):
     route = server.add(user("To rename"))
     title = "Why the Gentoo penguins of Biscoe Island are heavier than the others"
