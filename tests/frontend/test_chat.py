@@ -125,7 +125,7 @@ def test_notebook_7_shows_the_history_a_transcript_and_the_chat_beside_the_noteb
     for item in ("Left Sidebar", "Chat history"):
         ui.page.locator(".lm-Menu").get_by_text(item).click()
     ui.history.get_by_role("button", name="Show usage").click()
-    expect(ui.usage.get_by_role("table", name="By model")).to_contain_text("gpt-4o")
+    expect(ui.usage.get_by_role("table", name="Usage by Model")).to_contain_text("gpt-4o")
 
     ui.open("From a cell")
     ui.transcript.get_by_role("button", name="Cell in seven.ipynb").click()

@@ -87,7 +87,10 @@ def test_usage_is_grouped_over_any_dates_and_downloaded_and_leads_to_its_replies
         ui.usage.get_by_label("Show", exact=True).select_option(label=kind)
         expect(replies).to_contain_text(bodies)
         expect(replies).to_have_count(len(bodies))
-    replies.press("Enter")
+    with ui.outage():
+        replies.press("Enter")
+        expect(ui.transcript.get_by_role("alert")).to_be_visible()
+    ui.transcript.get_by_role("button", name="Try again").click()
     expect(ui.messages.filter(has_text="A puffin.")).to_be_in_viewport()
 
 

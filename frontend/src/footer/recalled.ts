@@ -1,6 +1,7 @@
 import type { IToolCall } from '../api/records';
 
 /** How every answer of the recall tools begins. The server has it in `recall/quoting.py`. */
+// eslint-disable-next-line local/no-untranslated-text -- Users never see this text.
 const NOTICE = 'Quoted history from the user';
 
 /** A conversation that an assistant read, and the position of the message that it asked for. */

@@ -58,7 +58,7 @@ export function HistoryView({ model }: { model: HistoryModel }): JSX.Element {
       <Warnings sentences={sentences} />
       <Offer model={model.offer} />
       <Filters model={model} enterList={() => setAwaited(model.filters)} />
-      {error !== null && <Failure error={error} retry={() => changes.announce(null)} />}
+      {error !== null && <Failure error={error} retry={() => model.retry()} />}
       <div className="jp-ChatStore-unseen" role="status">
         {found?.kind === 'matches' &&
           count > 0 &&

@@ -35,9 +35,12 @@ export class MessageLog extends StoreModel {
     return this._last !== Infinity;
   }
 
-  /** Replace the loaded messages with the page around `seq`, or the newest page if it is null. */
-  moveTo(seq: number | null): Promise<void> {
-    return this._withId(id => this._load(id, seq));
+  /**
+   * Replace the loaded messages with the page around `seq`, or the newest page if it is null.
+   * `onLoaded` is called once the page is there, which may be only after a retry.
+   */
+  moveTo(seq: number | null, onLoaded?: () => void): Promise<void> {
+    return this._withId(id => this._load(id, seq).then(onLoaded));
   }
 
   loadEarlier(): Promise<void> {

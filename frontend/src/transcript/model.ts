@@ -33,14 +33,13 @@ export class TranscriptModel extends MessageLog {
 
   /** Scroll the view to a place, loading that page if needed. */
   async jumpTo(place: Place, hit?: Hit): Promise<void> {
-    if (!this._isLoaded(place)) {
-      await this.moveTo(place === 'end' ? null : place === 'start' ? 1 : place);
-      if (this.error !== null) {
-        return;
-      }
+    const arrive = () => (this.target = { place, hit });
+    if (this._isLoaded(place)) {
+      arrive();
+      this.stateChanged.emit();
+    } else {
+      await this.moveTo(place === 'end' ? null : place === 'start' ? 1 : place, arrive);
     }
-    this.target = { place, hit };
-    this.stateChanged.emit();
   }
 
   protected override follows(conversationId: string): boolean {

@@ -59,7 +59,7 @@ export function TranscriptView({ model, renderersAt }: IProps): JSX.Element {
       {conversation && (
         <Header conversation={conversation} original={model.original} jumpTo={jumpTo} />
       )}
-      {error !== null && <Failure error={error} retry={() => model.refresh()} />}
+      {error !== null && <Failure error={error} retry={() => model.retry()} />}
       <div
         className="jp-ChatStore-scroller"
         ref={scroller}
