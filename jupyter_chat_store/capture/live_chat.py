@@ -93,6 +93,8 @@ class LiveChat(PendingChat):
             self.backlog.add(self._seen(message))
             self._services.wake(self, is_new or message.status != "streaming")
             self._snap(message)
+            if turn and message.status == "streaming":
+                turn.report_progress()
 
     def text_changed(self, message_id: str, body: str) -> bool:
         """Put a streaming reply's new text into its queued change, and say whether that worked.

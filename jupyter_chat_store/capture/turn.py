@@ -61,6 +61,7 @@ class Turn:
         self._steps: dict[Call, Step] = {}
         self._reported: dict[str, tuple[Outcome, bool]] = {}
         self._infos_given: list[JsonObject] = []
+        self._calls_when_reported = 0
         self._last_activity = 0.0
         self._timer: asyncio.TimerHandle | None = None
         self._hold: ExitStack | None = None
@@ -149,6 +150,15 @@ class Turn:
         if self.ending:
             self._learned()
         return shown.streamed
+
+    def report_progress(self) -> None:
+        """Report the calls that have begun, so that a reply names its model even after a crash.
+
+        Call this once a streaming message has been queued for the store.
+        """
+        if self.ending is None and len(self._calls) > self._calls_when_reported:
+            self._calls_when_reported = len(self._calls)
+            self._publish()
 
     def is_still_on(self, message: Message) -> bool:
         """Whether a new chunk can simply replace the text of `message`.
@@ -250,7 +260,10 @@ class Turn:
         shown = reply.shown
         calls = [call for call in reply.calls if over or call.ending]
         replying = [call for call in calls if not call.is_embedding]
-        info = generation_info(reply.main.generation()) if reply.main else {}
+        # Of a call that is still running, only what its request says is reported.
+        running = [call.asked for call in reply.calls if shown.streamed and call not in calls]
+        main = reply.main if reply.main and (over or reply.main.ending) else None
+        info = generation_info(main.generation()) if main else {}
         own = shown.message.metadata.get("generation_info")
         if own is not None and own not in self._infos_given:
             info = {}
@@ -260,7 +273,7 @@ class Turn:
         return Outcome(
             message_id=shown.message.id,
             status=reply.status if over else unfinished,
-            generations=[call.generation() for call in calls] if self._calls else None,
+            generations=[call.generation() for call in calls] + running if self._calls else None,
             tool_calls=[
                 self._with_result(call, tool) for call in calls for tool in call.tool_calls
             ],

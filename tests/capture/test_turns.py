@@ -88,6 +88,24 @@ async def test_the_store_has_generation_info_with_or_without_write_back(make_cap
     assert chat.written_back == [RESPONSE] * write_back
 
 
+async def test_a_streaming_reply_names_its_model_and_its_call_counts_once(make_capture, db_url):
+    capture = make_capture()
+    chat = ListChat(capture)
+    live = chat.live.begin_turn(BOT, "prompt")
+    call = Call(live, "litellm", "ollama", "asked-for")
+    chat.send("")
+    (reply,) = await stored(capture)
+    assert (reply.status, reply.metadata) == ("streaming", {})
+    assert [(c.model, c.input_tokens) for c in reply.generations] == [("asked-for", None)]
+
+    call.read(RESPONSE)
+    call.finish()
+    live.end()
+    await asyncio.sleep(0.01)
+    assert [c.model for c in (await stored(capture))[0].generations] == ["m"]
+    assert sql(db_url, "SELECT input_tokens FROM chat_ledger") == [(5,)]
+
+
 async def test_a_notice_of_an_exception_that_no_model_caused_is_an_error(make_capture):
     capture = make_capture()
     chat = ListChat(capture)
