@@ -13,7 +13,7 @@ from jupyter_core.utils import ensure_async
 from ..formats import chat_file
 from ..ids import fit_id
 from ..records import Conversation
-from ..store import ChatStore, location_of
+from ..store import LAST_PATH, ChatStore, location, location_of
 from .rendering import render
 
 _LONGEST_NAME = 50
@@ -23,10 +23,20 @@ _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 def path_here(conversation: Conversation, root: str) -> str | None:
     """The last known path of the conversation's chat file, if it is under this server's root."""
-    location = Path(location_of(conversation) or "")
-    is_usable = all("\0" not in p and len(p.encode()) <= _LONGEST_PART for p in location.parts)
-    if is_usable and location.suffix == chat_file.SUFFIX and location.is_relative_to(root):
-        return location.relative_to(root).as_posix()
+    return _usable_path(Path(location_of(conversation) or ""), root)
+
+
+def _path_of_deleted_file(conversation: Conversation, root: str) -> str | None:
+    """Where the conversation's chat file was before it was deleted in Jupyter."""
+    path = conversation.metadata.get(LAST_PATH)
+    return _usable_path(Path(location(root, path)), root) if isinstance(path, str) else None
+
+
+def _usable_path(file: Path, root: str) -> str | None:
+    """The file's path under `root`, or None if no chat file can be there."""
+    is_usable = all("\0" not in p and len(p.encode()) <= _LONGEST_PART for p in file.parts)
+    if is_usable and file.suffix == chat_file.SUFFIX and file.is_relative_to(root):
+        return file.relative_to(root).as_posix()
     return None
 
 
@@ -50,7 +60,8 @@ async def restore(
     own = next((path for path, id_ in open_chats.items() if id_ == conversation.id), None)
     if own and await ensure_async(contents.exists(own)):
         return own
-    path = own or await _free_path(contents, last, conversation.title, open_chats)
+    wanted = last or _path_of_deleted_file(conversation, store.root)
+    path = own or await _free_path(contents, wanted, conversation.title, open_chats)
     host_id = conversation.host_id if own else None
     rendering = await render(store, conversation, host_id or _id_for(conversation, path == last))
     await rendering.link(store, path)
@@ -81,8 +92,10 @@ async def _restorable(store: ChatStore, conversation: Conversation) -> Conversat
     path = conversation.path
     if conversation.source != "kernel" or not path or path.endswith(chat_file.SUFFIX):
         return conversation
-    # The fork's id depends on the version, so restoring twice gives the same fork.
-    state = f"{conversation.id} {conversation.version}"
+    # The fork's id depends only on what was said. So restoring again gives the same fork, even if
+    # the conversation has been rated, tagged or moved meanwhile.
+    said = [(message.id, message.body) for message in await store.all_messages(conversation.id)]
+    state = f"{conversation.id} {said}"
     fork, _ = await store.fork(conversation.id, {"id": fit_id(state)})
     return fork
 

@@ -75,6 +75,45 @@ async def test_a_lost_file_comes_back(lab, loss):
     assert await lab.shown(path) == await lab.bodies(path) == ["one", "two"]
 
 
+@pytest.mark.parametrize(
+    ("deleted", "taken", "path"),
+    [
+        ("sub/a.chat", False, "sub/a.chat"),
+        ("sub/a.chat", True, "sub/a 2.chat"),
+        ("sub", False, "a.chat"),
+    ],
+)
+async def test_a_file_deleted_in_jupyter_comes_back_where_it_was(lab, deleted, taken, path):
+    (lab.root / "sub").mkdir()
+    found = await lab.say("sub/a.chat", "one")
+    await lab.api.ok("DELETE", f"api/contents/{deleted}")
+    assert await lab.at("sub/a.chat") is None
+    if taken:
+        await lab.say("sub/a.chat", "another chat")
+    fork = await lab.api.post(f"/conversations/{found['id']}/fork", {})
+    assert await restore(lab, fork["id"]) == "one.chat"
+    assert await restore(lab, found["id"]) == path
+    assert (await lab.at(path))["metadata"] == found["metadata"]
+
+
+@pytest.mark.parametrize("last_path", ["../a.chat", "a.py", 7])
+async def test_a_last_path_that_cannot_be_used_gives_way_to_the_title(lab, last_path):
+    fields = {"id": "c", "title": "Title", "metadata": {"last_path": last_path}}
+    await lab.api.post("/conversations", fields)
+    assert await restore(lab) == "Title.chat"
+
+
+async def test_a_notebook_is_forked_again_only_when_more_has_been_said(lab):
+    await lab.api.post("/conversations", {"id": "c", "source": "kernel", "path": "n.ipynb"})
+    await lab.api.post("/conversations/c/messages", {"role": "user", "body": "one"})
+    path = await restore(lab)
+    await lab.api.ok("PATCH", "/conversations/c", {"pinned": True, "path": "renamed.ipynb"})
+    assert await restore(lab) == path
+    await lab.api.post("/conversations/c/messages", {"role": "user", "body": "two"})
+    assert await lab.shown(await restore(lab)) == ["one", "two"]
+    assert len(await lab.conversations()) == 3
+
+
 async def test_a_chat_that_is_still_open_gets_its_own_file_back(lab):
     async with lab.open("a.chat") as panel:
         await panel.send("one")

@@ -21,6 +21,7 @@ from ...records import MAX_COUNT, Conversation, ForkedFrom, JsonObject
 from ..conversations import conversations, deleted_ids, forks, rows
 from ..conversations.conversations import (
     CHAT_METADATA,
+    LAST_PATH,
     ConversationEdit,
     editing,
     location,
@@ -204,13 +205,16 @@ def unlink(
 ) -> None:
     """Detach the conversations `at` a place from their files, except for the id `sparing`.
 
-    A conversation whose path `excludes` names is marked, since its path will no longer tell.
+    `excludes` is given when the files are gone. A conversation whose path it names is marked, since
+    its path will no longer tell. Any other chat keeps its path in its metadata.
     """
     for record in at(tx, place):
         if record.id != sparing:
             with editing(tx, record.id) as edit:
                 if excludes and record.path and excludes(record.path):
                     edit.record.metadata[EXCLUDED] = True
+                elif excludes and record.host_id is not None:
+                    edit.record.metadata[LAST_PATH] = record.path
                 edit.record.root = edit.record.path = None
                 edit.next_version()
 
@@ -251,4 +255,5 @@ def _place(edit: ConversationEdit, root: str, path: str) -> None:
         unlink(edit.tx, location(root, path), sparing=edit.id)
         edit.record.root, edit.record.path = root, path
         edit.record.metadata.pop(EXCLUDED, None)
+        edit.record.metadata.pop(LAST_PATH, None)
         edit.next_version()
