@@ -16,6 +16,7 @@ from ..resume import ChatResume
 from ..resume.restore import path_here, restore
 from . import versions
 from .adapter import Adapter, AdapterState, Server
+from .deleted_chats import DeletedChats
 from .file_repair import FileRepair
 from .files import Files
 from .jupyter_ai import JupyterAI
@@ -42,6 +43,7 @@ class Hosts:
         self.notebooks = Notebooks(server, self._files)
         chats = JupyterLabChat(server)
         self._personas, self._version_2 = JupyterAI(server, chats), JupyterAI2(server)
+        self._deleted = DeletedChats(server, chats)
         self._repair = FileRepair(server, chats)
         self.memory = Memory(server, chats, self._personas)
         self.recall = Recall(server, recall or ChatRecall(), chats, self._personas)
@@ -59,7 +61,7 @@ class Hosts:
 
     def start(self) -> None:
         """Attach the adapters. Call this once every server extension has loaded."""
-        for adapter in (self._files, *self._capturing, *self._resuming, self.recall):
+        for adapter in (self._files, *self._capturing, self._deleted, *self._resuming, self.recall):
             adapter.start()
         if self._personas.is_on:
             relay_generations(self._server.app, self.capture.log)
@@ -80,7 +82,8 @@ class Hosts:
             self.detach()
 
     def detach(self) -> None:
-        for adapter in (self.recall, *self._resuming, *reversed(self._capturing), self._files):
+        capturing = (self._deleted, *reversed(self._capturing), self._files)
+        for adapter in (self.recall, *self._resuming, *capturing):
             adapter.stop()
 
     def warnings(self) -> list[str]:

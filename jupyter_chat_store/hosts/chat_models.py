@@ -17,6 +17,7 @@ Guard = Callable[[Callable[..., None]], Callable[..., None]]
 TextChanged = Callable[[str, str], bool]
 
 _BEYOND_TEXT = ("metadata", "attachments", "mentions", "mime_model", "edited", "deleted")
+_NORMAL_CLOSURE = 1000  # After this WebSocket close code, a chat panel doesn't reconnect.
 
 
 class Changed(Protocol):
@@ -80,6 +81,10 @@ class ModelChat(ABC):
     @abstractmethod
     def kept_open(self) -> AbstractContextManager[object]: ...
 
+    @abstractmethod
+    def discard(self) -> None:
+        """Keep the host from writing this chat's messages to its file ever again."""
+
 
 class SocketChat(ModelChat):
     """A chat served over jupyterlab-chat's own WebSocket."""
@@ -121,6 +126,15 @@ class SocketChat(ModelChat):
             # The last client left while we kept the chat open. Close it now, as the host would
             # have.
             self._manager.ws_client_gone(self.host_id)
+
+    def discard(self) -> None:
+        self.model.save = lambda: None  # A persona may still be writing a reply.
+        for handler in list(self.model.handlers.values()):
+            handler.close(_NORMAL_CLOSURE)
+        if self.is_registered():
+            # The host would do this within a minute. Until then, it would serve the deleted
+            # messages to a new chat at the same path.
+            self._manager._scan_freeable_chats()
 
 
 class SharedChat(ModelChat):
@@ -165,6 +179,9 @@ class SharedChat(ModelChat):
 
     def kept_open(self) -> AbstractContextManager[object]:
         return nullcontext()
+
+    def discard(self) -> None:
+        self.model.ymessages.clear()
 
     def _sections(self) -> JsonObject:
         attachments = _with_integers(self.model.yattachments.to_py())

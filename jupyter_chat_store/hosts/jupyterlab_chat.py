@@ -32,6 +32,12 @@ class JupyterLabChat(Adapter):
         found = self._chats.get(id(model))
         return found[1] if found else None
 
+    def open_chats(self) -> list[tuple[ModelChat, LiveChat]]:
+        return list(self._chats.values())
+
+    def stop_recording(self, host: ModelChat) -> None:
+        self._close(id(host.model))
+
     def _on_room(self, event: Event) -> None:
         if event["action"] == "opened":
             self._open(self._manager.get(event["chat_id"]))
