@@ -1,8 +1,8 @@
 import type { IChatModel } from '@jupyter/chat';
-import { beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 
 import { ChatReplies } from '../src/footer/chat-replies';
-import { add, loaded, nextChange, range, Rig } from './support';
+import { add, api, loaded, nextChange, range, Rig } from './support';
 
 const FILE = { path: 'a.chat', host_id: 'chat-id' };
 
@@ -60,4 +60,18 @@ test('a long chat gets all its footers, the newest first', async () => {
   replies.stateChanged.connect(() => counts.push(ids.filter(id => replies.under(id)).length));
   await loaded(replies);
   expect(counts).toEqual([500, 510]);
+});
+
+test('the end of an unfinished reply is noticed without an event, and then nothing is asked', async () => {
+  await add('mine', [reply('r', { status: 'streaming' })], FILE);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const replies = await loaded(repliesOf('r'));
+  const refresh = vi.spyOn(replies, 'refresh');
+  await api('PATCH', '/conversations/mine/messages/r', { status: 'interrupted' });
+  vi.advanceTimersByTime(3000);
+  await nextChange(replies);
+  expect(replies.under('r')?.status).toBe('interrupted');
+  vi.advanceTimersByTime(60_000);
+  expect(refresh).toHaveBeenCalledOnce();
 });

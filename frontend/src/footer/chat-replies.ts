@@ -1,10 +1,13 @@
 import type { IChatModel } from '@jupyter/chat';
+import { ServerConnection } from '@jupyterlab/services';
 
 import type { IMessage } from '../api/records';
 import { MessageLog } from '../models/message-log';
 import type { IChatStore } from '../tokens';
 
 const PAGE = 500;
+/** How long to go without news of an unfinished reply before asking the server. */
+const SILENCE_MS = 3000;
 
 /** The model of a chat panel. `id` is newer than the `@jupyter/chat` typings that we build with. */
 type Chat = IChatModel & { readonly id?: string };
@@ -19,6 +22,7 @@ export class ChatReplies extends MessageLog {
     private readonly _chat: Chat
   ) {
     super(store, null, PAGE);
+    this.stateChanged.connect(() => this._watchUnfinished());
   }
 
   /**
@@ -26,6 +30,11 @@ export class ChatReplies extends MessageLog {
    */
   under(hostId: string): IMessage | undefined {
     return this._replies.get(hostId);
+  }
+
+  override dispose(): void {
+    clearTimeout(this._timer);
+    super.dispose();
   }
 
   /**
@@ -55,6 +64,18 @@ export class ChatReplies extends MessageLog {
     }
   }
 
+  /**
+   * Ask again soon if a reply is unfinished, because its end may come without an event. A server
+   * that starts after a crash marks the reply as interrupted before the events socket is back.
+   */
+  private _watchUnfinished(): void {
+    clearTimeout(this._timer);
+    const isAway = this.error instanceof ServerConnection.NetworkError;
+    if (isAway || this.messages.some(({ status }) => status === 'streaming')) {
+      this._timer = setTimeout(() => this.refresh(), SILENCE_MS);
+    }
+  }
+
   /** Work out which of the panel's messages each stored reply's footer goes under. */
   private _index(): void {
     const shown = new Set(this._chat.messages.map(({ id }) => id));
@@ -66,8 +87,8 @@ export class ChatReplies extends MessageLog {
       hostIds.set(message.id, hostId);
       if (message.role === 'assistant') {
         this._replies.set(hostId, message);
-        // The panel has no message for a reply that the provider filtered out entirely. Put that
-        // reply's footer, with its warning, under the prompt.
+        // The panel has no message for a reply that was empty or was filtered out entirely. Put
+        // that reply's footer under the prompt.
         const prompt = hostIds.get(message.reply_to);
         if (prompt && !message.body && !shown.has(hostId) && message.tool_calls.length === 0) {
           this._replies.set(prompt, message);
@@ -77,4 +98,5 @@ export class ChatReplies extends MessageLog {
   }
 
   private readonly _replies = new Map<string, IMessage>();
+  private _timer?: ReturnType<typeof setTimeout>;
 }

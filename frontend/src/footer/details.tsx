@@ -16,12 +16,24 @@ export async function showDetails(
   // A message that was stored with `generations` but no `generation_info` has the provider's
   // metadata in the `raw` field of each call.
   const json = formatJson(hasInfo ? metadata[FIELD] : generations.map(call => call.raw));
+  // A call that was cut off by a crash has no payload at all.
+  const hasJson = hasInfo || generations.some(call => call.raw !== null);
+  const copy = Dialog.createButton({
+    label: trans.__('Copy JSON'),
+    accept: false,
+    actions: ['copy']
+  });
   const { button } = await showDialog({
     title: trans.__('Generation Details'),
     body: (
       <div className="jp-ChatStore-details" tabIndex={0}>
-        <h3>{hasInfo ? FIELD : trans.__('Provider payloads')}</h3>
-        <pre className="jp-ChatStore-code">{json}</pre>
+        {hasJson && (
+          <>
+            {' '}
+            <h3>{hasInfo ? FIELD : trans.__('Provider payloads')}</h3>
+            <pre className="jp-ChatStore-code">{json}</pre>
+          </>
+        )}
         {generations.map((call, index) => (
           <React.Fragment key={index}>
             <h3>{trans.__('Model call %1 of %2', index + 1, generations.length)}</h3>
@@ -37,10 +49,7 @@ export async function showDetails(
         ))}
       </div>
     ),
-    buttons: [
-      Dialog.createButton({ label: trans.__('Copy JSON'), accept: false, actions: ['copy'] }),
-      Dialog.okButton({ label: trans.__('Close') })
-    ]
+    buttons: [...(hasJson ? [copy] : []), Dialog.okButton({ label: trans.__('Close') })]
   });
   if (button.actions.includes('copy')) {
     Clipboard.copyToSystem(json);

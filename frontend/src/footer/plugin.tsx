@@ -5,7 +5,7 @@ import React, { useCallback, useSyncExternalStore } from 'react';
 import { StoreContext } from '../components/context';
 import { IChatStore } from '../tokens';
 import { ChatReplies } from './chat-replies';
-import { ReplyFooter } from './reply-footer';
+import { FooterSlot } from './slot';
 
 export const footerPlugin: JupyterFrontEndPlugin<void> = {
   id: 'jupyter-chat-store:footer',
@@ -52,10 +52,13 @@ function footerOf(store: IChatStore): React.FC<MessageFooterSectionProps> {
       useCallback(slot => subscribe(model, slot), [model]),
       () => chats.get(model)?.replies.under(message.id)
     );
-    return reply ? (
+    return (
       <StoreContext.Provider value={store}>
-        <ReplyFooter message={reply} />
+        <FooterSlot
+          reply={reply}
+          isUnderPrompt={message.id !== reply?.id && message.id !== reply?.host_id}
+        />
       </StoreContext.Provider>
-    ) : null;
+    );
   };
 }
