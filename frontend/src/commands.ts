@@ -22,7 +22,7 @@ const ARGUMENTS = {
   id: { type: 'string', description: "A conversation's id." },
   seq: { type: ['integer', 'null'], description: 'The position of the message to show.' },
   hit: { type: 'object', description: "A search result's snippet and matches, to highlight." },
-  through: { type: 'string', description: 'The id of the last message to copy.' },
+  through: { type: 'string', description: 'The id of the message to fork from.' },
   format: { type: 'string', description: 'One of json, markdown, ipynb, chat and openai.' },
   path: { type: 'string', description: "A notebook's path." },
   cellId: { type: ['string', 'null'], description: "A cell's id." },

@@ -8,12 +8,12 @@ import { CommandIDs, taking } from '../commands';
 import { archiveIcon, labelIcon, pinIcon } from '../icons';
 import { IChatStore } from '../tokens';
 import { ITranscriptTracker } from '../transcript/tokens';
+import { ChatPanels } from './chat-panels';
 import { confirmAndDelete, editTags, rename } from './dialogs';
 import { attempt } from './failure';
+import { forkFrom } from './fork';
+import { ignoringRepeats } from './repeats';
 import { chooseAndImport, download, exportFormats } from './transfer';
-
-/** The command that opens a chat panel. It exists only if jupyterlab-chat is installed. */
-const OPEN_CHAT = 'jupyterlab-chat:open';
 
 /** A command that acts on one conversation. */
 interface IAction {
@@ -60,19 +60,16 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
       }
     };
 
-    const canChat = () => commands.hasCommand(OPEN_CHAT);
-    const openChat = async (id: string) => {
-      const filepath = await client.restore(id);
-      await commands.execute(OPEN_CHAT, { filepath, inSidePanel: !labShell });
-    };
+    const chats = new ChatPanels(app, store, labShell === null);
+    const once = ignoringRepeats();
 
     const actions: Record<string, IAction> = {
       [CommandIDs.continue]: {
         label: trans.__('Continue in Chat'),
         paletteLabel: trans.__('Continue Conversation in Chat'),
         icon: launchIcon,
-        isAvailable: canChat,
-        run: openChat
+        isAvailable: () => chats.isAvailable,
+        run: id => once(`continue ${id}`, () => chats.open(id))
       },
       [CommandIDs.rename]: {
         label: trans.__('Rename…'),
@@ -118,7 +115,8 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
         label: trans.__('Delete…'),
         paletteLabel: trans.__('Delete Conversation…'),
         icon: deleteIcon,
-        run: id => confirmAndDelete(store, app.serviceManager.contents, id)
+        run: id =>
+          chats.closingDeleted(() => confirmAndDelete(store, app.serviceManager.contents, id))
       }
     };
     for (const [command, action] of Object.entries(actions)) {
@@ -138,21 +136,14 @@ export const actionsPlugin: JupyterFrontEndPlugin<void> = {
       });
       palette?.addItem({ command, category, args: { isPalette: true } });
     }
-    // jupyterlab-chat adds its command late in start-up, when a restored transcript may already be
-    // on screen. Tell that transcript to show its "Continue in chat" button.
-    commands.commandChanged.connect((_, { id, type }) => {
-      if (id === OPEN_CHAT && type === 'added') {
-        commands.notifyCommandChanged(CommandIDs.continue);
-      }
-    });
 
     commands.addCommand(CommandIDs.fork, {
       label: trans.__('Fork from Here'),
       isEnabled,
       describedBy: taking('id', 'through'),
-      execute: executing(async (id, { through }) => {
-        const fork = await client.fork(id, typeof through === 'string' ? through : undefined);
-        await (canChat() ? openChat(fork.id) : commands.execute(CommandIDs.open, { id: fork.id }));
+      execute: executing((id, { through }) => {
+        const messageId = typeof through === 'string' ? through : undefined;
+        return once(`fork ${id} ${messageId}`, () => forkFrom(store, chats, id, messageId));
       })
     });
 

@@ -1,6 +1,32 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { type INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
+import { ServerConnection } from '@jupyterlab/services';
 import type { TranslationBundle } from '@jupyterlab/translation';
+import { useEffect, useState } from 'react';
+
+import type { IConversation } from '../api/records';
+import { useStore } from '../components/context';
+import { notebookOf, OriginalNotebook } from './original-notebook';
+
+/**
+ * A hook that gives the current path of the notebook that a conversation's cells are in, or null if
+ * that is unknown. A message's own `cell.path` is not updated when the notebook is renamed.
+ */
+export function useNotebookOf(conversation: IConversation | null): string | null {
+  const store = useStore();
+  const originalId = conversation?.forked_from?.conversation_id;
+  const [inherited, setInherited] = useState<string | null>(null);
+  useEffect(() => {
+    if (originalId === undefined) {
+      return;
+    }
+    const model = new OriginalNotebook(store, originalId);
+    model.stateChanged.connect(() => setInherited(model.path));
+    model.refresh();
+    return () => model.dispose();
+  }, [store, originalId]);
+  return conversation && (notebookOf(conversation) ?? inherited);
+}
 
 /** Open a notebook, select one of its cells and scroll to that cell. */
 export async function openCell(
@@ -14,7 +40,7 @@ export async function openCell(
   // for the notebook that this page shows.
   const panel: unknown =
     notebooks?.find(({ context }) => context.localPath === path) ??
-    (await app.commands.execute('docmanager:open', { path }));
+    (await openNotebook(app, trans, path));
   if (!(panel instanceof NotebookPanel) || panel.isDisposed) {
     return;
   }
@@ -37,4 +63,22 @@ export async function openCell(
     await new Promise(requestAnimationFrame);
     cell?.node.scrollIntoView();
   }
+}
+
+async function openNotebook(
+  app: JupyterFrontEnd,
+  trans: TranslationBundle,
+  path: string
+): Promise<unknown> {
+  try {
+    await app.serviceManager.contents.get(path, { content: false });
+  } catch (error) {
+    if (error instanceof ServerConnection.ResponseError && error.response.status === 404) {
+      throw new Error(trans.__('The notebook %1 has been moved or deleted.', path), {
+        cause: error
+      });
+    }
+    throw error;
+  }
+  return app.commands.execute('docmanager:open', { path });
 }
