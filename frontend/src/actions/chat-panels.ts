@@ -46,20 +46,12 @@ export class ChatPanels {
     const filepath = await this._store.client.restore(conversationId);
     await this._app.commands.execute(OPEN_CHAT, { filepath, inSidePanel: this._inSidePanel });
     const [panel] = await this._find(panel => this._pathOf(panel) === filepath);
-    if (!panel) {
-      return; // jupyterlab-chat has said why it could not open the chat.
-    }
-    const { input, ready } = panel.model;
-    await ready;
-    if (draft) {
-      input.value = draft.body;
-      for (const reference of draft.references) {
-        if (reference.type === 'file' || reference.type === 'notebook') {
-          input.addAttachment?.(reference as unknown as IAttachment);
-        }
-      }
-    }
-    input.focus();
+    // If the chat can't be opened, jupyterlab-chat says why. Don't wait for it to be ready, which
+    // it never is if the user closes it first.
+    void panel?.model.ready.then(
+      () => offerInput(panel.model, draft),
+      () => undefined
+    );
   }
 
   /**
@@ -105,4 +97,17 @@ export class ChatPanels {
   private _pathOf({ model }: Panel): string {
     return this._app.serviceManager.contents.localPath(model.name);
   }
+}
+
+/** Focus a chat's input box, with any draft's text and attached files in it. */
+function offerInput({ input }: IChatModel, draft: IMessage | undefined): void {
+  if (draft) {
+    input.value = draft.body;
+    for (const reference of draft.references) {
+      if (reference.type === 'file' || reference.type === 'notebook') {
+        input.addAttachment?.(reference as unknown as IAttachment);
+      }
+    }
+  }
+  input.focus();
 }
