@@ -393,6 +393,8 @@ class Fork(Struct, kw_only=True):
 
     through: Id | None = None
     """The id of the last message to copy. If left out, all are copied."""
+    before: Id | None = None
+    """The id of the first message to leave out. It can't be combined with `through`."""
     id: Id = field(default_factory=new_id)
     """The fork's id, made by the store if left out. Give one for safe retries."""
     title: str | None = None

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 CHANGE_EVENT = "https://events.jupyter.org/jupyter_chat_store/conversation/v1"
+DISCARD_EVENT = "https://events.jupyter.org/jupyter_chat_store/discard/v1"
 FEEDBACK_EVENT = "https://events.jupyter.org/jupyter_chat_store/feedback/v1"
 REFUSAL_EVENT = "https://events.jupyter.org/jupyter_chat_store/refusal/v1"
 

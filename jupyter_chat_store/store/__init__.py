@@ -19,7 +19,7 @@ program that shows a chat, such as Jupyter Chat.
 
 from .blobs import Upload
 from .chat_store import ChatStore
-from .conversations.conversations import CHAT_METADATA, location, location_of
+from .conversations.conversations import CHAT_METADATA, LAST_PATH, location, location_of
 from .conversations.deleted_ids import Marker
 from .conversations.retention import Retention
 from .engine.activity import Commit, StoredCall, StoredRating
@@ -37,6 +37,7 @@ __all__ = [
     "CHAT_METADATA",
     "COPIED_FROM",
     "EXCLUDED",
+    "LAST_PATH",
     "Bundle",
     "Change",
     "ChatChange",

@@ -314,7 +314,8 @@ class ChatStore(StoreSettings):
         Args:
             conversation_id: The id of the conversation to copy.
             request: Any of `through` (the id of the last message to copy, by default the last of
-                all), and the fork's `id` and `title`. With an `id`, the call is safe to repeat.
+                all) or `before` (the id of the first message to leave out), and the fork's `id` and
+                `title`. With an `id`, the call is safe to repeat.
 
         Returns:
             The fork, and whether this call created it.

@@ -18,6 +18,7 @@ each_query = pytest.mark.parametrize(
         ("list_conversations", (), queries.ConversationQuery),
         ("list_messages", ("c",), queries.MessageQuery),
         ("search", ("walrus",), queries.SearchQuery),
+        ("replies", (), queries.ReplyQuery),
         ("usage", (), queries.UsageQuery),
     ],
 )

@@ -100,8 +100,12 @@ export class StoreClient {
     await this._send('DELETE', ['conversations', id]);
   }
 
-  fork(id: string, through?: string): Promise<IConversation> {
-    return this._post(['conversations', id, 'fork'], { through });
+  fork(id: string, end: { through?: string; before?: string }): Promise<IConversation> {
+    return this._post(['conversations', id, 'fork'], end);
+  }
+
+  message(conversationId: string, id: string): Promise<IMessage> {
+    return this._get(['conversations', conversationId, 'messages', id]);
   }
 
   /**

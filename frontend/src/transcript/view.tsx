@@ -3,6 +3,7 @@ import React, { useCallback, useLayoutEffect, useMemo, useRef } from 'react';
 
 import { useModel, useStore } from '../components/context';
 import { Failure, Loading, LoadMore, Notice } from '../components/states';
+import { useNotebookOf } from './cell-link';
 import { RenderMimeContext } from './context';
 import { Header } from './header';
 import { Message } from './message';
@@ -52,7 +53,7 @@ export function TranscriptView({ model, renderersAt }: IProps): JSX.Element {
     }
   };
 
-  const notebook = conversation?.path?.endsWith('.ipynb') ? conversation.path : null;
+  const notebook = useNotebookOf(conversation);
   const count = messages.length;
   return (
     <RenderMimeContext.Provider value={renderers}>

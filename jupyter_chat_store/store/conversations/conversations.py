@@ -29,6 +29,10 @@ from . import deleted_ids
 
 CHAT_METADATA = "chat_metadata"
 """Where `metadata` keeps what a host knows of the chat as a whole."""
+LAST_PATH = "last_path"
+"""Where `metadata` keeps the path of a chat file that is gone, so that it can be restored there."""
+ABOUT_THE_FILE = (CHAT_METADATA, LAST_PATH)
+"""The keys of `metadata` that describe the chat's file, and that no user has set."""
 
 CODEC = Codec(Conversation)
 

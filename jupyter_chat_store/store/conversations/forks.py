@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from ...errors import ConflictError, NotFoundError
+from ...errors import ConflictError, InvalidInputError, NotFoundError
 from ...records import MAX_COUNT, Conversation, Fork, ForkedFrom
 from ..attachments import attachments
 from ..engine.prepared import Utf8
@@ -14,12 +14,14 @@ from ..engine.schema import revisions
 from ..engine.sql_runner import insert_into, within
 from ..engine.transaction import Transaction
 from . import conversations, rows
-from .conversations import CHAT_METADATA, ConversationEdit
+from .conversations import ABOUT_THE_FILE, ConversationEdit
 from .rows import Row
 
 
 def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, bool]:
     """Make the fork, unless it exists. Returns the fork, and whether this call made it."""
+    if request.through and request.before:
+        raise InvalidInputError("Give either `through` or `before`, not both.")
     original = conversations.load(tx, source_id)
     source = original.record
     if stored := conversations.find(tx, request.id):
@@ -28,20 +30,15 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
             origin
             and origin.conversation_id == source_id
             and request.through in (None, origin.message_id)
+            and not (request.before and rows.find(tx, stored.id, request.before))
         ):
             return stored, False
         raise ConflictError(f"The `id` {request.id!r} belongs to another conversation.", "id_taken")
     last = MAX_COUNT
     if request.through:
-        through = rows.find(tx, source_id, request.through)
-        if through and through.damage:
-            raise through.damage
-        if through is None or through.message.deleted:
-            raise NotFoundError(
-                f"`through` names no message of this conversation: {request.through!r}.",
-                "message_not_found",
-            )
-        last = through.message.seq
+        last = _seq_of(tx, source_id, "through", request.through)
+    elif request.before:
+        last = _seq_of(tx, source_id, "before", request.before) - 1
     shared = [row for row in rows.up_to(tx, source_id, last) if not row.message.deleted]
     own_title = source.title if original.title_seq is None else None
     new = Conversation(
@@ -50,7 +47,7 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
         tags=source.tags,
         # Leave out the host's metadata. It names agents' sessions, and those remember messages from
         # after the point of the fork.
-        metadata={key: value for key, value in source.metadata.items() if key != CHAT_METADATA},
+        metadata={k: value for k, value in source.metadata.items() if k not in ABOUT_THE_FILE},
         source=source.source,
         expires_at=source.expires_at,
         forked_from=ForkedFrom(
@@ -58,11 +55,24 @@ def fork(tx: Transaction, source_id: str, request: Fork) -> tuple[Conversation, 
         ),
     )
     with conversations.editing(tx, conversations.insert(tx, new, imported=True).id) as edit:
-        copy_messages(edit, source, shared)
+        if shared:
+            copy_messages(edit, source, shared)
         for loose in attachments.all_in(tx, source_id):
             if loose.message_id is None:
                 attachments.copy(tx, edit.id, loose)
     return edit.record, True
+
+
+def _seq_of(tx: Transaction, conversation_id: str, field: str, message_id: str) -> int:
+    """The position of the message that a field of the request names."""
+    row = rows.find(tx, conversation_id, message_id)
+    if row and row.damage:
+        raise row.damage
+    if row is None or row.message.deleted:
+        raise NotFoundError(
+            f"`{field}` names no message of this conversation: {message_id!r}.", "message_not_found"
+        )
+    return row.message.seq
 
 
 def copy_messages(edit: ConversationEdit, source: Conversation, shared: Iterable[Row]) -> None:

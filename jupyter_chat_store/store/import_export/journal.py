@@ -16,7 +16,7 @@ from ...errors import NotFoundError
 from ...ids import is_id
 from ...jsonsafe import safe_text
 from ...records import Time
-from ..conversations.conversations import CHAT_METADATA, ConversationEdit
+from ..conversations.conversations import ABOUT_THE_FILE, ConversationEdit
 from ..conversations.deleted_ids import Marker
 from ..engine.prepared import Prepared
 from ..engine.schema import attachments, flags, import_entries, imports, messages
@@ -99,7 +99,7 @@ def labels_of(edit: ConversationEdit) -> int:
     record = edit.record
     own_title = record.title if edit.title_seq is None else None
     labels = own_title, record.tags, record.pinned, record.archived, record.expires_at
-    metadata = {key: value for key, value in record.metadata.items() if key != CHAT_METADATA}
+    metadata = {key: value for key, value in record.metadata.items() if key not in ABOUT_THE_FILE}
     files = sorted(id_ for (id_,) in edit.tx.execute_prepared(_LOOSE_FILES, edit.id).fetchall())
     return zlib.crc32(msgspec.json.encode([labels, metadata, files], order="sorted"))
 
