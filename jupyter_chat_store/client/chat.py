@@ -107,11 +107,18 @@ class _Chat(MessageMethods[StreamT], AttachmentMethods, Generic[StreamT, ChatT])
         self._connection.request("DELETE", self._route)
 
     @operation
-    def fork(self, through: str | Message | None = None, *, title: str | None = None) -> ChatT:
+    def fork(
+        self,
+        through: str | Message | None = None,
+        *,
+        before: str | Message | None = None,
+        title: str | None = None,
+    ) -> ChatT:
         """Copy the conversation up to a message, to continue it another way.
 
         Args:
             through: The last message to copy, or its id. By default, all are copied.
+            before: The first message to leave out, or its id. Give this or `through`, not both.
             title: A title for the copy.
 
         Returns:
@@ -121,6 +128,8 @@ class _Chat(MessageMethods[StreamT], AttachmentMethods, Generic[StreamT, ChatT])
             NotFoundError: The conversation or the message does not exist.
         """
         request = {"id": new_id(), "through": through and segment(through), "title": title}
+        if before:  # Release 0.1.0's server doesn't know this field.
+            request["before"] = segment(before)
         info = self._call(Conversation, "POST", "/fork", request)
         return cast(ChatT, type(self)(self._connection, info))
 

@@ -45,6 +45,7 @@ def test_a_conversation_is_written_read_edited_and_deleted(client):
         answer.id
     ]
     assert bodies(chat.fork(question).messages()) == ["How many?"]
+    assert chat.fork(before=question).messages() == []
     version = chat.update(pinned=True).version
     assert [found.id for found in client.list(tag="birds", pinned=True)] == [chat.id]
     chat.delete_message(question)

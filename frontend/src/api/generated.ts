@@ -918,6 +918,8 @@ export interface components {
         Fork: {
             /** @description The id of the last message to copy. If left out, all are copied. */
             through?: string | null;
+            /** @description The id of the first message to leave out. It can't be combined with `through`. */
+            before?: string | null;
             /** @description The fork's id, made by the store if left out. Give one for safe retries. */
             id?: string;
             /** @description The fork's title. If left out, it is titled as the original is. */
@@ -1533,6 +1535,12 @@ export interface components {
                 number,
                 number
             ][];
+            /** @description Whether the conversation is pinned. */
+            pinned: boolean;
+            /** @description Whether the conversation is archived. */
+            archived: boolean;
+            /** @description Where the conversation was forked from. Null unless it is a fork. */
+            forked_from: components["schemas"]["ForkedFrom"] | null;
         };
         /**
          * ServerStatus
