@@ -69,12 +69,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         run = Run(args, traits)
         # `doctor` changes nothing, and the `db` commands work on a database as a whole. An
-        # admin who reads others' histories must not become an owner by doing so.
-        if args.command.name.split()[0] not in ("doctor", "db") and not run.names_owners:
+        # admin who works on others' histories must not become an owner by doing so.
+        if args.command.name.split()[0] not in ("doctor", "db") and not run.is_for_others:
             run.take_in_spool()
         if inspect.iscoroutinefunction(args.command.run):
-            return asyncio.run(_with_store(run))
-        return int(args.command.run(run) or 0)
+            status = asyncio.run(_with_store(run))
+        else:
+            status = int(args.command.run(run) or 0)
+        sys.stdout.flush()  # Otherwise the last write could fail as Python exits, out of our reach.
+        return status
     except BrokenPipeError:  # Our output was piped into a program that has quit, such as `head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

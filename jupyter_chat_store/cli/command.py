@@ -90,6 +90,13 @@ class Run:
         args = vars(self.args)
         return "owners" in args and bool(args["owners"] or args.get("all_owners"))
 
+    @property
+    def is_for_others(self) -> bool:
+        """Whether the command covers other owners, by a flag or by a report's grouping."""
+        args = vars(self.args)
+        is_by_owner = "owner" in (args.get("by"), args.get("then_by"))
+        return bool(args.get("owners") or args.get("all_owners") or is_by_owner)
+
     def given(self, *names: str) -> dict[str, Any]:
         """The values of those of these arguments that the user gave."""
         return {name: value for name in names if (value := getattr(self.args, name)) is not None}

@@ -3,7 +3,9 @@
 import asyncio
 import io
 import os
+import shutil
 import sys
+import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator
@@ -86,8 +88,13 @@ async def _write_zip_of_zips(
 
     async def export_owner(owner: str | None) -> _Exported:
         name = zipfile.ZipInfo(f"{quote(owner or '', safe='@')}.zip", time.localtime()[:6])
-        with archive.open(name, "w", force_zip64=True) as member:
-            return await export_all(run.store, member, lambda done, total: None)
+        # Add only a finished zip. One that broke off would still open, and look complete.
+        with tempfile.TemporaryFile(dir=run.args.output.parent) as own:
+            exported = await export_all(run.store, own, lambda done, total: None)
+            own.seek(0)
+            with archive.open(name, "w", force_zip64=True) as member:
+                shutil.copyfileobj(own, member)
+        return exported
 
     exports = []
     with zipfile.ZipFile(out, "w") as archive:

@@ -62,11 +62,15 @@ class Histories:
                     result = await work(name)
             except Exception as error:
                 is_general = isinstance(error, InvalidInputError | OSError)
-                if is_general or (len(self.names) == 1 and isinstance(error, ChatStoreError)):
+                is_only_owner = len(self.names) == 1
+                if is_general or (is_only_owner and isinstance(error, ChatStoreError)):
                     raise
                 await run.store.owners()  # This raises if the database is down for everyone.
                 cause = error if isinstance(error, ChatStoreError) else f"{type(error).__name__}."
-                run.failures.append(f"The history of {name!r} could not be read: {cause}")
+                failure = f"The history of {name!r} could not be read: {cause}"
+                if is_only_owner:
+                    raise ChatStoreError(failure) from None
+                run.failures.append(failure)
             else:
                 yield Owned(name, result)
 

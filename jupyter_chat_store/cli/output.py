@@ -37,9 +37,15 @@ def plain(value: object) -> str:
     return "-" if value is None else harmless(" ".join(str(value).split()))
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Leave a closed pipe to `main`. Rich would exit with status 1."""
+        raise BrokenPipeError
+
+
 def console() -> Console:
     width = None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
-    return Console(markup=False, highlight=False, emoji=False, width=width)
+    return _Console(markup=False, highlight=False, emoji=False, width=width)
 
 
 def print_json(value: object) -> None:

@@ -90,6 +90,21 @@ class _Selection:
         return Counter(owner for _, owner in newest)
 
     async def _read(self, filters: dict[str, Any], count: int) -> AsyncIterator[Reply]:
+        """The newest `count` replies of the history that the store is reading."""
+        if self.chosen.names is None or "path" not in filters:
+            async for reply in self._read_pages(filters, count):
+                yield reply
+            return
+        # The path is under the owner's root, not the admin's. An owner may have had several roots.
+        # If none has this path, still ask once, so that a wrong filter is an error.
+        store, found = self.run.store, list[Reply]()
+        for root in await store.roots_of(filters["path"]) or {"/"}:
+            with store.under_root(root):
+                found += [reply async for reply in self._read_pages(filters, count)]
+        for reply in heapq.nlargest(count, found, key=lambda reply: reply.message.created_at):
+            yield reply
+
+    async def _read_pages(self, filters: dict[str, Any], count: int) -> AsyncIterator[Reply]:
         cursor = None
         while count > 0:
             page = await self.run.store.replies(**filters, limit=min(count, _PAGE), cursor=cursor)
@@ -168,7 +183,9 @@ async def _print_examples(selection: _Selection) -> None:
 
     await selection.by_owner(take)
     if left_out:
-        run.notes.append(f"Replies that were left out, with no prompt or no text: {left_out:,}.")
+        run.notes.append(
+            f"Replies that were left out, with no prompt or nothing to learn from: {left_out:,}."
+        )
 
 
 _FORMATS = {

@@ -39,6 +39,19 @@ class AdminStore(ChatStore):
             connector.visit(None)
             damage.seen = seen_before | {f"For {owner}: {sentence}" for sentence in damage.seen}
 
+    async def roots_of(self, path: str) -> set[str]:
+        """The root folders under which this history has a conversation's file at `path`."""
+        return await self._read(partial(owners.roots_of, path=path))
+
+    @contextmanager
+    def under_root(self, root: str) -> Iterator[None]:
+        """Within this block, the paths that the store is given are relative to `root`."""
+        own, self.root = self.root, root
+        try:
+            yield
+        finally:
+            self.root = own
+
     async def open_attachment(
         self, conversation_id: str, attachment_id: str
     ) -> tuple[Attachment, BinaryIO]:

@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 
 from jupyter_chat_store.cli import main
+from jupyter_chat_store.cli.command import Run
+from jupyter_chat_store.store import ChatStore
+from jupyter_chat_store.transfer import exporting
 from tests.cli.classroom import ANN, BOB, NOTES, fill_class
 from tests.cli.running import command_line
 from tests.support import sql
@@ -161,3 +164,41 @@ def test_one_owners_spoiled_rows_hide_no_others(cli, db_url):
     sql(db_url, f"UPDATE chat_conversations SET active_at = {2**63 - 1} WHERE owner <> 'ann'")
     said = cli("list", "--all-owners", "--limit", "1", status=1)
     assert ("ann second" in said, "O\\'Neil" in said, "could not be read" in said) == (True,) * 3
+
+
+async def test_a_path_is_under_each_owners_own_root(cli, db_url):
+    files = [(ANN, "/home/ann", "hw.chat"), (ANN, "/home/ann", "old/hw.chat")]
+    files += [(BOB, "/home/bob", "hw.chat"), (BOB, "/srv/bob", "hw.chat")]
+    for number, (owner, root, path) in enumerate(files):
+        store = ChatStore(root, db_url=db_url, owner=owner, housekeeping=False)
+        await store.create_conversation({"id": f"c{number}", "path": path, "archived": number == 0})
+        await store.add_message(f"c{number}", {"role": "assistant", "body": str(number)})
+        await store.close()
+    words = "replies", "--all-owners", "--path", "hw.chat", "--json"
+    assert [row["reply"] for row in cli(*words)] == ["3", "2", "0"]
+    assert [row["reply"] for row in cli(*words, "--limit=1")] == ["3"]
+    assert "`since`" in cli(*words, "--path=none", "--since=soon", status=1)
+
+
+def test_an_export_that_breaks_off_leaves_no_zip_that_looks_whole(cli, monkeypatch):
+    async def fail_for_ann(store, out):
+        if store._database.connector.visited_owner == ANN:
+            raise OverflowError
+
+    monkeypatch.setattr(exporting, "_write_ledger", fail_for_ann)
+    assert "'ann' could not be read" in cli("export", "--owner", ANN, "-o", "ann.zip", status=1)
+    assert not Path("ann.zip").exists()
+    assert "'ann' could not be read" in cli("export", "--all-owners", "-o", "all.zip", status=1)
+    with zipfile.ZipFile("all.zip") as everyone:
+        assert ["Bob" in name for name in everyone.namelist()] == [True]
+
+
+def test_a_command_for_all_owners_leaves_the_admins_own_calls_in_the_spool(cli, monkeypatch):
+    taken = []
+    monkeypatch.setattr(Run, "take_in_spool", lambda run: taken.append(run.args.command.name))
+    cli("usage", "--by", "owner")
+    cli("usage", "--then-by", "owner")
+    cli("prune", "--all-owners")
+    cli("search", "penguins", "--owner", ANN)
+    cli("list")
+    assert taken == ["list"]

@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import os
 import re
+import sys
 
 import pytest
 
@@ -96,7 +98,9 @@ async def test_an_example_ends_with_its_reply_and_teaches_only_that(store, cli, 
     await store.set_feedback("c", "a2", {"rating": 1})
     read, all_messages = [], ChatStore.all_messages
     monkeypatch.setattr(
-        ChatStore, "all_messages", lambda self, id_: read.append(id_) or all_messages(self, id_)
+        ChatStore,
+        "all_messages",
+        lambda self, id_, **more: read.append(id_) or all_messages(self, id_, **more),
     )
     assert [outline(example) for example in examples(cli)] == [
         "x ax",
@@ -143,3 +147,70 @@ def test_an_imported_example_keeps_its_form(cli, tmp_path):
         line | {"messages": said[:3]},
         line | {"messages": [*said[:2], said[2] | {"weight": 0}, *said[3:]]},
     ]
+
+
+async def test_a_reply_that_asks_for_a_tool_keeps_its_call_and_its_own_result(store, cli):
+    """Two recorded tool loops take turns, and their provider gives every call the same id."""
+    call = {"id": "t", "name": "weigh", "arguments": {}}
+    asks = {"tool_calls": [call], "generations": [{"finish_reason": "tool_calls"}]}
+    result = {"role": "tool", "tool_call_id": "t"}
+    in_steps = {"tool_calls": [call], "steps": [{"text": "Step", "tool_call_ids": ["t"]}]}
+    await store.create_conversation({"id": "batch", "source": "recording"})
+    await store.add_messages(
+        "batch",
+        [
+            *(user("q1"), assistant("", id="calls", reply_to="q1", **asks)),
+            *(user("q2"), assistant("Wait", reply_to="q2", **asks)),
+            *(result | {"body": "1kg"}, assistant("a1", reply_to="q1")),
+            *(result | {"body": "2kg"}, assistant("a2", reply_to="q2")),
+            *(user("q3"), assistant("Step", **in_steps)),
+            *(user("q4"), assistant("Done", tool_calls=[call])),  # An agent's whole turn.
+        ],
+    )
+    assert [(outline(e), "tool_calls" in e["messages"][-1]) for e in examples(cli)] == [
+        ("q1 assistant", True),
+        ("q2 Wait", True),
+        ("q1 (assistant) 1kg a1", False),
+        ("q2 (Wait) 2kg a2", False),
+        ("q3 Step", True),
+        ("q4 Done", False),
+    ]
+
+
+async def test_an_example_has_the_prompt_that_its_reply_answered(store, cli):
+    await store.add_messages(
+        "c",
+        [
+            *({"role": "system", "body": "Old"}, user("q1"), assistant("a1")),
+            *({"id": "new", "role": "system", "body": "New"}, user("q2"), assistant("a2")),
+            *(user("q3"), assistant("a3"), user("q4"), assistant("more", reply_to="a3")),
+        ],
+    )
+    await store.delete_message("c", "new")
+    await store.delete_message("c", "a2")
+    assert [outline(example) for example in examples(cli, "--context=exchange")] == [
+        "Old q1 a1",
+        "q3 a3",
+        "q3 (a3) more",
+    ]
+
+
+@pytest.mark.parametrize("context", ["conversation", "exchange"])
+def test_an_imported_reply_with_nothing_to_learn_gives_no_example(cli, tmp_path, context):
+    said = []
+    for reply in ({"content": "bad", "weight": 0}, {"content": ""}, {"content": "good"}):
+        said += [{"role": "user", "content": "q"}, {"role": "assistant"} | reply]
+    (tmp_path / "set.jsonl").write_text(json.dumps({"messages": said}))
+    cli("import", str(tmp_path / "set.jsonl"))
+    assert [e["messages"][-1] for e in examples(cli, "--context", context)] == said[-1:]
+
+
+@pytest.mark.parametrize("kind", ["table", "csv"])
+async def test_a_closed_pipe_ends_the_command_quietly(store, cli, monkeypatch, kind):
+    await store.add_messages("c", [user("q"), assistant("a")])
+    reader, writer = os.pipe()
+    os.close(reader)
+    # Closing flushes, as Python does when it exits, and must not fail either.
+    with os.fdopen(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        cli("replies", "--format", kind)

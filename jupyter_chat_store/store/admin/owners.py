@@ -1,11 +1,15 @@
-"""Finds out whose histories a database holds."""
+"""Finds out whose histories a database holds, and where those owners keep their files."""
 
 from typing import NamedTuple
 
 from sqlalchemy import Select, Table, func, select, union
 
+from ..conversations.conversations import location, location_of
 from ..engine.connector import OpenDatabase
 from ..engine.schema import conversations, ledger, logins
+from ..engine.sql_runner import mine
+from ..engine.transaction import Transaction
+from ..usage.labels import conversations_among
 
 
 class Owners(NamedTuple):
@@ -25,6 +29,17 @@ def find(opened: OpenDatabase) -> Owners:
     with backend.snapshot() as sql:
         names = sorted(sql.execute(statement).scalars())
         return Owners(opened.context.owner, names, backend.sees_all_owners(sql))
+
+
+def roots_of(tx: Transaction, path: str) -> set[str]:
+    """The root folders of the conversations whose files are at `path` under their own roots."""
+    has_file = conversations.c.location.is_not(None)
+    ids = tx.execute(select(conversations.c.id).where(mine(conversations), has_file))
+    return {
+        record.root
+        for record in conversations_among(tx, ids.scalars().all())
+        if record.root and location_of(record) == location(record.root, path)
+    }
 
 
 def _owners_in(table: Table) -> Select[str]:
