@@ -16,15 +16,8 @@ _FIGURES = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_t
 REPLY_COLUMNS = (
     *("created_at", "prompt", "reply", "rating", "comment", "provider", "model", "parameters"),
     *("finish_reason", "status", *_FIGURES, "calls", "calls_without_usage", "calls_without_cost"),
-    *(
-        "duration_ms",
-        "first_token_ms",
-        "title",
-        "tags",
-        "conversation_id",
-        "message_id",
-        "metadata",
-    ),
+    *("duration_ms", "first_token_ms"),
+    *("title", "tags", "conversation_id", "message_id", "metadata"),
 )
 """The keys of a `reply_row`, in order."""
 
@@ -43,6 +36,7 @@ class Replies(list[Reply]):
             ImportError: pandas is not installed.
         """
         types = {"rating": "Int64", "duration_ms": "Float64", "first_token_ms": "Float64"}
+        types["created_at"] = "datetime64[us, UTC]"  # An empty table has no value to infer it from.
         return _frame(map(reply_row, self), REPLY_COLUMNS).astype(types)
 
 

@@ -4,7 +4,9 @@ from urllib.parse import urlencode
 
 import pytest
 
+from jupyter_chat_store.client.tables import Replies
 from jupyter_chat_store.store.replies import finding
+from tests.support import needs, sql
 
 C = "/conversations/c"
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -74,6 +76,44 @@ async def test_a_reply_that_forks_share_is_one_row_wherever_it_is_rated_or_left(
     assert await listed(api, "", "conversation_id") == [("b", "f"), ("a", "g")]
 
 
+async def test_embeddings_are_no_reply_and_their_failure_has_their_own_input(api):
+    vectors = {"raw": {"object": "list", "model": "e"}}
+    batch = [
+        user("An earlier question"),
+        user("Texts", id="t", notice=True),
+        reply("vectors", vectors, notice=True, reply_to="t"),
+        reply("failure", {"finish_reason": "error"}, notice=True, status="error", reply_to="t"),
+    ]
+    await api.post(f"{C}/messages", {"messages": batch})
+    assert await listed(api, "", "prompt") == [("failure", "Texts")]
+
+
+async def test_two_calls_that_only_look_alike_are_two_rows(api):
+    await api.post("/conversations", {"id": "d"})
+    for place in (C, "/conversations/d"):
+        await api.post(
+            f"{place}/messages", reply("yes", {"model": "m"}, created_at="2026-01-01T00:00:00Z")
+        )
+    await api.post(f"{C}/fork", {})
+    assert sorted(await listed(api, "", "conversation_id")) == [("yes", "c"), ("yes", "d")]
+
+
+async def test_a_damaged_reply_is_shown_from_a_fork(api, db_url):
+    await api.post(f"{C}/messages", reply("a"))
+    await api.post(f"{C}/fork", {"id": "f"})
+    assert await listed(api, "", "conversation_id") == [("a", "c")]
+    sql(db_url, "UPDATE chat_messages SET record = '?' WHERE conversation_id = 'c'")
+    assert await listed(api, "", "conversation_id") == [("a", "f")]
+
+
+async def test_a_reply_that_grows_between_two_pages_is_on_one(store):
+    await store.add_messages("c", [reply("old"), reply("new", status="streaming")])
+    for length in range(1, 7):
+        cursor = (await store.replies(limit=1)).next_cursor
+        await store.update_message("c", "new", {"body": "x" * length})
+        assert [row.message.id for row in (await store.replies(cursor=cursor)).replies] == ["old"]
+
+
 async def test_the_list_follows_every_later_change(api):
     await api.post(f"{C}/messages", reply("a", status="streaming"))
     assert await listed(api, "status=streaming") == ["a"]
@@ -96,6 +136,11 @@ async def test_a_wrong_filter_is_named(api, query):
     code, error = await api("GET", f"/replies?{query}")
     assert code == 400
     assert query.partition("=")[0] in error["message"]
+
+
+def test_an_empty_table_still_has_a_column_of_times():
+    needs("pandas")
+    assert Replies().to_dataframe()["created_at"].dt.month.empty
 
 
 async def test_filters_are_text(api):

@@ -8,6 +8,8 @@ import hashlib
 
 from sqlalchemy import bindparam, select
 
+from ...ids import is_distinctive
+from ...providers.operations import is_embedding
 from ...records import Message, last_call, model_of
 from ..conversations import rows
 from ..engine.prepared import Among, Prepared, Utf8, numbers
@@ -101,14 +103,20 @@ def _enter_changes(
 
 
 def _is_reply(message: Message) -> bool:
-    """A notice counts only if it stands for a model's work, as the report of a failure does."""
-    is_mere_notice = message.notice and not message.generations and message.status != "error"
-    return message.role == "assistant" and not message.deleted and not is_mere_notice
+    """A notice counts only if it reports a failure, or has a call that isn't for embeddings."""
+    if message.role != "assistant" or message.deleted:
+        return False
+    if not message.notice or message.status == "error":
+        return True
+    return any(not is_embedding(call) for call in message.generations)
 
 
 def _fingerprint(reply: Message) -> int:
     """A number that a reply shares with its unedited copies in forks."""
-    digest = hashlib.blake2b(encode([reply.id, reply.body]).encode(), digest_size=8).digest()
+    identity = [reply.id, reply.body]
+    if not is_distinctive(reply.id):  # Unrelated conversations may each have an `a1` saying "Yes".
+        identity += [call.id for call in reply.generations[:1]]
+    digest = hashlib.blake2b(encode(identity).encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
 
 

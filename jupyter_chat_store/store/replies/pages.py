@@ -4,26 +4,35 @@ import base64
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 from sqlalchemy import bindparam, select
 
 from ...errors import InvalidInputError
 from ...queries import Reply, ReplyPage, ReplyQuery
-from ...records import Time
+from ...records import Conversation, Time
 from ..conversations import conversations, rows
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import messages
 from ..engine.sql_runner import within
 from ..engine.transaction import Transaction
-from .finding import Found, Position, find
+from .finding import Found, find
 from .prompts import prompt_of
 
 _Fingerprint = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 _RECORD = Prepared(
     select(Utf8(messages.c.record)).where(within(messages), messages.c.seq == bindparam("seq"))
 )
+
+
+class _Cursor(NamedTuple):
+    """The last reply of a page: its position, and which message it is."""
+
+    created_at: Time
+    fingerprint: _Fingerprint
+    conversation_id: str
+    seq: int
 
 
 def page(tx: Transaction, query: ReplyQuery, root: str) -> ReplyPage:
@@ -36,7 +45,7 @@ def page(tx: Transaction, query: ReplyQuery, root: str) -> ReplyPage:
     return ReplyPage([reply for _, reply in shown], cursor)
 
 
-def _replies(tx: Transaction, query: ReplyQuery, root: str) -> Iterator[tuple[Position, Reply]]:
+def _replies(tx: Transaction, query: ReplyQuery, root: str) -> Iterator[tuple[_Cursor, Reply]]:
     conversation_of = cache(partial(conversations.get, tx))
 
     def preference(copy: Found) -> tuple[object, ...]:
@@ -44,25 +53,39 @@ def _replies(tx: Transaction, query: ReplyQuery, root: str) -> Iterator[tuple[Po
         record = conversation_of(copy.conversation_id)
         return not copy.is_rated, record.forked_from is not None, record.created_at, record.id
 
-    for copies in find(tx, query, root, _read_cursor(query.cursor) if query.cursor else None):
-        chosen = min(copies, key=preference)
-        conversation = conversation_of(chosen.conversation_id)
-        [(stored,)] = tx.execute_prepared(_RECORD, conversation.id, seq=chosen.seq).fetchall()
-        message = rows.decode(tx, conversation.id, chosen.seq, stored)
-        if message and not message.deleted:
-            prompt = prompt_of(tx, message)
-            reply = Reply(
-                message=rows.with_urls(tx, message),
-                prompt=prompt.body if prompt else None,
-                conversation_id=conversation.id,
-                title=conversation.title,
-                tags=list(conversation.tags),
-            )
-            yield chosen.position, reply
+    last = _read_cursor(query.cursor) if query.cursor else None
+    for copies in find(tx, query, root, (last.created_at, last.fingerprint) if last else None):
+        # If the last page's last reply has grown or been edited since, it has a new position.
+        if last and (last.conversation_id, last.seq) in map(_place_of, copies):
+            continue
+        for copy in sorted(copies, key=preference):
+            if reply := _load(tx, conversation_of(copy.conversation_id), copy.seq):
+                yield _Cursor(*copy.position, *_place_of(copy)), reply
+                break
 
 
-def _read_cursor(cursor: str) -> Position:
+def _place_of(copy: Found) -> tuple[str, int]:
+    return copy.conversation_id, copy.seq
+
+
+def _load(tx: Transaction, conversation: Conversation, seq: int) -> Reply | None:
+    """The reply at `seq`, or None if it is damaged or deleted."""
+    [(stored,)] = tx.execute_prepared(_RECORD, conversation.id, seq=seq).fetchall()
+    message = rows.decode(tx, conversation.id, seq, stored)
+    if message is None or message.deleted:
+        return None
+    prompt = prompt_of(tx, message)
+    return Reply(
+        message=rows.with_urls(tx, message),
+        prompt=prompt.body if prompt else None,
+        conversation_id=conversation.id,
+        title=conversation.title,
+        tags=list(conversation.tags),
+    )
+
+
+def _read_cursor(cursor: str) -> _Cursor:
     try:
-        return msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=tuple[Time, _Fingerprint])
+        return msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=_Cursor)
     except (ValueError, msgspec.DecodeError):
         raise InvalidInputError("Invalid `cursor`: pass a `next_cursor` as it was given.") from None

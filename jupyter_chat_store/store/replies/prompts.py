@@ -28,8 +28,10 @@ def prompt_of(tx: Transaction, reply: Message) -> Message | None:
         answered = rows.find(tx, conversation_id, reply.reply_to)
         if answered is None:
             return None
-        # The reply may answer a tool's result or another assistant. Then look back from there.
-        before = answered.message.seq + 1
+        if answered.message.role == "user":
+            return None if answered.message.deleted else answered.message
+        # The reply answers a tool's result or another assistant, so look back from there.
+        before = answered.message.seq
     while found := tx.execute_prepared(_LAST_FROM_USER, conversation_id, before=before).fetchall():
         [(before, stored)] = found
         prompt = rows.decode(tx, conversation_id, before, stored)
