@@ -147,6 +147,23 @@ async def test_each_call_of_a_reply_has_its_own_output(api, extension, collector
     assert "gen_ai.input.messages" not in embedding
 
 
+@pytest.mark.parametrize("config", [WITH_TEXT])
+async def test_a_span_has_the_prompt_that_the_list_of_replies_has(api, extension, collector):
+    said = [
+        {"role": "user", "body": "First"},
+        {"role": "user", "body": "Someone joined", "notice": True},
+        {"id": "result", "role": "tool", "body": "42"},
+        {"id": "gone", "role": "user", "body": "Second"},
+    ]
+    await api.post(MESSAGES, {"messages": said})
+    await api.ok("DELETE", f"{MESSAGES}/gone")
+    await api.post(MESSAGES, {"messages": [reply("a") | {"reply_to": "result"}, reply("b")]})
+    await eventually(lambda: len(collector.spans) == 2)
+    after_tool, after_deleted = map(attributes, collector.spans)
+    assert json.loads(after_tool["gen_ai.input.messages"])[0]["parts"][0]["content"] == "First"
+    assert "gen_ai.input.messages" not in after_deleted
+
+
 async def test_a_failed_or_odd_call_is_sent_and_spoils_no_batch(api, extension, collector):
     error = {"error": {"type": "RateLimitError", "message": "secret"}}
     odd = {"seed": 2**63, "temperature": "secret", "top_p": True}
@@ -251,7 +268,7 @@ def test_opentelemetry_is_not_imported_unless_it_is_asked_for():
     code = """
 import sys
 from unittest.mock import Mock
-from jupyter_chat_store.extension import ChatTelemetry
+from jupyter_chat_store.telemetry import ChatTelemetry
 ChatTelemetry(Mock(), chat_changes=int, spooled_calls=int).start()
 print(*sys.modules)
 """

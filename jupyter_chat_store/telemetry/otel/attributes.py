@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ...providers.operations import is_embedding
 from ...providers.payload import Payload
-from ...providers.shapes import embeddings, shape_of
 from ...records import Generation
 from ...store import StoredCall, StoredRating
 
@@ -24,10 +24,6 @@ PROVIDERS = {
 }
 _PARAMETERS = {"temperature": float, "top_p": float, "max_tokens": int, "seed": int}
 _RATINGS = {1: "thumbs_up", -1: "thumbs_down", None: "withdrawn"}
-
-
-def is_embedding(call: Generation) -> bool:
-    return shape_of(Payload(call.raw)) is embeddings
 
 
 def span_name(call: Generation) -> str:

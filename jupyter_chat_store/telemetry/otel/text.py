@@ -8,13 +8,14 @@ from contextlib import suppress
 import msgspec
 
 from ...errors import ChatStoreError
+from ...providers.operations import is_embedding
 from ...records import Generation, JsonObject, Message, Step
 from ...store import ChatStore, StoredCall, StoredRating
-from .attributes import Attributes, is_embedding
+from .attributes import Attributes
 
 # Characters of each text. A collector refuses a whole batch of spans if it is too large.
 MAX_LENGTH = 20_000
-# How many messages before a reply are searched for its prompt, if the reply doesn't name one.
+# How many messages before a reply are searched for its prompt, if it names no user's message.
 _LOOK_BACK = 20
 
 
@@ -41,10 +42,18 @@ def of_rating(stored: StoredRating) -> Attributes:
 
 
 async def _prompt_of(store: ChatStore, reply: Message) -> Message | None:
+    """The prompt, chosen as in `store/replies/prompts.py`."""
+    conversation_id, before = reply.conversation_id, reply.seq
     if reply.reply_to:
-        return await store.get_message(reply.conversation_id, reply.reply_to)
-    page = await store.list_messages(reply.conversation_id, before=reply.seq, limit=_LOOK_BACK)
-    return next((m for m in reversed(page.messages) if m.role == "user"), None)
+        answered = await store.get_message(conversation_id, reply.reply_to)
+        if answered.role == "user":
+            return answered
+        before = answered.seq
+    page = await store.list_messages(
+        conversation_id, before=before, limit=_LOOK_BACK, include_deleted=True
+    )
+    last = next((m for m in reversed(page.messages) if m.role == "user" and not m.notice), None)
+    return None if last is None or last.deleted else last
 
 
 def _output(reply: Message, call: Generation) -> list[JsonObject]:
