@@ -267,7 +267,7 @@ class _Store(Generic[ChatT]):
             finish_reason: Only replies whose last model call ended this way, such as "length".
             status: Only replies with this status, such as "error".
             tag: Only in conversations with this tag.
-            source: Only in conversations with this `source`, such as "notebook".
+            source: Only in conversations with this `source`, such as "kernel" for notebooks.
             path: Only in conversations of the file at this path, under the server's root.
             since: Only from this time on. A date means its midnight in UTC.
             until: Only before this time. A date means its midnight in UTC.
@@ -315,7 +315,7 @@ class _Store(Generic[ChatT]):
             tag: Only in conversations with this tag.
             model: Only calls to this model.
             provider: Only calls to this provider.
-            source: Only in conversations with this `source`, such as "notebook".
+            source: Only in conversations with this `source`, such as "kernel" for notebooks.
 
         Returns:
             A `Report`, with `rows`, their `total`, and `to_dataframe()`.
