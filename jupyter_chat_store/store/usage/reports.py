@@ -45,7 +45,7 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
         value = grouping.column(table).label("value")
         wanted = [*([] if by_owner else [mine(table)]), *_filters(table, query, zone)]
         statement = select(value, subkey, *sums).select_from(table).where(*wanted)
-        by = [literal_column("value"), *([] if subkey is None else [subkey])]
+        by: list[Any] = [literal_column("value"), *([] if subkey is None else [subkey])]
         return tx.execute(statement.group_by(*by))
 
     groups = [_calls_group(row) for row in summed(ledger, *_sums_of_calls())]
