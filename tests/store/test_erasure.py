@@ -92,3 +92,12 @@ async def test_a_nearly_full_disk_puts_the_rebuild_off(
     assert sql(db_path, "SELECT erasures FROM chat_store_info") == [(1,)]
     await make_store().start()
     await eventually(lambda: sql(db_path, "SELECT erasures FROM chat_store_info") == [(0,)])
+
+
+async def test_a_deleted_prompts_author_is_in_no_file(store, db_path):
+    prompt = {"id": "q", "role": "user", "body": "Why?", "author": {"name": "zq000001qz"}}
+    await store.add_messages("c", [prompt, {"role": "assistant", "body": "Because."}])
+    assert len((await store.replies()).replies) == 1
+    await store.delete_message("c", "q")
+    await store.close()
+    assert not numbers_in(db_path.parent)
