@@ -1,4 +1,4 @@
-import { beforeEach, describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 
 import type { IMessagePage } from '../src/api/client';
 import { MessageLog } from '../src/models/message-log';
@@ -201,4 +201,17 @@ describe('merging changes', () => {
       expect(log.messages).toEqual(messages.filter(({ seq }) => seq >= first && seq <= last));
     }
   });
+});
+
+test('a transcript notices the end of an unfinished reply without an event', async () => {
+  await add('crashed', [{ id: 'r', role: 'assistant', body: 'Half', status: 'streaming' }]);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const transcript = await loaded(new TranscriptModel(rig.store, 'crashed'));
+  const refresh = vi.spyOn(transcript, 'refresh');
+  await api('PATCH', '/conversations/crashed/messages/r', { status: 'interrupted' });
+  vi.advanceTimersByTime(3000);
+  expect(refresh).toHaveBeenCalledOnce();
+  await nextChange(transcript);
+  expect(transcript.messages[0]?.status).toBe('interrupted');
 });

@@ -6,8 +6,6 @@ import { MessageLog } from '../models/message-log';
 import type { IChatStore } from '../tokens';
 
 const PAGE = 500;
-/** How long to go without news of an unfinished reply before asking the server. */
-const SILENCE_MS = 3000;
 
 /** The model of a chat panel. `id` is newer than the `@jupyter/chat` typings that we build with. */
 type Chat = IChatModel & { readonly id?: string };
@@ -22,7 +20,6 @@ export class ChatReplies extends MessageLog {
     private readonly _chat: Chat
   ) {
     super(store, null, PAGE);
-    this.stateChanged.connect(() => this._watchUnfinished());
   }
 
   /**
@@ -30,11 +27,6 @@ export class ChatReplies extends MessageLog {
    */
   under(hostId: string): IMessage | undefined {
     return this._replies.get(hostId);
-  }
-
-  override dispose(): void {
-    clearTimeout(this._timer);
-    super.dispose();
   }
 
   /**
@@ -64,16 +56,9 @@ export class ChatReplies extends MessageLog {
     }
   }
 
-  /**
-   * Ask again soon if a reply is unfinished, because its end may come without an event. A server
-   * that starts after a crash marks the reply as interrupted before the events socket is back.
-   */
-  private _watchUnfinished(): void {
-    clearTimeout(this._timer);
-    const isAway = this.error instanceof ServerConnection.NetworkError;
-    if (isAway || this.messages.some(({ status }) => status === 'streaming')) {
-      this._timer = setTimeout(() => this.refresh(), SILENCE_MS);
-    }
+  /** Footers have no "Try again" button, so they also keep asking while the server is away. */
+  protected override get isWaiting(): boolean {
+    return super.isWaiting || this.error instanceof ServerConnection.NetworkError;
   }
 
   /** Work out which of the panel's messages each stored reply's footer goes under. */
@@ -98,5 +83,4 @@ export class ChatReplies extends MessageLog {
   }
 
   private readonly _replies = new Map<string, IMessage>();
-  private _timer?: ReturnType<typeof setTimeout>;
 }

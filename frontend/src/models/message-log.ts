@@ -5,6 +5,8 @@ import { StoreModel } from './store-model';
 
 /** If more messages than this have changed, reloading is cheaper than merging the changes. */
 const MOST_CHANGES = 200;
+/** How long to go without news of an unfinished reply before asking the server. */
+const SILENCE_MS = 3000;
 
 /**
  * The loaded part of one conversation: a range of consecutive messages, with no gaps.
@@ -25,6 +27,7 @@ export class MessageLog extends StoreModel {
     private readonly _pageSize: number
   ) {
     super(store);
+    this.stateChanged.connect(() => this._askAgainIfWaiting());
   }
 
   get hasEarlier(): boolean {
@@ -58,6 +61,19 @@ export class MessageLog extends StoreModel {
         this._last = (page.has_more && page.messages.at(-1)?.seq) || Infinity;
       }
     });
+  }
+
+  override dispose(): void {
+    clearTimeout(this._timer);
+    super.dispose();
+  }
+
+  /**
+   * Whether a change may come without an event, as the end of an unfinished reply may. A server
+   * that starts after a crash marks the reply as interrupted before the events socket is back.
+   */
+  protected get isWaiting(): boolean {
+    return this.messages.some(({ status }) => status === 'streaming');
   }
 
   protected follows(conversationId: string): boolean {
@@ -118,6 +134,13 @@ export class MessageLog extends StoreModel {
     }
   }
 
+  private _askAgainIfWaiting(): void {
+    clearTimeout(this._timer);
+    if (this.isWaiting) {
+      this._timer = setTimeout(() => this.refresh(), SILENCE_MS);
+    }
+  }
+
   /** Queue a task that needs the conversation's id. The task is skipped if there is no id yet. */
   private _withId(task: (id: string) => Promise<void>): Promise<void> {
     return this.enqueue(async () => {
@@ -172,4 +195,5 @@ export class MessageLog extends StoreModel {
    */
   private _first = -Infinity;
   private _last = Infinity;
+  private _timer?: ReturnType<typeof setTimeout>;
 }
