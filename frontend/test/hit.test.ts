@@ -28,3 +28,10 @@ test('the best match is the one that the snippet shows', async () => {
   const spans = hit.findIn(shown);
   expect(spans[hit.bestOf(spans, shown)]?.[0]).toBe(shown.indexOf('gentoo swims'));
 });
+
+test('a search for many escapes ends, even in a text that is full of them', () => {
+  const snippet = `${'\\n'.repeat(12)} end`;
+  const hit = new Hit({ snippet, matches: [[1, snippet.length]] });
+  expect(hit.findIn(snippet)).toEqual([[1, snippet.length]]);
+  expect(hit.findIn('\\n'.repeat(1000))).toEqual([]);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 
-import { markMaths, parseMarked, splitPrompt } from '../src/transcript/markdown';
+import { isTooSlowToRender, markMaths, parseMarked, splitPrompt } from '../src/transcript/markdown';
 
 const raw = String.raw;
 const FENCE = '```';
@@ -47,4 +47,21 @@ test('only fenced code and images in a prompt are Markdown', () => {
     { text: '# So', isMarkdown: false },
     { text: '![plot](a.png)', isMarkdown: true }
   ]);
+});
+
+test.each([
+  ['a megabyte', 'Words.\n\n'.repeat(125_000), true],
+  ['a run of backticks', `a${'`'.repeat(500)}`, true],
+  ['a paragraph of markup', '*a '.repeat(5000), true],
+  ['many paragraphs of markup', `${'_a '.repeat(1500)}\n\n`.repeat(16), true],
+  ['thousands of formulas', '\\(a\\)\n\n'.repeat(3000), true],
+  ['a long answer', '**So** `a_b` is $x_1$, see [this](a.md).\n\n'.repeat(400), false],
+  ['a long script', `${FENCE}sh\n${'echo $a_b `c` *\n'.repeat(3000)}${FENCE}`, false]
+])('only text that would freeze the page is too slow to render: %s', (_, text, expected) => {
+  expect(isTooSlowToRender(text)).toBe(expected);
+});
+
+test('a prompt with hundreds of code blocks stays as typed', () => {
+  const text = `${FENCE}\na\n${FENCE}\n`.repeat(500).trimEnd();
+  expect(splitPrompt(text)).toEqual([{ text, isMarkdown: false }]);
 });

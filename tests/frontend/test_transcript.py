@@ -81,6 +81,15 @@ def test_a_search_result_leads_to_its_match_and_works_like_a_row_of_the_list(ui,
     ui.page.locator(".lm-Menu").get_by_text("Unarchive").click()
     expect(ui.row("Shelved")).not_to_contain_text("Archived")
 
+    # A browser without CSS highlights still scrolls down to a match. This one is in a reply that
+    # would freeze JupyterLab's renderer.
+    ui.page.evaluate("delete window.Highlight, delete CSS.highlights")
+    server.add(reply(f"{FILLER}Rockhopper {'`' * 5000}"), title="Stuck")
+    ui.search("rockhopper")
+    ui.history.get_by_text("Rockhopper", exact=True).click()
+    expect(ui.messages).to_contain_text(["Shown as raw text"])
+    expect(ui.transcript.get_by_text("Shown as raw text")).not_to_be_in_viewport()
+
 
 def test_prompts_maths_and_links_read_as_written_and_a_fork_leads_to_its_original(ui, server):
     (server.root / "sub dir").mkdir()

@@ -35,7 +35,7 @@ export function highlight(
   let ranges: Range[] = [];
   let best: Range | undefined;
   const clear = () =>
-    ranges.forEach(range => [ALL, BEST].forEach(name => highlightNamed(name).delete(range)));
+    ranges.forEach(range => [ALL, BEST].forEach(name => highlightNamed(name)?.delete(range)));
 
   const update = () => {
     clear();
@@ -44,7 +44,7 @@ export function highlight(
     const previous = best;
     ranges = spans.map(([start, end]) => rangeOf(start, end));
     best = ranges[hit.bestOf(spans, text)];
-    ranges.forEach(range => highlightNamed(range === best ? BEST : ALL).add(range));
+    ranges.forEach(range => highlightNamed(range === best ? BEST : ALL)?.add(range));
     if (best) {
       if (best.startContainer !== previous?.startContainer) {
         uncover(best, root);
@@ -69,8 +69,14 @@ export function highlight(
   };
 }
 
-/** The page has one highlight of each name, which all the open transcripts share. */
-function highlightNamed(name: string): Highlight {
+/**
+ * The page has one highlight of each name, which all the open transcripts share. An older browser
+ * has none, and only scrolls to the match.
+ */
+function highlightNamed(name: string): Highlight | null {
+  if (typeof Highlight === 'undefined') {
+    return null;
+  }
   if (!CSS.highlights.has(name)) {
     CSS.highlights.set(name, new Highlight());
   }

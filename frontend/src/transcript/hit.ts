@@ -11,6 +11,7 @@ const MOST_MATCHES = 2000;
 
 const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 const BETWEEN_WORDS = '(?:[^\\p{L}\\p{N}]|\\\\[nrt]){0,40}';
+const BEFORE_ESCAPE_LETTER = '[^\\p{L}\\p{N}]{0,40}';
 /**
  * Two characters that are in the same word, such as "ab", "Ab" or "12". As in the server's search,
  * "aB" and "a1" are not, and nor are the characters of scripts without case, such as Chinese.
@@ -30,7 +31,7 @@ export class Hit {
     const text = (start: number, end?: number) => points.slice(start, end).join('');
     this._phrases = matches
       .map(([start, end]) => text(start, end))
-      .map(phrase => phrase.match(WORD)?.join(BETWEEN_WORDS) ?? escaped(phrase));
+      .map(phrase => phrase.match(WORD)?.reduce(joinWords) ?? escaped(phrase));
     const [start, end] = matches[0] ?? [0, 0];
     this._before = wordsOf(text(0, start)).reverse();
     this._after = wordsOf(text(end));
@@ -78,6 +79,14 @@ export class Hit {
 
 function wordsOf(text: string): string[] {
   return text.match(WORD) ?? [];
+}
+
+/**
+ * Add a word to a phrase's pattern. The "n" of a "\n" mustn't be able to match both as a word and as
+ * the gap before that word, or a search for several of them would take exponential time.
+ */
+function joinWords(pattern: string, word: string): string {
+  return pattern + (/^[nrt]$/i.test(word) ? BEFORE_ESCAPE_LETTER : BETWEEN_WORDS) + word;
 }
 
 function escaped(text: string): string {

@@ -21,6 +21,36 @@ const CODE_OR_MATHS = new RegExp(
 );
 const MARKDOWN_IN_A_PROMPT = new RegExp(`${FENCED.source}|${IMAGE.source}`, 'gm');
 
+const FENCED_BLOCKS = new RegExp(FENCED.source, 'gm');
+
+/** Limits far above what people and models write, unless a model is stuck in a loop. */
+const MOST_CHARACTERS = 100_000;
+const MOST_BACKTICKS_IN_A_ROW = 20;
+const MOST_MARKUP_IN_A_PARAGRAPH = 2000;
+const MOST_MATHS_DELIMITERS = 2000;
+const MOST_PARTS_OF_A_PROMPT = 200;
+
+/**
+ * Whether rendering a text could freeze the page. JupyterLab's renderer can't be interrupted, and
+ * its time grows with the square of a paragraph's markup, and the cube of a run of backticks.
+ */
+export function isTooSlowToRender(markdown: string): boolean {
+  if (
+    markdown.length > MOST_CHARACTERS ||
+    markdown.includes('`'.repeat(MOST_BACKTICKS_IN_A_ROW + 1))
+  ) {
+    return true;
+  }
+  const prose = markdown.replace(FENCED_BLOCKS, '');
+  const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
+  const work = prose
+    .split(/\n\r?\n/)
+    .reduce((sum, paragraph) => sum + count(paragraph, /[`*_~[<>]/g) ** 2, 0);
+  return (
+    work > MOST_MARKUP_IN_A_PARAGRAPH ** 2 || count(prose, /\$|\\[()[\]]/g) > MOST_MATHS_DELIMITERS
+  );
+}
+
 /** Stand-ins for `\` and `$`. Unicode reserves these characters for a program's internal use. */
 const BACKSLASH = '\ufdd0';
 const DOLLAR = '\ufdd1';
@@ -70,6 +100,10 @@ export function splitPrompt(prompt: string): IPromptPart[] {
     parts.push({ text: text.replace(/^[\r\n]+/, '').trimEnd(), isMarkdown: false });
   let done = 0;
   for (const { 0: text, index } of prompt.matchAll(MARKDOWN_IN_A_PROMPT)) {
+    if (parts.length >= MOST_PARTS_OF_A_PROMPT) {
+      // Each part gets a renderer of its own, and thousands of those would freeze the page.
+      return [{ text: prompt, isMarkdown: false }];
+    }
     addTyped(prompt.slice(done, index));
     parts.push({ text, isMarkdown: true });
     done = index + text.length;

@@ -4,9 +4,10 @@ import { Widget } from '@lumino/widgets';
 import React, { useContext, useLayoutEffect, useMemo, useRef, useState } from 'react';
 
 import { useStore } from '../components/context';
+import { Facts } from '../components/labels';
 import { CodeActions } from './code-actions';
 import { RenderMimeContext } from './context';
-import { markMaths } from './markdown';
+import { isTooSlowToRender, markMaths } from './markdown';
 
 /** A Mermaid diagram keeps its source in a hidden block, which gets no buttons. */
 const CODE_BLOCKS = 'pre:has(> code):not(.jp-RenderedMermaid *)';
@@ -23,17 +24,44 @@ interface IProps {
 export function Rendered({ markdown, mimeModel }: IProps): JSX.Element {
   const { trans } = useStore();
   const registry = useContext(RenderMimeContext)!;
-  const host = useRef<HTMLDivElement>(null);
-  const output = useRef<{ renderer: IRenderMime.IRenderer; done: Promise<void> }>();
-
-  const [shown, setShown] = useState<{ data: object; blocks: HTMLElement[] }>();
-
-  const [mimeType, data] = useMemo(() => {
+  const content = useMemo(() => {
     const bundle = mimeModel?.data;
     const own = bundle && JSONExt.isObject(bundle) ? bundle : {};
     const safeType = registry.preferredMimeType(own, 'ensure');
-    return safeType ? [safeType, own] : ['text/markdown', { 'text/markdown': markMaths(markdown) }];
+    if (safeType) {
+      return { mimeType: safeType, data: own };
+    }
+    return isTooSlowToRender(markdown)
+      ? null
+      : { mimeType: 'text/markdown', data: { 'text/markdown': markMaths(markdown) } };
   }, [registry, markdown, mimeModel]);
+
+  return content ? (
+    <Output {...content} markdown={markdown} />
+  ) : (
+    <>
+      <Facts facts={[trans.__('Shown as raw text, because it would take too long to render.')]} />
+      <pre className="jp-ChatStore-raw" dir="auto">
+        {markdown}
+      </pre>
+    </>
+  );
+}
+
+interface IOutputProps {
+  mimeType: string;
+  data: ReadonlyJSONObject;
+  /** The text to show if the renderer fails. */
+  markdown: string;
+}
+
+/** Hosts one of JupyterLab's renderers, and adds our buttons and labels to what it draws. */
+function Output({ mimeType, data, markdown }: IOutputProps): JSX.Element {
+  const { trans } = useStore();
+  const registry = useContext(RenderMimeContext)!;
+  const host = useRef<HTMLDivElement>(null);
+  const output = useRef<{ renderer: IRenderMime.IRenderer; done: Promise<void> }>();
+  const [shown, setShown] = useState<{ data: object; blocks: HTMLElement[] }>();
 
   useLayoutEffect(() => {
     const renderer = registry.createRenderer(mimeType);
