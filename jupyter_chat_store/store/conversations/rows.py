@@ -256,8 +256,8 @@ def erase(edit: ConversationEdit, old: Row, host_hash: str | None = None) -> Non
     for entries in (search_entries, replies):
         tx.execute(entries.delete().where(within(entries), entries.c.seq == message.seq), edit.id)
     if message.role == "user":  # The rows of its replies have a copy of its author's name.
-        answers = replies.update().where(within(replies), replies.c.prompt_seq == message.seq)
-        tx.execute(answers.values(asker=None), edit.id)
+        answers = replies.c.prompt_seq == message.seq, replies.c.asker.is_not(None)
+        tx.execute(replies.update().where(within(replies), *answers).values(asker=None), edit.id)
     attachments.remove(tx, edit.id, attachments_table.c.message_id == message.id)
     erased = save(edit, tombstone(message, host_hash), replace(old, damage=None))
     # What the damaged message added to the totals and the feedback is unknown, so redo both.

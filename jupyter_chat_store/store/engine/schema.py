@@ -312,6 +312,11 @@ replies = Table(
         *("owner", "conversation_id", "created_at", "fingerprint"),
         sqlite_where=text(IN_CONVERSATION_INDEX),
     ),
+    Index(
+        "chat_replies_by_prompt",
+        *("owner", "conversation_id", "prompt_seq"),
+        sqlite_where=text("asker IS NOT NULL"),
+    ),
     *(
         _partial_index(f"chat_replies_by_{n}", n, "created_at", "fingerprint")
         for n in REPLY_FILTERS

@@ -294,6 +294,10 @@ def _add_replies() -> None:
         " ON chat_replies (owner, conversation_id, created_at, fingerprint)"
         " WHERE length(source) >= 0"
     )
+    op.execute(
+        "CREATE INDEX chat_replies_by_prompt ON chat_replies (owner, conversation_id, prompt_seq)"
+        " WHERE asker IS NOT NULL"
+    )
     for name in ("rating", *labels):
         _add_partial_index("chat_replies", f"by_{name}", name, *order)
     op.add_column("chat_conversations", sa.Column("catalogued_version", sa.BigInteger))
