@@ -13,6 +13,7 @@ from jupyter_chat_store.errors import NotFoundError
 from jupyter_chat_store.formats import READERS
 from jupyter_chat_store.formats.transcript import Transcript, conversation_from
 from jupyter_chat_store.records import Message
+from jupyter_chat_store.store.engine import schema
 from jupyter_chat_store.transfer import (
     ServerRoot,
     discover,
@@ -25,6 +26,10 @@ from tests.support import bytes_in, sql
 from tests.transfer.samples import CHAT, EVERY_FORMAT, OPENAI, PNG, chatgpt, fill, node, zipped
 
 TABLES = ("conversations", "messages", "attachments", "ledger", "erased", "imports")
+PROGRESS = (
+    *("indexed_version", "stemmed_version", "catalogued_version"),
+    *("unindexed", "unstemmed", "uncatalogued"),
+)
 TIME = "2026-01-01T00:00:00Z"
 
 
@@ -40,7 +45,13 @@ def run(store, path, **options):
 
 
 def rows(db_url):
-    return {table: sorted(map(str, sql(db_url, f"SELECT * FROM chat_{table}"))) for table in TABLES}
+    """The tables' rows, without the progress of indexing, which goes on in the background."""
+    found = {}
+    for name in TABLES:
+        table = schema.metadata.tables[f"chat_{name}"]
+        columns = ", ".join(column.name for column in table.c if column.name not in PROGRESS)
+        found[name] = sorted(map(str, sql(db_url, f"SELECT {columns} FROM {table.name}")))
+    return found
 
 
 async def content(store):
