@@ -4,9 +4,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from jupyter_chat_store.client.tables import Replies
 from jupyter_chat_store.store.replies import finding
-from tests.support import needs, sql
+from tests.support import sql
 
 C = "/conversations/c"
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -136,11 +135,6 @@ async def test_a_wrong_filter_is_named(api, query):
     code, error = await api("GET", f"/replies?{query}")
     assert code == 400
     assert query.partition("=")[0] in error["message"]
-
-
-def test_an_empty_table_still_has_a_column_of_times():
-    needs("pandas")
-    assert Replies().to_dataframe()["created_at"].dt.month.empty
 
 
 async def test_filters_are_text(api):

@@ -153,7 +153,7 @@ def test_messages_and_usage_become_data_frames(client, chat):
 def test_replies_become_a_data_frame_with_sums_over_their_calls(client):
     needs("pandas")
     chat = client.create(tags=["rated"])
-    assert client.replies(tag="rated").to_dataframe().empty
+    assert client.replies(tag="rated").to_dataframe()["created_at"].dt.year.empty
     call = {"model": "m", "parameters": {"seed": 1}, "cost_usd": 0.25, "duration_ms": 40}
     chat.add("user", "Why?")
     chat.rate(chat.add("assistant", "Because", generations=[call, call]), -1, "Too short")
