@@ -1,5 +1,6 @@
 """The queries that the store answers, and the pages and reports that it answers with."""
 
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Annotated, Literal
 
@@ -264,6 +265,15 @@ class UsageRow(Usage, kw_only=True, frozen=True):
     """How many messages were rated down."""
     title: str | None = None
     """The conversation's title. It is set only with `by=conversation`."""
+
+
+def sum_of_rows(rows: Sequence[UsageRow]) -> UsageRow:
+    """One row with the sums of these rows' figures. It has no keys and no title."""
+    return UsageRow(
+        **msgspec.structs.asdict(sum(rows, Usage())),
+        thumbs_up=sum(row.thumbs_up for row in rows),
+        thumbs_down=sum(row.thumbs_down for row in rows),
+    )
 
 
 class UsageReport(Struct):

@@ -298,6 +298,11 @@ def model_of(message: Message) -> str | None:
     return (last_call(message).model or None) if message.generations else None
 
 
+def finish_reason_of(message: Message) -> FinishReason | None:
+    """How the message's last model call ended. Its earlier calls only led up to that one."""
+    return message.generations[-1].finish_reason if message.generations else None
+
+
 class Revision(Struct, kw_only=True):
     """A message's body as it was before an edit, with its version and times."""
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import get_args
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from ..errors import InvalidInputError
-from ..queries import GroupingName, UsageReport, UsageRow
+from ..queries import GroupingName, UsageReport, UsageRow, sum_of_rows
 from ..records import Usage
 from . import histories
 from .command import PERIOD, Command, Run, argument, flag
@@ -60,19 +60,11 @@ def _merged(reports: Sequence[Owned[UsageReport]], groupings: Sequence[str]) -> 
             groups[tuple(keys[:2])].append(row)
     in_order = sorted(groups, key=lambda keys: [(key is None, key) for key in keys])
     rows = [
-        replace(_sum(groups[keys]), key=keys[0], subkey=keys[1], title=groups[keys][0].title)
+        replace(sum_of_rows(groups[keys]), key=keys[0], subkey=keys[1], title=groups[keys][0].title)
         for keys in in_order
     ]
     # Not the sum of the rows, in which a conversation counts once for each of its tags.
-    return UsageReport(rows, _sum([report.total for _, report in reports]))
-
-
-def _sum(rows: Sequence[UsageRow]) -> UsageRow:
-    return UsageRow(
-        **asdict(sum(rows, Usage())),
-        thumbs_up=sum(row.thumbs_up for row in rows),
-        thumbs_down=sum(row.thumbs_down for row in rows),
-    )
+    return UsageReport(rows, sum_of_rows([report.total for _, report in reports]))
 
 
 def _keys(row: UsageRow, groupings: Sequence[str]) -> Sequence[str | None]:

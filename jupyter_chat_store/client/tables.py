@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from ..queries import Reply, UsageReport, UsageRow
-from ..records import Message, Usage, last_call, model_of
+from ..records import Message, Usage, finish_reason_of, last_call, model_of
 
 _OF_MESSAGE = ("seq", "id", "created_at", "role", "body", "status")
 _OF_CALL = ("provider", "model", "finish_reason")
@@ -54,7 +54,7 @@ def reply_row(reply: Reply) -> dict[str, Any]:
         "provider": call.provider,
         "model": model_of(message),
         "parameters": call.parameters,
-        "finish_reason": calls[-1].finish_reason if calls else None,
+        "finish_reason": finish_reason_of(message),
         "duration_ms": sum(durations) if calls and len(durations) == len(calls) else None,
         "first_token_ms": calls[0].first_token_ms if calls else None,
     }

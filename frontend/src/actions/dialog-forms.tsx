@@ -3,7 +3,7 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
 import React, { useRef, useState } from 'react';
 
-import type { ITagCount } from '../api/client';
+import type { ITagCount } from '../api/records';
 import type { IForm } from './form-dialog';
 import { suggestTags } from './tags';
 

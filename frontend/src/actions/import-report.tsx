@@ -4,7 +4,7 @@ import { Dialog, Notification, showDialog } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import React from 'react';
 
-import type { IImportReport } from '../api/records';
+import type { IImportReport, IRemark } from '../api/records';
 import type { IChatStore } from '../tokens';
 import { formatCount } from '../wording';
 import { attempt } from './failure';
@@ -14,13 +14,6 @@ const NOTICE_MS = 10_000;
 const LONGEST_NAME = 36;
 /** How many entries the server lists. Any entry after these only says that there were more. */
 const MOST_LISTED = 1000;
-
-/** What an import has to say about one of its files, and how often the file gave cause. */
-interface IRemark {
-  name: string;
-  reason: string;
-  count?: number;
-}
 
 /** Show a notification of what an import did. `name` is the name of the imported file. */
 export function announceImport(store: IChatStore, name: string, report: IImportReport): void {

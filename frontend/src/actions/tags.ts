@@ -1,6 +1,6 @@
 /** Reads the text of the tags field, and suggests tags for it. */
 
-import type { ITagCount } from '../api/client';
+import type { ITagCount } from '../api/records';
 
 /** The server's limit, in characters. */
 export const LONGEST_TAG = 200;

@@ -13,6 +13,7 @@ import type {
   IReplyPage,
   IRevision,
   ISearchResult,
+  ITagCount,
   IUndoReport,
   IUsageReport
 } from './records';
@@ -26,12 +27,6 @@ export type Query = Record<string, string | number | boolean | undefined>;
 export interface IPage<T> {
   items: T[];
   cursor: string | null;
-}
-
-/** A tag, and how many conversations have it. */
-export interface ITagCount {
-  tag: string;
-  conversations: number;
 }
 
 export interface IMessagePage {

@@ -32,6 +32,7 @@ export type IReply = Served<Schemas['Reply']>;
 export type IReplyPage = Served<Schemas['ReplyPage']>;
 export type IRevision = Served<Schemas['Revision']>;
 export type ISearchResult = Served<Schemas['SearchResult']>;
+export type ITagCount = Served<Schemas['TagCount']>;
 export type IToolCall = Served<Schemas['ToolCall']>;
 export type IUndoReport = Served<Schemas['UndoReport']>;
 export type IUsage = Served<Schemas['Usage']>;

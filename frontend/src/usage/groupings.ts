@@ -2,14 +2,16 @@
 
 import type { TranslationBundle } from '@jupyterlab/translation';
 
+import type { operations } from '../api/generated';
 import type { IUsageRow } from '../api/records';
 import { formatDate, formatMonth } from '../wording';
 import { startOf } from './period';
 import { tokensOf } from './series';
 
 /** The values of `by` in `GET /usage`. */
-export type Grouping =
-  'model' | 'provider' | 'day' | 'month' | 'conversation' | 'tag' | 'path' | 'source' | 'author';
+export type Grouping = NonNullable<
+  NonNullable<operations['getUsage']['parameters']['query']>['by']
+>;
 
 interface IWords {
   heading: string;

@@ -232,8 +232,9 @@ class Housekeeper:
     async def _reindex(self) -> None:
         # Stop after a while, so that the other chores keep their pace.
         seconds = max(INTERVAL, 1)
-        has_more = await self._indexer.work_on_backlog(seconds)
-        self._is_reindexing = not await self._indexer.catalogue_replies(seconds) or has_more
+        has_backlog = await self._indexer.work_on_backlog(seconds)
+        is_catalogued = await self._indexer.catalogue_replies(seconds)
+        self._is_reindexing = has_backlog or not is_catalogued
 
     async def _erase_words(self) -> None:
         """Clear deleted words out of SQLite's word index, and then out of its pages' free space."""

@@ -1,17 +1,15 @@
 """Lists conversations by joining their stored JSON, and lists the tags in use."""
 
-import base64
 from collections.abc import Iterator
-from datetime import datetime
 from functools import cache
 from typing import Any
 
 import msgspec
 from sqlalchemy import bindparam, exists, func, select, tuple_
 
-from ...errors import InvalidInputError
 from ...queries import ConversationQuery, TagCount
 from ...records import Id, Time
+from ..engine import cursors
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import conversations, instant, tags
 from ..engine.sql_runner import mine
@@ -36,14 +34,13 @@ def as_json(
         "tag": query.tag,
     }
     if query.cursor:
-        given["active_at"], given["id"] = _read_cursor(query.cursor)
+        given["active_at"], given["id"] = cursors.decode(query.cursor, tuple[Time, Id])
     given = {name: value for name, value in given.items() if value is not None}
     rows = list(_rows(tx, query.limit + 1, given, checks_all))
     shown, cursor = rows[: query.limit], None
     if len(rows) > query.limit:
         _, active_at, last_id = shown[-1]
-        position = msgspec.json.encode((instant(active_at), last_id))
-        cursor = base64.urlsafe_b64encode(position).decode()
+        cursor = cursors.encode((instant(active_at), last_id))
     records = [msgspec.Raw(row[0]) for row in shown]
     return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
 
@@ -86,10 +83,3 @@ def _page(*given: str) -> Prepared:
 def tag_counts(tx: Transaction) -> list[TagCount]:
     found: Any = tx.execute(select(tags.c.tag, func.count()).where(mine(tags)).group_by(tags.c.tag))
     return [TagCount(tag, count) for tag, count in sorted(found)]
-
-
-def _read_cursor(cursor: str) -> tuple[datetime, str]:
-    try:
-        return msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=tuple[Time, Id])
-    except (ValueError, msgspec.DecodeError):
-        raise InvalidInputError("Invalid `cursor`: pass a `next_cursor` as it was given.") from None

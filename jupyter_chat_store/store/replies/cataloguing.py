@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select
 
 from ...ids import is_distinctive
 from ...providers.operations import is_embedding
-from ...records import Message, last_call, model_of
+from ...records import Message, finish_reason_of, last_call, model_of
 from ..conversations import rows
 from ..engine.prepared import Among, Prepared, Utf8, numbers
 from ..engine.schema import conversations, messages, replies
@@ -93,8 +93,7 @@ def _enter_changes(
             rating=reply.feedback and reply.feedback.rating,
             model=model_of(reply),
             provider=call.provider,
-            # A reply that used tools has several calls, and only the last says how it ended.
-            finish_reason=reply.generations[-1].finish_reason if reply.generations else None,
+            finish_reason=finish_reason_of(reply),
             status=reply.status,
             source=source,
             prompt_seq=prompt and prompt.seq,

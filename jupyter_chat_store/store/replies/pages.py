@@ -1,6 +1,5 @@
 """Makes a page of replies, each with its prompt and its conversation's title and tags."""
 
-import base64
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import islice
@@ -9,10 +8,10 @@ from typing import Annotated, NamedTuple
 import msgspec
 from sqlalchemy import bindparam, select
 
-from ...errors import InvalidInputError
 from ...queries import Reply, ReplyPage, ReplyQuery
 from ...records import Conversation, Time
 from ..conversations import conversations, rows
+from ..engine import cursors
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import messages
 from ..engine.sql_runner import within
@@ -39,9 +38,7 @@ def page(tx: Transaction, query: ReplyQuery, root: str) -> ReplyPage:
     """The page that `query` asks for. Damaged messages are left out."""
     found = _replies(tx, query, root)
     shown = list(islice(found, query.limit))
-    cursor = None
-    if next(found, None):
-        cursor = base64.urlsafe_b64encode(msgspec.json.encode(shown[-1][0])).decode()
+    cursor = cursors.encode(shown[-1][0]) if next(found, None) else None
     return ReplyPage([reply for _, reply in shown], cursor)
 
 
@@ -53,7 +50,7 @@ def _replies(tx: Transaction, query: ReplyQuery, root: str) -> Iterator[tuple[_C
         record = conversation_of(copy.conversation_id)
         return not copy.is_rated, record.forked_from is not None, record.created_at, record.id
 
-    last = _read_cursor(query.cursor) if query.cursor else None
+    last = cursors.decode(query.cursor, _Cursor) if query.cursor else None
     for copies in find(tx, query, root, (last.created_at, last.fingerprint) if last else None):
         # If the last page's last reply has grown or been edited since, it has a new position.
         if last and (last.conversation_id, last.seq) in map(_place_of, copies):
@@ -82,10 +79,3 @@ def _load(tx: Transaction, conversation: Conversation, seq: int) -> Reply | None
         title=conversation.title,
         tags=list(conversation.tags),
     )
-
-
-def _read_cursor(cursor: str) -> _Cursor:
-    try:
-        return msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=_Cursor)
-    except (ValueError, msgspec.DecodeError):
-        raise InvalidInputError("Invalid `cursor`: pass a `next_cursor` as it was given.") from None

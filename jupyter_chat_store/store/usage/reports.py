@@ -6,11 +6,11 @@ from datetime import UTC, tzinfo
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-import msgspec
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Table, case, func, literal_column, select
 
 from ...errors import InvalidInputError
-from ...queries import UsageQuery, UsageReport, UsageRow, moment
+from ...queries import UsageQuery, UsageReport, UsageRow, moment, sum_of_rows
 from ...records import Usage
 from ..engine.schema import conversations, feedback, ledger, tags
 from ..engine.sql_runner import mine
@@ -26,9 +26,7 @@ class _Group(NamedTuple):
 
     value: Any
     subkey: str | None
-    usage: Usage
-    thumbs_up: int = 0
-    thumbs_down: int = 0
+    figures: UsageRow
 
 
 def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> UsageReport:
@@ -49,27 +47,25 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
         return tx.execute(statement.group_by(*by))
 
     groups = [_calls_group(row) for row in summed(ledger, *_sums_of_calls())]
-    for value, subkey, count, balance in summed(
-        feedback, func.count(), func.sum(feedback.c.rating)
-    ):
-        groups.append(
-            _Group(value, subkey, Usage(), (count + balance) // 2, (count - balance) // 2)
-        )
+    ratings = summed(feedback, func.count(), func.sum(feedback.c.rating))
+    for value, subkey, count, balance in ratings:
+        thumbs = UsageRow(thumbs_up=(count + balance) // 2, thumbs_down=(count - balance) // 2)
+        groups.append(_Group(value, subkey, thumbs))
     values = {group.value for group in groups}
     keys = grouping.keys(tx, values, zone)
-    by_key: defaultdict[tuple[str | None, str | None], list[_Group]] = defaultdict(list)
+    by_key: defaultdict[tuple[str | None, str | None], list[UsageRow]] = defaultdict(list)
     for group in groups:
         for key in keys.get(group.value) or [None]:
-            by_key[key, group.subkey].append(group)
+            by_key[key, group.subkey].append(group.figures)
     titles: dict[str | None, str | None] = {}
     if grouping is GROUPINGS["conversation"]:
         titles = {record.id: record.title for record in conversations_among(tx, values)}
     rows = [
-        _row(by_key[key, subkey], key=key, subkey=subkey, title=titles.get(key))
+        replace(sum_of_rows(by_key[key, subkey]), key=key, subkey=subkey, title=titles.get(key))
         for key, subkey in sorted(by_key, key=lambda both: [(part is None, part) for part in both])
     ]
     # The total is not the sum of the rows, where a conversation is under each of its tags.
-    return UsageReport(rows, _row(groups))
+    return UsageReport(rows, sum_of_rows([group.figures for group in groups]))
 
 
 def _sums_of_calls() -> list[Any]:
@@ -91,7 +87,7 @@ def _calls_group(row: Any) -> _Group:
     figures = {name: getattr(row, name) for name in Usage.__struct_fields__}
     figures |= {name: int(figures[name]) for name in _TOKENS if figures[name] is not None}
     figures["cost_usd"] = row.cost_usd and round(row.cost_usd, 12)
-    return _Group(row[0], row[1], Usage(**figures))
+    return _Group(row[0], row[1], UsageRow(**figures))
 
 
 def _filters(table: Table, query: UsageQuery, zone: tzinfo) -> Iterator[ColumnElement[bool]]:
@@ -112,15 +108,6 @@ def _filters(table: Table, query: UsageQuery, zone: tzinfo) -> Iterator[ColumnEl
         yield (
             select(conversations.c.id).where(*its, conversations.c.source == query.source).exists()
         )
-
-
-def _row(groups: list[_Group], **labels: Any) -> UsageRow:
-    return UsageRow(
-        **labels,
-        **msgspec.structs.asdict(sum((group.usage for group in groups), Usage())),
-        thumbs_up=sum(group.thumbs_up for group in groups),
-        thumbs_down=sum(group.thumbs_down for group in groups),
-    )
 
 
 def _zone(name: str) -> tzinfo:
