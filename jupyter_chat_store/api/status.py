@@ -42,7 +42,7 @@ class ServerStatus(Struct):
     capture: CaptureState
     """Whether open chats are being recorded."""
     resume: dict[str, AdapterState]
-    """The state of each hook that restores a model's memory or repairs a chat file, by its name."""
+    """The state of each hook that restores memory, or saves or repairs a chat file, by its name."""
     recall: AdapterState
     """Whether Jupyter AI's personas can be given the recall tools."""
 

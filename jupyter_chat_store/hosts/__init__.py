@@ -18,6 +18,7 @@ from . import versions
 from .adapter import Adapter, AdapterState, Server
 from .deleted_chats import DeletedChats
 from .file_repair import FileRepair
+from .file_saving import FileSaving
 from .files import Files
 from .jupyter_ai import JupyterAI
 from .jupyter_ai_2 import JupyterAI2
@@ -45,10 +46,11 @@ class Hosts:
         self._personas, self._version_2 = JupyterAI(server, chats), JupyterAI2(server)
         self._deleted = DeletedChats(server, chats)
         self._repair = FileRepair(server, chats)
+        self._saving = FileSaving(server, chats, self._personas)
         self.memory = Memory(server, chats, self._personas)
         self.recall = Recall(server, recall or ChatRecall(), chats, self._personas)
         self._capturing: list[Adapter] = [chats, self._personas]
-        self._resuming: list[Adapter] = [self._repair, self.memory]
+        self._resuming: list[Adapter] = [self._repair, self._saving, self.memory]
         self._hosts = {chats: versions.JUPYTERLAB_CHAT, self._personas: versions.JUPYTER_AI}
         if self._version_2.is_installed:
             self._hosts = {self._version_2: versions.JUPYTER_AI_2}
@@ -74,6 +76,7 @@ class Hosts:
     async def stop(self) -> None:
         """Store what is queued, and detach the adapters unless a reply is still streaming."""
         is_replying = self.capture.is_replying
+        self._saving.flush()
         await self.capture.stop()
         if is_replying:
             # The reply goes on streaming into its chat until the process ends, so keep listening.

@@ -49,10 +49,10 @@ class DeletedChats(Adapter):
         for host, chat in self._chats.open_chats():
             is_deleted = PurePosixPath(host.path()).is_relative_to(event["path"].strip("/"))
             if is_deleted and chat in self._without_conversation:
+                self._discard(host)
                 if chat.is_replying:
                     # A streamed chunk may have saved the file between its deletion and this event.
                     self._file_of(host).unlink(missing_ok=True)
-                self._discard(host)
 
     def _discard(self, host: ModelChat) -> None:
         self._chats.stop_recording(host)

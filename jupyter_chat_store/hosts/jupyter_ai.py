@@ -23,6 +23,7 @@ class JupyterAI(Adapter):
         super().__init__(server)
         self.on_turn: list[Callable[[Any], None]] = []
         """Called with the persona, in its own task, as a turn begins."""
+        self.after_turn: list[Callable[[], None]] = []
         self._chats = chats
         self._meters: WeakKeyDictionary[Any, acp.Meter] = WeakKeyDictionary()
 
@@ -63,3 +64,5 @@ class JupyterAI(Adapter):
             turn.end(stopped=acp.was_stopped(persona))
             if persona and persona in self._meters:
                 self._meters[persona].read(persona)
+        for callback in self.after_turn:
+            callback()

@@ -1,6 +1,7 @@
 """The adapter for jupyterlab-chat, which notices chats opening and closing, and their messages."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from ..capture import LiveChat
@@ -16,6 +17,8 @@ class JupyterLabChat(Adapter):
 
     def __init__(self, server: Server) -> None:
         super().__init__(server)
+        self.on_open: list[Callable[[ModelChat, LiveChat], None]] = []
+        self.on_close: list[Callable[[ModelChat], None]] = []
         # Keyed by the model object, since a copied file can share its chat id with its original.
         self._chats: dict[int, tuple[ModelChat, LiveChat]] = {}
 
@@ -63,6 +66,8 @@ class JupyterLabChat(Adapter):
                 chat.message_changed(message, is_new=is_new, by_server=by_server)
 
         host.observe(changed, chat.text_changed, self.guarded)
+        for callback in self.on_open:
+            callback(host, chat)
 
     def _reopen(self, host: ModelChat) -> None:
         if self._chats.get(id(host.model), (None,))[0] is host:
@@ -71,6 +76,8 @@ class JupyterLabChat(Adapter):
 
     def _close(self, key: int) -> None:
         host, chat = self._chats.pop(key)
+        for callback in self.on_close:
+            callback(host)
         host.unobserve()
         self.capture.close(chat)
 

@@ -1,4 +1,4 @@
-"""The settings for repairing chat files and restoring models' memory."""
+"""The settings for saving and repairing chat files and restoring models' memory."""
 
 from traitlets import Bool, Float, Int
 from traitlets.config import Configurable
@@ -9,6 +9,11 @@ class ChatResume(Configurable):
         True,
         help="""As a `.chat` file is opened, rebuild it if it is damaged, give it its own id if it
         is a copy, and follow it if it was renamed.""",
+    ).tag(config=True)
+    save_files = Bool(
+        True,
+        help="""Save open `.chat` files in their host's place: atomically, and once a second
+        rather than for each chunk of a reply.""",
     ).tag(config=True)
     restore_memory = Bool(True, help="Give the model the chat's earlier turns.").tag(config=True)
     max_history_tokens = Int(

@@ -34,6 +34,7 @@ class Inspector(BasePersona):
             "contents event": any("contents_service" in name for name in modified),
             "pre-save hook": any_is_ours(server.contents_manager._pre_save_hooks),
             "chat observer": any_is_ours(self.chat._message_observers),
+            "saving": any_is_ours([self.chat.save]),
             "import hook": any(listener.attached for listener in LISTENERS),
             "langchain": "chat_store_handler" in langchain,
             "litellm": any_is_ours(litellm.callbacks),

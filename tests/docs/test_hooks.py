@@ -16,7 +16,7 @@ CAPTURE = {
     *("room event", "persona event", "contents event", "pre-save hook", "chat observer"),
     *("import hook", "langchain", "litellm", "wire"),
 }
-EVERYTHING = CAPTURE | {"write-back", "memory", "repair"}
+EVERYTHING = CAPTURE | {"write-back", "memory", "repair", "saving"}
 
 
 @pytest.mark.parametrize(
@@ -28,8 +28,17 @@ EVERYTHING = CAPTURE | {"write-back", "memory", "repair"}
         ({"ChatCapture": {"write_back": False}}, EVERYTHING - {"write-back"}),
         ({"ChatResume": {"restore_memory": False}}, EVERYTHING - {"memory"}),
         ({"ChatResume": {"repair_files": False}}, EVERYTHING - {"repair"}),
+        ({"ChatResume": {"save_files": False}}, EVERYTHING - {"saving"}),
     ],
-    ids=["defaults", "enabled", "wire", "write_back", "restore_memory", "repair_files"],
+    ids=[
+        "defaults",
+        "enabled",
+        "wire",
+        "write_back",
+        "restore_memory",
+        "repair_files",
+        "save_files",
+    ],
 )
 def test_a_switch_turns_off_its_hooks_and_no_others(tmp_path, config, expected):
     needs("jupyter_ai")

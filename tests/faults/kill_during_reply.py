@@ -1,7 +1,8 @@
 """Kill a real server again and again while Jupyternaut streams a reply into a long chat.
 
-After each restart, every finished message must be back in the panel, and the partial reply must
-be stored as interrupted. The model is scripted, and everything happens in a temporary folder.
+After each kill, the chat's file must be readable. After each restart, every finished message must
+be back in the panel, and the partial reply must be stored as interrupted, and not as edited.
+The model is scripted, and everything happens in a temporary folder.
 """
 
 import argparse
@@ -58,11 +59,8 @@ def check(server: LocalServer, chat: Chat, finished: dict[str, str], partial: st
     wait_for(lambda: server.conversation(PATH)["message_count"] == len(shown), "capture")
     if partial:
         reply = server.messages(PATH, "limit=1")[0]
-        if (reply["id"], reply["status"], stored["id"]) != (
-            partial,
-            "interrupted",
-            chat.opening["id"],
-        ):
+        found = (reply["id"], reply["status"], reply["edited"], stored["id"])
+        if found != (partial, "interrupted", False, chat.opening["id"]):
             raise SystemExit(f"The partial reply is not stored as interrupted: {reply}")
 
 
@@ -71,6 +69,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--messages", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--host-saves",
+        action="store_true",
+        help="leave saving to the host, so that kills damage the file and it must be repaired",
+    )
     options = parser.parse_args()
     chance = random.Random(options.seed)
 
@@ -78,7 +81,9 @@ def main() -> None:
         return SLOW if "at length" in json.dumps(request["messages"][-1]) else QUICK
 
     with tempfile.TemporaryDirectory() as folder, ScriptedModel(script) as model:
-        server = LocalServer(Path(folder), model.url)
+        server = LocalServer(
+            Path(folder), model.url, {"ChatResume": {"save_files": not options.host_saves}}
+        )
         document = long_chat(options.messages)
         (server.root / PATH).write_text(json.dumps(document))
         finished = {message["id"]: message["body"] for message in document["messages"]}
@@ -95,6 +100,8 @@ def main() -> None:
                 time.sleep(chance.uniform(0, 2))
                 server.kill()
             readable = is_readable(server.root / PATH)
+            if not (readable or options.host_saves):
+                raise SystemExit("The kill left the chat's file unreadable.")
             damaged += not readable
             print(
                 f"Round {number + 1}: killed, file {'intact' if readable else 'damaged'}",

@@ -88,7 +88,7 @@ class Rig:
         ]
 
     def file(self, path=None):
-        """The host writes in place, so a read can catch the file half written."""
+        """A host that saves in place can be caught with the file half written."""
 
         def read():
             try:

@@ -50,3 +50,16 @@ def test_the_chat_is_refused_with_the_cause_and_comes_back_when_there_is_room(se
             chat.opening["id"],
             1,
         )
+
+
+@pytest.mark.slow
+def test_a_save_on_a_full_disk_leaves_the_file_whole(server):
+    with Chat(server, "a.chat") as chat:
+        chat.send("long " * 5000, to=None)
+        wait_for(lambda: server.messages("a.chat"), "the message")
+        file = server.root / "a.chat"
+        whole = file.read_bytes()
+        with disk.filled(server.folder):
+            chat.send("longer " * 50_000, to=None)
+            wait_for(lambda: "No space left" in server.log.read_text(), "the save to fail")
+            assert [each.read_bytes() for each in server.root.iterdir()] == [whole]

@@ -158,12 +158,13 @@ async def test_repair_can_be_switched_off(lab):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-def test_a_long_chat_survives_being_killed_during_replies():
+@pytest.mark.parametrize("flags", [[], ["--host-saves"]], ids=["we save", "the host saves"])
+def test_a_long_chat_survives_being_killed_during_replies(flags):
     needs("jupyter_ai_jupyternaut")
     output = run(
-        sys.executable, "-m", "tests.faults.kill_during_reply", "--rounds", "3", cwd=PROJECT
+        sys.executable, "-m", "tests.faults.kill_during_reply", "--rounds", "2", *flags, cwd=PROJECT
     )
-    assert "All 3 rounds recovered" in output
+    assert "All 2 rounds recovered" in output
 
 
 async def test_an_emptied_file_that_is_renamed_is_still_repaired(lab):

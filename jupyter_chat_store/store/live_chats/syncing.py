@@ -126,6 +126,8 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
         return  # While this change waited on disk, another server stored the rest of the text.
     hashes = [host_hashes.of(seen.message), host_hash]
     changed = host_hashes.changed_fields(old.host_hash, hashes, live, stored)
+    if _was_saved_earlier(old, live, changed):
+        return
     if is_thinking and live.reasoning != stored.reasoning:
         changed.append("reasoning")
     if not changed and old.host_hash:
@@ -157,6 +159,17 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
         rows.keep_revision(edit, stored)
         new.edited = True
     rows.save(edit, row, old)
+
+
+def _was_saved_earlier(old: Row, live: Message, changed: list[str]) -> bool:
+    """Whether a crash cut this reply off, and its file had been given less of it than we had."""
+    stored = old.message
+    is_own = not (old.host_hash or "").endswith(INHERITED)
+    was_cut_off = stored.status in ("streaming", "interrupted") and live.status != "streaming"
+    has_less_text = "body" in changed and len(live.body) < len(stored.body)
+    has_fewer_calls = "tool_calls" in changed and len(live.tool_calls) < len(stored.tool_calls)
+    is_start = stored.body.startswith(live.body) and not live.edited
+    return is_own and was_cut_off and is_start and (has_less_text or has_fewer_calls)
 
 
 def _conclude(edit: ConversationEdit, outcome: Outcome) -> None:

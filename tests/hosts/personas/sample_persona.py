@@ -204,3 +204,12 @@ class Agent(BaseAcpPersona):
     def __init__(self, *args, **kwargs):
         script = str(Path(__file__).with_name("scripted_agent.py"))
         super().__init__(*args, executable=[sys.executable, script], **kwargs)
+
+
+class Counter(Sample, BasePersona):
+    async def answer(self, text):
+        async def chunks():
+            yield "One"
+            yield " two"
+
+        await self.stream_message(chunks())
