@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from ..plan import Plan
 from ..result import Result
-from . import delivery, footprint, growth, peers, reply, routes, wire
+from . import delivery, footprint, growth, long_chat, peers, reply, routes, wire
 
 Row = Callable[[Plan], Awaitable[list[Result]]]
 
@@ -24,6 +24,10 @@ STORE_ROWS: dict[str, Row] = {
 }
 SERVER_ROWS: dict[str, Row] = {
     "reply": reply.reply,
+    "long-reply": long_chat.reply,
+    "long-prompt": long_chat.next_prompt,
+    "long-open": long_chat.first_open,
+    "long-context": long_chat.context,
     "start": footprint.start,
     "memory-store": footprint.by_store_size,
     "memory-chats": footprint.by_chats,

@@ -40,8 +40,6 @@ def _echo(request: corpus.Json) -> Reply:
 async def _turn(server: LocalServer, *, captures: bool) -> float:
     # In a long chat, rewriting the file would dwarf our cost, so each reply has a new one.
     with Chat(server, f"{uuid.uuid4().hex}.chat") as chat:
-        # The client does this in Python, slowly enough to be much of what is timed.
-        chat.socket.cont_frame.skip_utf8_validation = True
 
         def exchange(text: str, stored: int) -> float:
             start = time.perf_counter()

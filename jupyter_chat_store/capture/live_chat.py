@@ -41,6 +41,8 @@ class LiveChat(PendingChat):
         self.host = host
         self.path = host.path()
         self.is_open = True
+        self.edits = 0
+        """How often a message has been changed, other than by the turn that wrote it."""
         self._services = services
         self._latest: dict[str | None, Turn] = {}
         self._turns: WeakSet[Turn] = WeakSet()
@@ -84,6 +86,8 @@ class LiveChat(PendingChat):
             if message.deleted:
                 self._deleted_ids.append(message.id)
         turn = self._turn_of(message, is_new) if by_server and not message.notice else None
+        if not (turn or is_new):
+            self.edits += 1
         if turn:
             self._secrets.update(turn.secrets)
             message.role, message.reply_to = "assistant", turn.prompt_id

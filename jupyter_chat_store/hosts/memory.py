@@ -7,7 +7,6 @@ left alone until a message is edited or deleted, or a turn breaks off.
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -23,6 +22,7 @@ from ..records import JsonObject, Message
 from ..resume import history
 from ..resume.context import in_openai_form, sendable
 from ..resume.correction import corrected
+from ..resume.last_look import Bookmark, LastLook, Past
 from ..resume.trimming import within_budget
 from ..resume.utterances import with_opening_prompt
 from ..store import COPIED_FROM
@@ -39,44 +39,6 @@ _NO_MODEL = "No chat model is configured."
 _NOTICES = ("Error: ", _NO_MODEL, "An error occurred while processing")
 
 
-@dataclass
-class _Past:
-    """A persona's part of a chat, up to the prompt that it is working on."""
-
-    exchanges: list[history.Exchange]
-    shown: dict[str, str]
-    """The panel's text of each message, by its id."""
-    store_answered: bool
-
-
-@dataclass
-class _LastLook:
-    """The chat as it was when the persona's memory was last known to be right."""
-
-    texts: dict[str, int]
-    """A hash of each message's text, by its id."""
-    prompt_id: str | None
-    """The prompt whose turn was beginning."""
-    changed: list[Message]
-    """The edited and deleted messages, to go by while the store can't be read."""
-    store_answered: bool
-
-    @classmethod
-    def at(cls, past: _Past, prompt_id: str | None) -> "_LastLook":
-        messages = [message for exchange in past.exchanges for message in exchange]
-        texts = {message.id: hash((message.deleted, message.body)) for message in messages}
-        changed = [message for message in messages if message.edited or message.deleted]
-        return cls(texts, prompt_id, changed, past.store_answered)
-
-    def is_followed_by(self, past: _Past, now: "_LastLook") -> bool:
-        """Whether all that has happened since is one ordinary turn, which the persona remembers."""
-        turn = [m for e in past.exchanges if e[0].id == self.prompt_id for m in e]
-        if any(m.edited or m.deleted or m.status != "complete" for m in turn):
-            return False
-        added = {message.id: now.texts[message.id] for message in turn}
-        return self.store_answered and now.texts == self.texts | added
-
-
 class Memory(Adapter):
     name = "memory"
 
@@ -85,7 +47,7 @@ class Memory(Adapter):
         self._chats = chats
         personas.on_turn.append(self.guarded(self._on_turn))
         self._personas = personas
-        self._last_looks: WeakKeyDictionary[Any, _LastLook] = WeakKeyDictionary()
+        self._last_looks: WeakKeyDictionary[Any, LastLook] = WeakKeyDictionary()
 
     def attach(self) -> None:
         self.require(self.server.resume.restore_memory, "`ChatResume.restore_memory` is false")
@@ -106,10 +68,11 @@ class Memory(Adapter):
         limit = self.server.resume.max_history_tokens
         return history_budget(persona) if limit is None else limit
 
-    async def _past(self, persona: Any, fallback: Sequence[Message] = ()) -> _Past:
+    async def _past(self, persona: Any, fallback: Sequence[Message] = ()) -> Past:
         """`fallback` stands in for the stored messages if the store can't be read."""
         chat = self._chats.chat_of(persona.chat)
         is_foreign, stored, is_current, answered = False, fallback, False, False
+        edits = chat.edits if chat else 0
         if chat:
             with suppress(ChatStoreError, TimeoutError):
                 async with asyncio.timeout(self.server.resume.timeout):
@@ -121,12 +84,16 @@ class Memory(Adapter):
         writing = chat.written_now_by(persona.id) if chat else set()
         prompt_id = _prompt_id(persona)
 
-        def select() -> _Past:
+        def select() -> Past:
             earlier = history.inherited(stored) if is_foreign else []
             merged = [_marked(message) for message in history.merge(live, stored, is_current)]
             own = history.exchanges_with(persona.id, merged, prompt_id, writing)
             heard = [exchange for exchange in own if _reached_the_model(exchange)]
-            return _Past(earlier + heard, {m.id: m.body for m in live}, answered)
+            prompt = next((m for m in reversed(stored) if m.id == prompt_id), None)
+            bookmark = None
+            if is_current and prompt:
+                bookmark = Bookmark(prompt.conversation_id, prompt.version - 1, edits)
+            return Past(earlier + heard, {m.id: m.body for m in live}, answered, bookmark)
 
         return await asyncio.to_thread(select)
 
@@ -160,9 +127,12 @@ class Memory(Adapter):
 
         try:
             last = self._last_looks.pop(persona, None)
-            past = await self._past(persona, last.changed if last else ())
-            look = _LastLook.at(past, _prompt_id(persona))
             has_limit = self.server.resume.max_history_tokens is not None
+            if last and not has_limit and await self._moves_on(last, persona):
+                self._last_looks[persona] = last
+                return
+            past = await self._past(persona, last.changed if last else ())
+            look = LastLook.at(past, _prompt_id(persona))
             if has_limit or not (last and last.is_followed_by(past, look)):
                 budget = self._budget(persona)
                 await jupyternaut.correct(
@@ -176,6 +146,24 @@ class Memory(Adapter):
             self.fail(error)
         except Exception as error:
             self.log.warning("Could not give %s its history: %r", persona.name, error)
+
+    async def _moves_on(self, last: LastLook, persona: Any) -> bool:
+        """Try to bring `last` up to date from the latest changes, not from the whole chat."""
+        chat, mark = self._chats.chat_of(persona.chat), last.bookmark
+        if not (chat and mark) or chat.is_excluded:
+            return False
+        try:
+            async with asyncio.timeout(_CATCH_UP):
+                await self.capture.caught_up(chat.path)
+                page = await self.capture.store.list_messages(
+                    mark.conversation_id, changed_since=mark.version
+                )
+        except (ChatStoreError, TimeoutError):
+            return False
+        if page.has_more or chat.conversation_id != mark.conversation_id or chat.edits > mark.edits:
+            return False
+        changes = [_marked(message) for message in page.messages]
+        return last.move_on(changes, persona.id, _prompt_id(persona))
 
 
 def _prompt_id(persona: Any) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
 from msgspec import Struct, structs
 
@@ -38,8 +39,30 @@ class Context(Struct):
 
 
 async def context_of(store: ChatStore, conversation_id: str, query: ContextQuery) -> Context:
-    messages = await store.all_messages(conversation_id)
+    if query.last is not None and query.max_tokens is None:
+        messages = await _enough_for(store, conversation_id, query.last)
+    else:
+        messages = await store.all_messages(conversation_id)
     return Context(await asyncio.to_thread(build_context, messages, query))
+
+
+async def _enough_for(store: ChatStore, conversation_id: str, last: int) -> list[Message]:
+    """The system messages, and an end of the conversation whose whole exchanges fill `last`."""
+    limit = last + 1
+    while True:
+        limit = min(limit * 2, MAX_COUNT)
+        page = await store.list_messages(conversation_id, limit=limit)
+        if not page.has_more:
+            return page.messages
+        if await asyncio.to_thread(_count_from_first_prompt, page.messages) >= last:
+            before = page.messages[0].seq
+            return await store.live_chats.system_messages(conversation_id, before) + page.messages
+
+
+def _count_from_first_prompt(messages: Sequence[Message]) -> int:
+    """How many messages of a request these make, apart from system messages."""
+    said = dropwhile(lambda u: u.role != "user", sendable(messages, reasoning=False))
+    return sum(1 + len(utterance.calls) for utterance in said if utterance.role != "system")
 
 
 def build_context(messages: Sequence[Message], query: ContextQuery) -> list[JsonObject]:

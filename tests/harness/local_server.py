@@ -189,6 +189,7 @@ class Chat:
             header=[f"Authorization: token {server.token}"],
             timeout=90,
             http_no_proxy=["127.0.0.1"],
+            skip_utf8_validation=True,  # The client would do this in Python, very slowly.
         )
         self.opening = self.until(lambda frame: frame.get("action") == "connection")
 

@@ -156,3 +156,19 @@ def test_a_crash_while_a_tool_runs_leaves_no_empty_reply(own_rig):
         server.kill()
     with own_rig.server, own_rig.chat("a.chat") as chat:
         assert own_rig.remembered(chat) == [first]
+
+
+@pytest.mark.parametrize("where", ["panel", "rest", "panel, once the conversation is deleted"])
+def test_an_old_edit_is_followed_after_a_run_of_ordinary_turns(rig, where):
+    with rig.chat() as chat:
+        edited, _ = rig.say(chat, Reply("One."))
+        route = f"{STORE}/conversations/{rig.server.conversation(chat.path)['id']}"
+        if "deleted" in where:
+            rig.server.request("DELETE", route)
+        rig.say(chat, Reply("Two."))
+        rig.say(chat, Reply("Three."))
+        if where == "rest":
+            rig.server.request("PATCH", f"{route}/messages/{edited}", {"body": "Edited."})
+        else:
+            chat.edit(edited, body="Edited.", edited=True)
+        assert rig.remembered(chat)[:2] == ["Edited.", "One."]

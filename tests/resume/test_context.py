@@ -1,4 +1,5 @@
 import json
+import random
 from itertools import takewhile
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jupyter_chat_store import Message
-from jupyter_chat_store.resume.context import ContextQuery, build_context
+from jupyter_chat_store.resume.context import ContextQuery, build_context, context_of
 from jupyter_chat_store.validation import parse
 
 CALL = {"id": "t", "name": "f", "arguments": {"x": 1}}
@@ -297,3 +298,27 @@ def test_a_trim_by_tokens_never_gives_a_reply_to_an_earlier_prompt():
     ]
     found = [message["content"] for message in context(messages, max_tokens=140)]
     assert found == ["b" * 200, "About b"]
+
+
+def random_message(chance):
+    calls = [{"id": id_, "name": "f", "result": chance.choice([None, "r"])} for id_ in "ab"]
+    role = chance.choices(["user", "assistant", "tool", "system"], [3, 8, 4, 1])[0]
+    return {
+        "role": role,
+        "body": chance.choice(["", f"text {chance.random()}", f"more {chance.random()}"]),
+        "status": chance.choice(["complete", "complete", "error"]),
+        "tool_call_id": chance.choice("ab") if role == "tool" else None,
+        "tool_calls": calls[: chance.randrange(3)] if role == "assistant" else [],
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_reading_only_the_end_gives_the_context_of_the_whole(store, seed):
+    chance = random.Random(seed)
+    for _ in range(25):
+        added, _ = await store.add_messages("c", [random_message(chance) for _ in range(5)])
+        await store.delete_message("c", chance.choice(added).id)
+        whole = await store.all_messages("c")
+        for last in (0, 1, 2, 3, 5, 9):
+            query = ContextQuery(last=last)
+            assert (await context_of(store, "c", query)).messages == build_context(whole, query)

@@ -200,15 +200,21 @@ async def test_the_backlog_shows_what_waits_in_an_outage(store, scrape, extensio
     async def backlog(queue):
         return (await scrape())("backlog", queue=queue)
 
+    async def writes_are_seen_waiting():
+        """They give up after a moment, which a scrape on a busy machine can miss."""
+        writes = [store.add_message("c", {"role": "user"}) for _ in range(300)]
+        *_, waiting = await asyncio.gather(*writes, backlog("writes"), return_exceptions=True)
+        return waiting > 0
+
     with locked(db_path):
-        writes = asyncio.gather(
-            *(store.add_message("c", {"role": "user"}) for _ in range(300)), return_exceptions=True
-        )
-        await eventually(lambda: backlog("writes"))
+        await eventually(writes_are_seen_waiting)
         WRITER.write(folder_of(store), spooled(heard()), 1)
         assert await eventually(lambda: backlog("spool")) == 1
         assert (await scrape())("calls_total") == 0
-    await writes
     await extension.settings["chat_store_spool"].take_in()
-    found = await scrape()
-    assert (found("backlog"), found("calls_total")) == (0, 1)
+
+    async def is_caught_up():
+        found = await scrape()
+        return (found("backlog"), found("calls_total")) == (0, 1)
+
+    await eventually(is_caught_up)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, select, text
 
 from ...credentials.redaction import MASK
 from ...errors import DamagedError
@@ -22,8 +22,16 @@ from ...records import Message, Revision, Usage, last_call, model_of
 from ..attachments import attachments
 from ..engine import erasures
 from ..engine.prepared import Prepared, Utf8
+from ..engine.schema import (
+    IS_SYSTEM,
+    feedback,
+    instant,
+    messages,
+    replies,
+    revisions,
+    search_entries,
+)
 from ..engine.schema import attachments as attachments_table
-from ..engine.schema import feedback, instant, messages, replies, revisions, search_entries
 from ..engine.sql_runner import insert_into, mine, within
 from ..engine.stored_json import Codec
 from ..engine.transaction import Transaction, encode
@@ -44,6 +52,7 @@ _SELECT = select(_m.seq, Utf8(_m.record), *_NOTES).where(within(messages))
 _AT_SEQ = within(messages) & (_m.seq == bindparam("_seq"))
 _SUMMARY = Prepared(select(_m.id, _m.role, _m.version, _m.updated_at).where(_AT_SEQ))
 _FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
+_SYSTEM = Prepared(_SELECT.where(text(IS_SYSTEM), _m.seq < bindparam("_seq")).order_by(_m.seq))
 _UPDATE = Prepared(messages.update().where(_AT_SEQ))
 _NO_USAGE = Usage()
 
@@ -125,6 +134,12 @@ def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
     statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
     found: Any = tx.execute(statement, conversation_id).all()
     return [_row(tx, conversation_id, *columns) for columns in found]
+
+
+def system_messages(tx: Transaction, conversation_id: str, before: int) -> list[Message]:
+    """Load the system messages before the position `before`, without reading any others."""
+    found = tx.execute_prepared(_SYSTEM, conversation_id, _seq=before).fetchall()
+    return [_row(tx, conversation_id, *columns).message for columns in found]
 
 
 def save(

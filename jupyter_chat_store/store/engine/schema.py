@@ -34,6 +34,8 @@ WORD_INDEX = "chat_search_words"  # an FTS5 table, on SQLite only
 # A model's name can be too long for an index entry, so the index by model leaves long names out.
 LONGEST_INDEXED_MODEL = 200
 HAS_INDEXED_MODEL = f"model IS NOT NULL AND length(model) <= {LONGEST_INDEXED_MODEL}"
+# A partial index is used only by a query that spells out its condition, without parameters.
+IS_SYSTEM = "role = 'system'"
 _LONGEST_KEY = 1500
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -199,6 +201,7 @@ messages = Table(
     Index("chat_messages_by_id", "owner", "id", "conversation_id", unique=True),
     Index("chat_messages_by_version", "owner", "conversation_id", "version"),
     _partial_index("chat_messages_streaming", "writer"),
+    Index("chat_messages_system", "owner", "conversation_id", "seq", sqlite_where=text(IS_SYSTEM)),
 )
 
 revisions = Table(

@@ -266,6 +266,10 @@ def _add_filter_indexes() -> None:
         "CREATE INDEX chat_search_entries_by_model ON chat_search_entries (owner, model)"
         " WHERE model IS NOT NULL AND length(model) <= 200"
     )
+    op.execute(
+        "CREATE INDEX chat_messages_system ON chat_messages (owner, conversation_id, seq)"
+        " WHERE role = 'system'"
+    )
 
 
 def _add_replies() -> None:
