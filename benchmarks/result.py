@@ -13,10 +13,11 @@ class Result:
 
     measure: str
     figures: dict[str, float]
-    """By contender: seconds for one operation or, for memory, megabytes."""
+    """By contender: seconds for one operation, megabytes of memory, or bytes written."""
     against: str
-    kind: Literal["time", "speed", "rate", "memory"]
-    """`time` is ours over theirs, `speed` and `rate` the inverse, and `memory` the difference."""
+    kind: Literal["time", "speed", "rate", "memory", "bytes"]
+    """`time` and `bytes` are ours over theirs, `speed` and `rate` the inverse, and `memory` the
+    difference."""
     must: float | None = None
     goal: float | None = None
     paired: float | None = None
@@ -26,7 +27,7 @@ class Result:
 
     @property
     def lower_is_better(self) -> bool:
-        return self.kind in ("time", "memory")
+        return self.kind in ("time", "memory", "bytes")
 
     @property
     def ratio(self) -> float:
@@ -35,7 +36,7 @@ class Result:
         ours, theirs = self.figures[OURS], self.figures[self.against]
         if self.kind == "memory":
             return ours - theirs
-        return ours / theirs if self.kind == "time" else theirs / ours
+        return ours / theirs if self.lower_is_better else theirs / ours
 
     @property
     def verdict(self) -> str:
@@ -53,7 +54,7 @@ class Summary:
 
     database: str
     measure: str
-    kind: Literal["time", "speed", "rate", "memory"]
+    kind: Literal["time", "speed", "rate", "memory", "bytes"]
     against: str
     figures: dict[str, float]
     """The figures of the median run, so that they agree with `ratio`."""

@@ -27,13 +27,15 @@ def figure(result: Result | Summary, contender: str) -> str:
     value = result.figures[contender]
     if result.kind == "memory":
         return f"{value:.1f} MB"
+    if result.kind == "bytes":
+        return f"{_rounded(value / 1000)} kB"
     return f"{1 / value:,.0f}/s" if result.kind == "rate" else f"{_rounded(value * 1000)} ms"
 
 
 def _report_line(summary: Summary) -> tuple[str, ...]:
     kind, ratios = summary.kind, summary.ratios
     is_repeated = len(ratios) > 1
-    meaning = {"time": " its time", "memory": ""}.get(kind, " as fast")
+    meaning = {"time": " its time", "memory": "", "bytes": " as many"}.get(kind, " as fast")
     return (
         summary.measure,
         figure(summary, OURS),

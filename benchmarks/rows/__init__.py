@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from ..plan import Plan
 from ..result import Result
-from . import delivery, footprint, growth, long_chat, peers, reply, routes, wire
+from . import delivery, footprint, growth, long_chat, peers, reply, routes, wire, written
 
 Row = Callable[[Plan], Awaitable[list[Result]]]
 
@@ -28,6 +28,7 @@ SERVER_ROWS: dict[str, Row] = {
     "long-prompt": long_chat.next_prompt,
     "long-open": long_chat.first_open,
     "long-context": long_chat.context,
+    "written": written.written,
     "start": footprint.start,
     "memory-store": footprint.by_store_size,
     "memory-chats": footprint.by_chats,

@@ -42,6 +42,7 @@ from .conversations import ConversationEdit
 
 IDS_PER_QUERY = 500
 _FEW_IDS = 8
+_WIDEST_USAGE = 256
 
 CODEC = Codec(Message)
 REVISION_CODEC = Codec(Revision)
@@ -183,6 +184,8 @@ def save(
     message.next_index = row.deltas if streaming else None
     message.usage = Usage.of(message.generations) if message.generations else _NO_USAGE
     model = model_of(message)
+    # A sum's digits come and go, and a row that changes size is written whole.
+    usage_width = _WIDEST_USAGE if streaming else 0
     columns = {
         "version": message.version,
         "role": message.role,
@@ -194,8 +197,8 @@ def save(
         "request_hash": row.request_hash,
         "host_hash": row.host_hash,
         "model": encode(model) if model else None,
-        "usage": encode(message.usage) if message.generations else None,
-        "record": CODEC.encode(message, over=row.stored),
+        "usage": encode(message.usage).ljust(usage_width) if message.generations else None,
+        "record": CODEC.encode(message, over=row.stored, grows=streaming),
     }
     if old is None:
         tx.execute_later(

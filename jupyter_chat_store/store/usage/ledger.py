@@ -50,10 +50,16 @@ def enter(
 
     A call counts for the conversation that first had it, and not for a fork.
     """
+    changed = {call.id: call for call in calls}
     for call in replacing:
-        if tx.execute_prepared(_PLACE, _id=call.id).fetchall() == [(conversation_id, message_id)]:
+        if tx.execute_prepared(_PLACE, _id=call.id).fetchall() != [(conversation_id, message_id)]:
+            continue
+        if changed.get(call.id) == call:
+            # A long turn is saved at each tool call. Its earlier calls' rows can stay as they are.
+            del changed[call.id]
+        else:
             tx.execute_prepared(_WITHDRAW, _id=call.id)
-    for call in calls:
+    for call in changed.values():
         if places := tx.execute_prepared(_PLACE, _id=call.id).fetchall():
             if places[0][0] != conversation_id:
                 continue

@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from . import lenient, unknown_fields
+from .room import with_room
 from .stamps import Stamps
 
 Record = TypeVar("Record", bound=msgspec.Struct)
@@ -36,13 +37,14 @@ class Codec(Generic[Record]):
                 return None
         return record
 
-    def encode(self, record: Record, over: bytes | None = None) -> str:
+    def encode(self, record: Record, over: bytes | None = None, *, grows: bool = False) -> str:
         """Encode a record to be stored.
 
         `over` is the stored JSON that it replaces. Fields in there that only a later release knows
-        are kept.
+        are kept. A record that `grows` is given room to do so (see `room.py`).
         """
-        return self._stamps.added_to(self.as_json(record, over)).decode()
+        json = self.as_json(record, over)
+        return self._stamps.added_to(with_room(json) if grows else json).decode()
 
     def as_json(self, record: Record, over: bytes | None = None) -> bytes:
         """Like `encode`, but to be served, and so without a stamp."""
