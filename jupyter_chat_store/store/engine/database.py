@@ -3,6 +3,8 @@
 The writer thread commits together whatever queued up during its last commit, and answers only after
 the commit is synced to disk. Callers may be on any event loop, and each is answered on the loop
 that it called from.
+
+Long reads take turns, so that they never have more than one of the pool's threads and connections.
 """
 
 import asyncio
@@ -75,12 +77,21 @@ class Database:
         self._loop_about_to_wake_writer: asyncio.AbstractEventLoop | None = None
         self._is_closed = False
         self._readers = ThreadPoolExecutor(3, "chat-store-reader")
+        self._long_read_queue = ThreadPoolExecutor(1, "chat-store-long-reads")
         self._writer = ThreadPoolExecutor(1, "chat-store-writer")
 
     def read(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         """Run `work` in a read transaction, which sees one state of the database throughout."""
         self.uses += 1
         return self.use(lambda opened: opened.read(work))
+
+    def read_long(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
+        """Like `read`, for work that may take seconds. It first waits for earlier long reads."""
+        self.uses += 1
+        # The queue's one thread only waits for a reader, so it needs no connection of its own.
+        return self._run_on(
+            self._long_read_queue, lambda: self.use_blocking(lambda opened: opened.read(work))
+        )
 
     def write(self, work: Callable[[Transaction], T]) -> asyncio.Future[T]:
         """Run `work` in a write transaction, and answer once that is committed.
@@ -116,18 +127,8 @@ class Database:
 
         With `on_writer` it runs on the writer thread, and so between this store's commits.
         """
-        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-
-        def run() -> None:
-            if not future.cancelled():
-                try:
-                    answer: Any = self.connector.use(work)
-                except Exception as error:
-                    answer = error
-                self._answer([future], [answer], [])
-
-        _submit(self._writer if on_writer else self._readers, run)
-        return future
+        threads = self._writer if on_writer else self._readers
+        return self._run_on(threads, lambda: self.connector.use(work))
 
     def use_blocking(self, work: Callable[[OpenDatabase], T]) -> T:
         """Like `use`, for a thread that has no event loop."""
@@ -148,6 +149,7 @@ class Database:
     def close(self) -> None:
         """Finish the queued work and close the connections. This blocks."""
         self._is_closed = True
+        self._long_read_queue.shutdown()
         self._readers.shutdown()
         self._writer.shutdown()
         self._commit_queued()
@@ -155,6 +157,20 @@ class Database:
             with suppress(UnavailableError):
                 self.connector.use(self._scrub)
         self.connector.close()
+
+    def _run_on(self, threads: ThreadPoolExecutor, work: Callable[[], T]) -> asyncio.Future[T]:
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+
+        def run() -> None:
+            if not future.cancelled():
+                try:
+                    answer: Any = work()
+                except Exception as error:
+                    answer = error
+                self._answer([future], [answer], [])
+
+        _submit(threads, run)
+        return future
 
     def _scrub(self, opened: OpenDatabase) -> None:
         self.needs_scrub = not opened.backend.scrub()
