@@ -9,6 +9,7 @@ from jupyter_chat_store.errors import UnavailableError
 from jupyter_chat_store.store import ChatStore
 from jupyter_chat_store.store.admin import maintenance
 from jupyter_chat_store.store.engine import migrate
+from jupyter_chat_store.store.usage import hourly_sums
 from tests.store.samples import FILE, fill, with_next_migration
 from tests.support import bytes_in, connected, eventually, sql
 from tests.transfer.journal import fill_journal
@@ -30,6 +31,7 @@ def urls(cli, admin_url, make_store, jp_asyncio_loop):
         store = make_store(db_url=url)
         jp_asyncio_loop.run_until_complete(fill(store))
         jp_asyncio_loop.run_until_complete(fill_journal(store))
+        jp_asyncio_loop.run_until_complete(hourly_sums.catch_up(store._database))
         jp_asyncio_loop.run_until_complete(store.close())
     sql(admin_url, f"INSERT INTO chat_garbage SELECT owner, '{'0' * 64}' FROM chat_logins")
     return urls

@@ -1,9 +1,13 @@
 """From a user's SQLite store to their login on PostgreSQL."""
 
+import random
+
 import pytest
 
 from jupyter_chat_store.store.engine import schema
 from jupyter_chat_store.store.settings import default_attachments_url, default_db_url
+from jupyter_chat_store.store.usage import hourly_sums
+from tests.store.plain_usage import check_reports, random_call, random_query
 from tests.store.samples import FILE, fill
 from tests.support import sql
 from tests.transfer.journal import fill_journal
@@ -12,6 +16,7 @@ pytestmark = pytest.mark.slow
 
 REMADE = {schema.store_info, schema.owners, schema.logins, schema.garbage}
 REMADE |= {schema.search_entries, schema.search_stems, schema.replies}
+REMADE |= {schema.ledger_hours, schema.ledger_sums}
 
 
 @pytest.fixture
@@ -51,6 +56,19 @@ async def test_every_row_and_file_arrives_and_search_gives_the_same(own, alice, 
         assert rows(alice, table) == rows(own.db_url, table) != []
     with (await moved.open_attachment("fork", "f"))[1] as file:
         assert file.read() == FILE
+
+
+async def test_usage_has_the_copied_calls_in_hours_that_were_summed(own, alice, cli, make_store):
+    rng, moved = random.Random(0), make_store(db_url=alice, housekeeping=False)
+    for name, store in (("old", own), ("new", moved)):
+        await store.create_conversation({"id": name})
+        calls = [random_call(rng) for _ in range(40)]
+        await store.add_message(name, {"role": "assistant", "generations": calls})
+        await hourly_sums.catch_up(store._database)
+    cli(alice, "db", "copy-from")
+    assert (await moved.usage()).total.calls == (await own.usage()).total.calls + 40
+    await hourly_sums.catch_up(moved._database)
+    await check_reports(moved, [random_query(rng) for _ in range(20)])
 
 
 async def test_what_differs_is_named_and_left_in_both(own, alice, cli, make_store):

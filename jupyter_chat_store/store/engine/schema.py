@@ -36,6 +36,7 @@ LONGEST_INDEXED_MODEL = 200
 HAS_INDEXED_MODEL = f"model IS NOT NULL AND length(model) <= {LONGEST_INDEXED_MODEL}"
 # A partial index is used only by a query that spells out its condition, without parameters.
 IS_SYSTEM = "role = 'system'"
+HOUR = 3600 * 10**6  # in the microseconds of an `Instant`
 _LONGEST_KEY = 1500
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -46,6 +47,11 @@ def instant(stored: int) -> datetime:
     return _EPOCH + stored * _MICROSECOND
 
 
+def microseconds(time: datetime) -> int:
+    """Convert a time to its number in an `Instant` column."""
+    return (time - _EPOCH) // _MICROSECOND
+
+
 class Instant(TypeDecorator[datetime]):
     """A time, stored as microseconds since 1970 so that no time zone setting reinterprets it."""
 
@@ -53,7 +59,7 @@ class Instant(TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
-        return None if value is None else (value - _EPOCH) // _MICROSECOND
+        return None if value is None else microseconds(value)
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
         return None if value is None else instant(value)
@@ -326,7 +332,8 @@ replies = Table(
     ),
 )
 
-# One row for each model call. It holds no text and outlives its conversation.
+# One row for each model call. It holds no text and outlives its conversation. A migration that
+# rebuilds this table must remake its triggers.
 ledger = Table(
     "chat_ledger",
     metadata,
@@ -343,6 +350,35 @@ ledger = Table(
     Column("reasoning_tokens", BigInteger),
     Column("cost_usd", Double),
     Index("chat_ledger_by_time", "owner", "created_at"),
+)
+
+# One row for each hour in which the ledger has calls. See `usage/hourly_sums.py`.
+ledger_hours = Table(
+    "chat_ledger_hours",
+    metadata,
+    *_key(),
+    Column("hour", BigInteger, primary_key=True),  # counted from 1970, in UTC
+    Column("unsummed", Text),  # null if it has its sums, else "changed" or the id of a claim
+    Index("chat_ledger_hours_unsummed", "owner", "hour", sqlite_where=text("unsummed IS NOT NULL")),
+)
+
+# The fields of `Usage`, for one hour's calls to one provider and model.
+ledger_sums = Table(
+    "chat_ledger_sums",
+    metadata,
+    *_key(),
+    Column("hour", BigInteger, primary_key=True),
+    Column("number", BigInteger, primary_key=True),  # a model's name can be too long for a key
+    Column("provider", Lookup),
+    Column("model", Lookup),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("cached_input_tokens", BigInteger),
+    Column("reasoning_tokens", BigInteger),
+    Column("cost_usd", Double),
+    Column("calls", BigInteger, nullable=False),
+    Column("calls_without_usage", BigInteger, nullable=False),
+    Column("calls_without_cost", BigInteger, nullable=False),
 )
 
 # Where a chat's file was before it was renamed while open. Its tabs reconnect by that name.

@@ -8,20 +8,28 @@ the column that it groups by must be in both (see `engine/schema.py`). Test it i
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime, tzinfo
-from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Table, literal_column, select, type_coerce
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Table,
+    bindparam,
+    literal_column,
+    select,
+    type_coerce,
+)
 
 from ...queries import GroupingName
 from ...records import Conversation
-from ..engine.schema import messages, replies
+from ..engine.schema import ledger_sums, messages, replies
 from ..engine.transaction import Transaction
 from .labels import conversations_among
 
 # Every time zone's offset from UTC is a multiple of 15 minutes. So SQL sums 15-minute buckets, and
 # needs to know nothing of time zones. Python then adds the buckets up into days or months.
 _QUARTER_SECONDS = 900
+_QUARTERS_PER_HOUR = 4
 
 Keys = Mapping[Any, Sequence[str | None]]
 """For each value of a column, the keys of the report's rows that it counts toward.
@@ -41,23 +49,47 @@ class Grouping(NamedTuple):
     """What SQL groups the given table by."""
     keys: Callable[[Transaction, Collection[Any], tzinfo], Keys] = _as_they_are
     """Turns values of `column` into keys. Groups that get the same key are added together."""
+    hour_label: Callable[[int, tzinfo], str | None] | None = None
+    """Set this to let a report use the hourly sums. `column` must then work for `ledger_sums` too.
+
+    SQL adds up consecutive hours that have the same label. An hour without a label is read from the
+    ledger instead.
+    """
+
+
+def _same_for_every_hour(hour: int, zone: tzinfo) -> str:
+    return "any"
 
 
 def _quarter_of_an_hour(table: Table) -> ColumnElement[int]:
-    microseconds = type_coerce(table.c.created_at, BigInteger)
+    microseconds: ColumnElement[int]
+    if table is ledger_sums:  # All the hours of a summed span have the date of its first moment.
+        microseconds = bindparam("first", type_=BigInteger)
+    else:
+        microseconds = type_coerce(table.c.created_at, BigInteger)
     return microseconds // literal_column(str(_QUARTER_SECONDS * 10**6), BigInteger)
 
 
-def _dates(length: int, tx: Transaction, quarters: Collection[int], zone: tzinfo) -> Keys:
-    """The first `length` characters of each quarter's date."""
+def _by_date(length: int) -> Grouping:
+    """Groups by the first `length` characters of the date."""
 
-    def date_of(quarter: int) -> str | None:
+    def date_of(quarter: int, zone: tzinfo) -> str | None:
         try:
-            return datetime.fromtimestamp(quarter * _QUARTER_SECONDS, zone).isoformat()[:length]
+            time = datetime.fromtimestamp(quarter * _QUARTER_SECONDS, zone)
         except (OverflowError, ValueError, OSError):  # It is at the very edge of the calendar.
             return None
+        return time.date().isoformat()[:length]
 
-    return {quarter: [date_of(quarter)] for quarter in quarters}
+    def keys(tx: Transaction, quarters: Collection[int], zone: tzinfo) -> Keys:
+        return {quarter: [date_of(quarter, zone)] for quarter in quarters}
+
+    def hour_label(hour: int, zone: tzinfo) -> str | None:
+        """The hour's date. It has none if the date changes within it, as at midnight in India."""
+        first = hour * _QUARTERS_PER_HOUR
+        dates = {date_of(quarter, zone) for quarter in range(first, first + _QUARTERS_PER_HOUR)}
+        return dates.pop() if len(dates) == 1 else None
+
+    return Grouping(_quarter_of_an_hour, keys, hour_label)
 
 
 def _conversation(table: Table) -> ColumnElement[str]:
@@ -105,10 +137,10 @@ def _asker(table: Table) -> ColumnElement[str]:
 
 
 GROUPINGS: dict[GroupingName, Grouping] = {
-    "model": Grouping(lambda table: table.c.model),
-    "provider": Grouping(lambda table: table.c.provider),
-    "day": Grouping(_quarter_of_an_hour, partial(_dates, len("2026-01-31"))),
-    "month": Grouping(_quarter_of_an_hour, partial(_dates, len("2026-01"))),
+    "model": Grouping(lambda table: table.c.model, hour_label=_same_for_every_hour),
+    "provider": Grouping(lambda table: table.c.provider, hour_label=_same_for_every_hour),
+    "day": _by_date(len("2026-01-31")),
+    "month": _by_date(len("2026-01")),
     "conversation": Grouping(_conversation),
     "tag": Grouping(_conversation, _tags),
     "path": Grouping(_conversation, _paths),

@@ -7,18 +7,27 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Table, case, func, literal_column, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Executable,
+    Table,
+    bindparam,
+    func,
+    literal_column,
+    select,
+)
 
 from ...errors import InvalidInputError
 from ...queries import UsageQuery, UsageReport, UsageRow, moment, sum_of_rows
-from ...records import Usage
-from ..engine.schema import conversations, feedback, ledger, tags
+from ..engine.schema import HOUR, conversations, feedback, ledger, ledger_sums, microseconds, tags
 from ..engine.sql_runner import mine
 from ..engine.transaction import Transaction
+from . import figures, spans
 from .groupings import BY_OWNER, GROUPINGS
+from .hourly_sums import in_span
 from .labels import conversations_among
-
-_TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
+from .spans import ALL_TIME, Span
 
 
 class _Group(NamedTuple):
@@ -37,17 +46,30 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
     """
     zone = _zone(query.tz)
     grouping = BY_OWNER if by_owner else GROUPINGS[query.by]
+    period = _period(query, zone)
 
-    def summed(table: Table, *sums: Any) -> Any:
+    def summing(table: Table, *sums: Any) -> Executable:
+        """A query of the table's rows in one span."""
         subkey: Any = table.c[query.then_by] if query.then_by else None
         value = grouping.column(table).label("value")
-        wanted = [*([] if by_owner else [mine(table)]), *_filters(table, query, zone)]
+        wanted = [*([] if by_owner else [mine(table)]), *_filters(table, query)]
         statement = select(value, subkey, *sums).select_from(table).where(*wanted)
         by: list[Any] = [literal_column("value"), *([] if subkey is None else [subkey])]
-        return tx.execute(statement.group_by(*by))
+        return statement.group_by(*by)
 
-    groups = [_calls_group(row) for row in summed(ledger, *_sums_of_calls())]
-    ratings = summed(feedback, func.count(), func.sum(feedback.c.rating))
+    def run(statement: Executable, span: Span) -> Any:
+        return tx.execute(statement, first=span.first, last=span.last)
+
+    of_calls = summing(ledger, *figures.of_calls())
+    # The hourly sums don't tell conversations apart, so they can't be filtered by tag or source.
+    if (label := grouping.hour_label) and query.tag is None and query.source is None:
+        of_hours = summing(ledger_sums, *figures.of_hours())
+        parts = spans.split(tx, period, lambda hour: label(hour, zone))
+        results = (run(of_hours if part.is_summed else of_calls, part) for part in parts)
+        groups = [_calls_group(row) for result in results for row in result]
+    else:
+        groups = [_calls_group(row) for row in run(of_calls, period)]
+    ratings = run(summing(feedback, func.count(), func.sum(feedback.c.rating)), period)
     for value, subkey, count, balance in ratings:
         thumbs = UsageRow(thumbs_up=(count + balance) // 2, thumbs_down=(count - balance) // 2)
         groups.append(_Group(value, subkey, thumbs))
@@ -68,34 +90,27 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
     return UsageReport(rows, sum_of_rows([group.figures for group in groups]))
 
 
-def _sums_of_calls() -> list[Any]:
-    """A column for each field of `Usage`."""
-    c = ledger.c
-    # Ignore absurd costs, so that what one user writes into their rows can't overflow a sum.
-    cost = case((c.cost_usd.between(0, 1e30), c.cost_usd))
-    has_usage = case((c.input_tokens.is_not(None), c.output_tokens))
-    return [
-        *(func.sum(c[name]).label(name) for name in _TOKENS),
-        func.sum(cost).label("cost_usd"),
-        func.count().label("calls"),
-        (func.count() - func.count(has_usage)).label("calls_without_usage"),
-        (func.count() - func.count(cost)).label("calls_without_cost"),
-    ]
+def _period(query: UsageQuery, zone: tzinfo) -> Span:
+    first, last = ALL_TIME.first, ALL_TIME.last
+    if query.since is not None:
+        first = microseconds(moment(query.since, "since", zone))
+    if query.until is not None:
+        last = microseconds(moment(query.until, "until", zone)) - 1
+    return Span(first, last)
 
 
 def _calls_group(row: Any) -> _Group:
-    figures = {name: getattr(row, name) for name in Usage.__struct_fields__}
-    figures |= {name: int(figures[name]) for name in _TOKENS if figures[name] is not None}
-    figures["cost_usd"] = row.cost_usd and round(row.cost_usd, 12)
-    return _Group(row[0], row[1], UsageRow(**figures))
+    sums = figures.in_row(row) | {"cost_usd": row.cost_usd and round(row.cost_usd, 12)}
+    return _Group(row[0], row[1], UsageRow(**sums))
 
 
-def _filters(table: Table, query: UsageQuery, zone: tzinfo) -> Iterator[ColumnElement[bool]]:
+def _filters(table: Table, query: UsageQuery) -> Iterator[ColumnElement[bool]]:
     c = table.c
-    if query.since is not None:
-        yield c.created_at >= moment(query.since, "since", zone)
-    if query.until is not None:
-        yield c.created_at < moment(query.until, "until", zone)
+    if table is ledger_sums:
+        first, last = (bindparam(name, type_=BigInteger) // HOUR for name in ("first", "last"))
+        yield c.hour.between(first, last)
+    else:
+        yield in_span(table)
     if query.model is not None:
         yield c.model == query.model
     if query.provider is not None:

@@ -1,8 +1,9 @@
-"""Adds the former locations of renamed chats, the journal of imports, the table of replies, and
-stems and indexes for search. Also clears hashes that were made of unmasked text.
+"""Adds the former locations of renamed chats, the journal of imports, the table of replies, the
+ledger's hourly sums, and stems and indexes for search. Also clears hashes of unmasked text.
 
 It is additive: release 0.1.0 can go on using the database. It reindexes nothing, but only puts
-every conversation in the queues of `search/stemming.py` and `replies/cataloguing.py`.
+every conversation in the queues of `search/stemming.py` and `replies/cataloguing.py`, and every
+hour of the ledger in that of `usage/hourly_sums.py`.
 """
 
 import sqlalchemy as sa
@@ -14,6 +15,7 @@ down_revision = "0001"
 # Compared by code point on both databases, whatever PostgreSQL's locale.
 TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 HOST_HASH_LENGTH = 84
+HOUR = 3600 * 10**6
 
 # What the triggers do. They are triggers so that release 0.1.0 does these things too.
 QUEUE_FOR_STEMMING = """
@@ -27,6 +29,16 @@ FORGET_ATTACHMENT = """
         WHERE m.owner = old.owner AND m.conversation_id = old.conversation_id
             AND m.id = old.message_id
     )"""
+# If the hour is marked already, as it usually is, neither of these writes anything.
+MARK_NEW_HOUR = f"""
+    INSERT INTO chat_ledger_hours VALUES (new.owner, new.created_at / {HOUR}, 'changed')
+    ON CONFLICT (owner, hour) DO UPDATE SET unsummed = 'changed'
+    WHERE coalesce(chat_ledger_hours.unsummed, '') <> 'changed'"""
+MARK_OLD_HOUR = f"""
+    UPDATE chat_ledger_hours SET unsummed = 'changed'
+    WHERE owner = old.owner AND hour = old.created_at / {HOUR}
+        AND coalesce(unsummed, '') <> 'changed'"""
+FORGET_SUMS = "DELETE FROM chat_ledger_sums WHERE owner = old.owner AND hour = old.hour"
 # Each trigger's name, event, condition and action.
 TRIGGERS = (
     (
@@ -52,6 +64,16 @@ TRIGGERS = (
         "UPDATE OF message_id ON chat_attachments",
         "old.message_id <> coalesce(new.message_id, '')",
         FORGET_ATTACHMENT,
+    ),
+    ("chat_ledger_added", "INSERT ON chat_ledger", "new.created_at >= 0", MARK_NEW_HOUR),
+    ("chat_ledger_changed_to", "UPDATE ON chat_ledger", "new.created_at >= 0", MARK_NEW_HOUR),
+    ("chat_ledger_changed_from", "UPDATE ON chat_ledger", "old.created_at >= 0", MARK_OLD_HOUR),
+    ("chat_ledger_deleted", "DELETE ON chat_ledger", "old.created_at >= 0", MARK_OLD_HOUR),
+    (
+        "chat_ledger_forget_sums",
+        "UPDATE OF unsummed ON chat_ledger_hours",
+        "old.unsummed IS NULL",
+        FORGET_SUMS,
     ),
 )
 
@@ -153,9 +175,11 @@ def upgrade() -> None:
     _add_stems()
     _add_filter_indexes()
     _add_replies()
+    _add_hourly_sums()
     if op.get_context().dialect.name == "postgresql":
         _confine_to_owners("chat_former_locations", "chat_search_stems", "chat_replies")
         _confine_to_owners("chat_imports", "chat_import_entries", "chat_flags")
+        _confine_to_owners("chat_ledger_hours", "chat_ledger_sums")
         _add_postgresql_search()
     else:
         _add_sqlite_triggers()
@@ -164,6 +188,11 @@ def upgrade() -> None:
             "UPDATE chat_store_info SET erasures = erasures + 1"
             " WHERE EXISTS (SELECT 1 FROM chat_conversations) OR last_doc > 0"
         )
+    # This comes after the triggers, so that it can't miss a call that a running server is storing.
+    op.execute(
+        f"INSERT INTO chat_ledger_hours SELECT DISTINCT owner, created_at / {HOUR}, 'changed'"
+        " FROM chat_ledger WHERE created_at >= 0"
+    )
 
 
 def _add_former_locations() -> None:
@@ -308,6 +337,32 @@ def _add_replies() -> None:
     op.add_column("chat_conversations", sa.Column("uncatalogued", sa.Boolean))
     op.execute("UPDATE chat_conversations SET uncatalogued = true")
     _add_partial_index("chat_conversations", "uncatalogued", "uncatalogued")
+
+
+def _add_hourly_sums() -> None:
+    tokens = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
+    counts = ("calls", "calls_without_usage", "calls_without_cost")
+    op.create_table(
+        "chat_ledger_hours",
+        sa.Column("owner", TEXT, primary_key=True),
+        sa.Column("hour", sa.BigInteger, primary_key=True),
+        sa.Column("unsummed", TEXT),
+    )
+    op.execute(
+        "CREATE INDEX chat_ledger_hours_unsummed ON chat_ledger_hours (owner, hour)"
+        " WHERE unsummed IS NOT NULL"
+    )
+    op.create_table(
+        "chat_ledger_sums",
+        sa.Column("owner", TEXT, primary_key=True),
+        sa.Column("hour", sa.BigInteger, primary_key=True),
+        sa.Column("number", sa.BigInteger, primary_key=True),
+        sa.Column("provider", TEXT),
+        sa.Column("model", TEXT),
+        *(sa.Column(name, sa.BigInteger) for name in tokens),
+        sa.Column("cost_usd", sa.Double),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in counts),
+    )
 
 
 def _add_partial_index(table: str, name: str, *columns: str) -> None:

@@ -1,0 +1,47 @@
+"""Usage in a database that release 0.1.0 made, and goes on using after the upgrade."""
+
+import json
+import random
+
+import pytest
+
+from jupyter_chat_store.store.admin import maintenance
+from jupyter_chat_store.store.usage import hourly_sums
+from tests.store.plain_usage import check_reports, random_call, random_query
+from tests.support import sql
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+async def test_usage_follows_what_0_1_0_wrote_before_and_after_the_upgrade(
+    kind, run_program, make_store, db_url, db_path, request
+):
+    url = db_url if kind == "sqlite" else request.getfixturevalue("postgres").create_database()
+    rng = random.Random(0)
+
+    def as_0_1_0(*calls):
+        run_program(
+            "0.1.0", "store_calls.py", url, str(db_path.parent / "files"), json.dumps(calls)
+        )
+
+    def reply(name, count):
+        calls = [random_call(rng) | {"id": f"{name}{number}"} for number in range(count)]
+        return {"id": name, "role": "assistant", "generations": calls}
+
+    async def check_before_and_after_summing():
+        store = make_store(db_url=url, housekeeping=False)
+        queries = [random_query(rng) for _ in range(20)]
+        await check_reports(store, queries)
+        await hourly_sums.catch_up(store._database)
+        summed = sql(url, "SELECT sum(calls) FROM chat_ledger_sums")
+        assert summed == sql(url, "SELECT count(*) FROM chat_ledger WHERE created_at >= 0")
+        await check_reports(store, queries)
+        await store.close()
+
+    as_0_1_0(["create_conversation", {"id": "c"}], ["add_message", "c", reply("a", 90)])
+    maintenance.upgrade(make_store(db_url=url))
+    await check_before_and_after_summing()
+    correction = {"generations": reply("a", 3)["generations"]}
+    as_0_1_0(["add_message", "c", reply("b", 3)], ["update_message", "c", "a", correction])
+    await check_before_and_after_summing()
