@@ -20,13 +20,13 @@ def parse() -> argparse.Namespace:
     add("--runs", type=int, default=3, metavar="N", help="run each row N times; by default, 3")
     add("--quick", action="store_true", help="use tiny sizes, and skip `reply` unless it is named")
     add("--keep", type=Path, metavar="FOLDER", help="work here, and keep the big stores for reuse")
-    add("--postgres", metavar="URL", help="repeat the store's rows on this server, and run `hub`")
+    add("--postgres", metavar="URL", help="repeat the store's rows on this server, and add its own")
     add("--publish", action="store_true", help="put these rows' figures into the docs")
     args = parser.parse_args()
     if unknown := [name for name in args.rows if name not in names]:
         parser.error(f"There is no row {unknown[0]!r}. Choose from {', '.join(names)}.")
-    if "hub" in args.rows and not args.postgres:
-        parser.error("`hub` needs --postgres.")
+    if not args.postgres and (needy := [name for name in args.rows if name in HUB_ROWS]):
+        parser.error(f"`{needy[0]}` needs --postgres.")
     if args.runs < 1:
         parser.error("--runs must be at least 1.")
     if args.publish and args.quick:

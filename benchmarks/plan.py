@@ -25,6 +25,7 @@ class Sizes:
     large: int = 1000
     owners: int = 1000
     chats: int = 1000
+    calls: int = 1_000_000
     idle_seconds: float = 1.0
 
 
@@ -41,6 +42,7 @@ QUICK = Sizes(
     large=25,
     owners=2,
     chats=10,
+    calls=1000,
     idle_seconds=0.1,
 )
 

@@ -52,7 +52,7 @@ async def _measure(args: Namespace, scratch: Path) -> dict[str, list[Result]]:
         results = {"SQLite": await _run_rows(STORE_ROWS | SERVER_ROWS, args.rows, sqlite)}
         if postgres:
             print("On PostgreSQL:", file=sys.stderr)
-            # Most targets were set for SQLite, which the peers stay on.
+            # Most targets were set for SQLite, which most peers stay on.
             results["PostgreSQL"] = [
                 replace(result, must=result.on_postgres[0], goal=result.on_postgres[1])
                 for result in await _run_rows(STORE_ROWS | HUB_ROWS, args.rows, postgres)

@@ -66,7 +66,7 @@ class Stores(ExitStack):
         return url
 
     def _create(self, database: str, is_kept: bool) -> None:
-        engine = _admin(self._url)
+        engine = engine_for(self._url)
         quoted = engine.dialect.identifier_preparer.quote(database)
 
         def drop() -> None:
@@ -83,21 +83,24 @@ class Stores(ExitStack):
 def postgres_version(url: str) -> str | None:
     if make_url(url).get_backend_name() == "sqlite":
         return None
-    with _admin(make_url(url)).connect() as connection:
+    with engine_for(url).connect() as connection:
         return connection.scalar(text("SHOW server_version")).split()[0]
 
 
 def clone_owner(url: str, original: str, owners: list[str]) -> None:
     """In SQL, which is ten times as quick as writing the same messages for each."""
     tables = [table for table in schema.metadata.sorted_tables if "owner" in table.c]
-    with _admin(make_url(url)).connect() as connection:
+    with engine_for(url).connect() as connection:
         for owner, table in itertools.product(owners, tables):
             rows = select(literal(owner), *list(table.c)[1:]).where(table.c.owner == original)
             connection.execute(table.insert().from_select(list(table.c), rows))
 
 
-def _admin(url: URL) -> Engine:
-    url = url.set(drivername="postgresql+psycopg")
+def engine_for(url: str | URL) -> Engine:
+    """For running SQL behind the store's back. Each statement is committed."""
+    url = make_url(url)
+    if url.get_backend_name() != "sqlite":
+        url = url.set(drivername="postgresql+psycopg")
     return create_engine(url, isolation_level="AUTOCOMMIT", poolclass=NullPool)
 
 

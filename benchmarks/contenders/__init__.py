@@ -23,8 +23,26 @@ async def line_up(plan: Plan) -> AsyncIterator[dict[str, Contender]]:
         yield {contender.name: contender for contender in contenders}
 
 
-@cache
-def _others(scratch: Path) -> list[type]:
+@asynccontextmanager
+async def pair_on_postgres(plan: Plan) -> AsyncIterator[tuple[Contender, Contender]]:
+    """Our store and the Agents SDK, each with an empty database on the plan's PostgreSQL server.
+
+    Ours has a user's login, and so pays for row-level security.
+    """
+    _configure_peers(plan.scratch)
+    from .openai_agents import OpenAIAgentsOnPostgres
+
+    gc.freeze()  # See `_others`.
+    stores = plan.stores
+    async with stores.open(stores.login(stores.url(), "local")) as store:
+        peer = OpenAIAgentsOnPostgres(stores.url())
+        try:
+            yield Ours(store), peer
+        finally:
+            await peer.close()
+
+
+def _configure_peers(scratch: Path) -> None:
     # The peers read these as they are imported, and Chainlit then writes into its app's folder.
     os.environ.update(
         CHAINLIT_APP_ROOT=str(scratch),
@@ -36,6 +54,11 @@ def _others(scratch: Path) -> list[type]:
         OTEL_SDK_DISABLED="true",
         TRACELOOP_TELEMETRY="false",
     )
+
+
+@cache
+def _others(scratch: Path) -> list[type]:
+    _configure_peers(scratch)
     with warnings.catch_warnings(record=True):
         from .bare import Bare
         from .chainlit import Chainlit

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from ..plan import Plan
 from ..result import Result
-from . import delivery, footprint, growth, long_chat, peers, reply, routes, wire, written
+from . import delivery, footprint, growth, long_chat, peers, reply, routes, usage, wire, written
 
 Row = Callable[[Plan], Awaitable[list[Result]]]
 
@@ -19,6 +19,8 @@ STORE_ROWS: dict[str, Row] = {
     "search-filtered": growth.filtered_search,
     "replies": growth.replies,
     "scale": growth.scale,
+    "usage": usage.growth,
+    "usage-waits": usage.waits,
     "delivery": delivery.delivery,
     "wire": wire.wire,
 }
@@ -33,4 +35,5 @@ SERVER_ROWS: dict[str, Row] = {
     "memory-store": footprint.by_store_size,
     "memory-chats": footprint.by_chats,
 }
-HUB_ROWS: dict[str, Row] = {"hub": growth.hub}
+HUB_ROWS: dict[str, Row] = {"hub": growth.hub, "postgres-peer": peers.on_postgres}
+"""The rows that run only on PostgreSQL."""

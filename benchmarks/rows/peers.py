@@ -8,7 +8,7 @@ from functools import partial
 
 from .. import corpus
 from ..answers import holds
-from ..contenders import line_up
+from ..contenders import line_up, pair_on_postgres
 from ..contenders.base import CHAINLIT, CHAT_FILE, Contender
 from ..plan import Plan
 from ..result import FLOOR, OURS, Result
@@ -137,6 +137,22 @@ async def listing(plan: Plan) -> list[Result]:
     return [
         Result(measure, times, CHAINLIT, "speed", 300, 1000),
         Result(f"{measure}, with no next page", times, capped, "speed"),
+    ]
+
+
+async def on_postgres(plan: Plan) -> list[Result]:
+    length, rounds, appender = plan.sizes.length, plan.sizes.rounds, _Appender()
+    async with pair_on_postgres(plan) as pair:
+        last = (await _create(pair, "c0", length))[-1]["body"]
+        reads = {each.name: partial(each.newest, "c0", 50) for each in pair}
+        pages = await medians(reads, rounds, holds(50, text=last))
+        writes = {each.name: partial(appender.one, each, "c0") for each in pair}
+        appends = await medians(writes, rounds)
+        await appender.check(length)
+    jobs = {"One durable append": appends, f"Newest 50 of {length:,} as JSON": pages}
+    return [
+        Result(f"{job}, on the same PostgreSQL", times, pair[1].name, "speed", on_postgres=(1, 2))
+        for job, times in jobs.items()
     ]
 
 
