@@ -827,10 +827,10 @@ class ChatStore(StoreSettings):
         query = {"by": by, "then_by": then_by, "since": since, "until": until, "tz": tz, **unknown}
         filters = _given(tag=tag, model=model, provider=provider, source=source)
         checked = parse(query | filters, UsageQuery)
+        await self.start()
         if checked.by == "author":  # The table of replies says who asked for each.
-            await self.start()
             await self._housekeeper.catalogue_replies()
-        return await self._read(lambda tx: reports.report(tx, checked))
+        return await self._database.read_long(lambda tx: reports.report(tx, checked))
 
     async def _blobs(self) -> Blobs:
         await self.start()

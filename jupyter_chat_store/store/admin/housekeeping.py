@@ -1,8 +1,8 @@
 """The store's background chores, which begin at its first use and repeat every few seconds.
 
 One *pass* does each chore once: it interrupts abandoned streams, deletes expired conversations,
-clears deleted text and attachments out of the files, and indexes messages for search. Each chore is
-a series of small commits, so that other writes get in between.
+clears deleted text and attachments out of the files, indexes messages for search, and sums the
+ledger's hours. Each chore is a series of small commits, so that other writes get in between.
 """
 
 import asyncio
@@ -26,6 +26,7 @@ from ..engine.database import Database
 from ..engine.schema import owners
 from ..engine.sql_runner import insert_into, mine
 from ..engine.transaction import Transaction
+from ..usage import hourly_sums
 from . import indexer
 
 INTERVAL = 15.0
@@ -158,7 +159,7 @@ class Housekeeper:
             await self._do(
                 self._expire, *self._erasing, self._index_if_behind, self._collect_strays
             )
-            await self._do(self._reindex)
+            await self._do(self._reindex, self._sum_usage)
             if not self._is_reindexing:
                 await self._rest()
 
@@ -235,6 +236,10 @@ class Housekeeper:
         has_backlog = await self._indexer.work_on_backlog(seconds)
         is_catalogued = await self._indexer.catalogue_replies(seconds)
         self._is_reindexing = has_backlog or not is_catalogued
+
+    async def _sum_usage(self) -> None:
+        if not await hourly_sums.catch_up(self._database, max(INTERVAL, 1)):
+            self._is_reindexing = True
 
     async def _erase_words(self) -> None:
         """Clear deleted words out of SQLite's word index, and then out of its pages' free space."""
