@@ -4,7 +4,19 @@ from collections.abc import Awaitable, Callable
 
 from ..plan import Plan
 from ..result import Result
-from . import delivery, footprint, growth, long_chat, peers, reply, routes, usage, wire, written
+from . import (
+    delivery,
+    footprint,
+    growth,
+    large_writes,
+    long_chat,
+    peers,
+    reply,
+    routes,
+    usage,
+    wire,
+    written,
+)
 
 Row = Callable[[Plan], Awaitable[list[Result]]]
 
@@ -31,6 +43,7 @@ SERVER_ROWS: dict[str, Row] = {
     "long-open": long_chat.first_open,
     "long-context": long_chat.context,
     "written": written.written,
+    "long-waits": large_writes.waits,
     "start": footprint.start,
     "memory-store": footprint.by_store_size,
     "memory-chats": footprint.by_chats,

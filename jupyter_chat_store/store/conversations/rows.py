@@ -55,6 +55,7 @@ _SUMMARY = Prepared(select(_m.id, _m.role, _m.version, _m.updated_at).where(_AT_
 _FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
 _SYSTEM = Prepared(_SELECT.where(text(IS_SYSTEM), _m.seq < bindparam("_seq")).order_by(_m.seq))
 _UPDATE = Prepared(messages.update().where(_AT_SEQ))
+_UPDATE_BY_ID = Prepared(messages.update().where(within(messages), _m.id == bindparam("_id")))
 _NO_USAGE = Usage()
 
 
@@ -233,9 +234,8 @@ def with_urls(tx: Transaction, message: Message) -> Message:
 
 def note_host_hashes(edit: ConversationEdit, by_id: dict[str, str]) -> None:
     """Store the host hashes of messages, by message id, without making a new version."""
-    statement = messages.update().where(within(messages), _m.id == bindparam("_id"))
     for message_id, host_hash in by_id.items():
-        edit.tx.execute(statement, edit.id, _id=message_id, host_hash=host_hash)
+        edit.tx.execute_prepared(_UPDATE_BY_ID, edit.id, _id=message_id, host_hash=host_hash)
 
 
 def keep_revision(edit: ConversationEdit, old: Message) -> None:
