@@ -2,18 +2,15 @@
 
 import json
 import os
-import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from tests.harness.local_server import LocalServer
+from tests.releases.source import PROGRAMS, unpack_release
 from tests.support import PROJECT, run, unavailable
 
-RELEASE_COMMIT = "5de13ce"
-PROGRAMS = Path(__file__).parent / "programs"
 # Every trait of 0.1.0, with a value that it took.
 TRAITS = {
     "ChatStore": {
@@ -60,14 +57,11 @@ def sources(tmp_path_factory):
     def source_of(version):
         if version == "today":
             return PROJECT
-        if not (archive := release / "source.zip").exists():
+        if not any(release.iterdir()):
             try:
-                command = ("git", "archive", "--format=zip", RELEASE_COMMIT, "jupyter_chat_store")
-                archive.write_bytes(subprocess.check_output(command, cwd=PROJECT))
-            except (OSError, subprocess.CalledProcessError):
-                unavailable(f"needs git, and the history back to commit {RELEASE_COMMIT}")
-            with zipfile.ZipFile(archive) as files:
-                files.extractall(release)
+                unpack_release(release)
+            except LookupError as error:
+                unavailable(str(error))
         return release
 
     return source_of

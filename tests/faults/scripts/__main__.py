@@ -9,12 +9,14 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from . import flood, kill, limits, outages, sharing
+from . import flood, kill, kill_spool, kill_upgrade, limits, outages, sharing
 from .checks import Run, UnsupportedError
 
 # With the number of rounds at full size.
 SCRIPTS: dict[str, tuple[Callable[[Run], str], int]] = {
     "kill": (kill.kill, 200),
+    "kill-spool": (kill_spool.kill_spool, 30),
+    "kill-upgrade": (kill_upgrade.kill_upgrade, 30),
     "sharing": (sharing.sharing, 5),
     "full-disk": (outages.full_disk, 20),
     "read-only": (outages.read_only, 20),
@@ -28,7 +30,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         "python -m tests.faults.scripts",
         description=__doc__,
-        epilog="\n".join(f"{name:10} {run.__doc__} ({n})" for name, (run, n) in SCRIPTS.items()),
+        epilog="\n".join(f"{name:12} {run.__doc__} ({n})" for name, (run, n) in SCRIPTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("name", nargs="?", choices=SCRIPTS, help="by default, all")
