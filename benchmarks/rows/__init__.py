@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from ..plan import Plan
 from ..result import Result
 from . import (
+    background,
     delivery,
     footprint,
     growth,
@@ -35,6 +36,8 @@ STORE_ROWS: dict[str, Row] = {
     "usage-waits": usage.waits,
     "delivery": delivery.delivery,
     "wire": wire.wire,
+    "large-message": background.large_message,
+    "erasure": background.erasure,
 }
 SERVER_ROWS: dict[str, Row] = {
     "reply": reply.reply,

@@ -40,7 +40,7 @@ from ..records import (
     Status,
 )
 from ..validation import parse
-from .admin import indexer
+from .admin import full_disk, indexer
 from .admin.housekeeping import Housekeeper
 from .attachments import attachments
 from .attachments.blob_keeper import BlobKeeper
@@ -300,7 +300,10 @@ class ChatStore(StoreSettings):
         Raises:
             NotFoundError: There is no such conversation.
         """
-        await self._write(lambda tx: conversations.delete(tx, conversation_id))
+        await self.start()
+        await full_disk.delete_conversation(
+            self._database, conversation_id, lambda tx: conversations.delete(tx, conversation_id)
+        )
         await self._housekeeper.collect()
 
     async def fork(
@@ -532,7 +535,7 @@ class ChatStore(StoreSettings):
         Raises:
             NotFoundError: There is no such conversation or message.
         """
-        await self._edit(conversation_id, lambda edit: messages.delete(edit, message_id))
+        await self._delete_in(conversation_id, lambda edit: messages.delete(edit, message_id))
         await self._housekeeper.collect()
 
     async def list_revisions(self, conversation_id: str, message_id: str) -> list[Revision]:
@@ -683,7 +686,7 @@ class ChatStore(StoreSettings):
         Raises:
             NotFoundError: There is no such conversation or attachment.
         """
-        await self._edit(conversation_id, lambda edit: uploads.delete(edit, attachment_id))
+        await self._delete_in(conversation_id, lambda edit: uploads.delete(edit, attachment_id))
         await self._housekeeper.collect()
 
     async def search(
@@ -879,6 +882,18 @@ class ChatStore(StoreSettings):
                 return work(edit)
 
         return await self._write(apply)
+
+    async def _delete_in(
+        self, conversation_id: str, work: Callable[[ConversationEdit], object]
+    ) -> None:
+        """Like `_edit`, for a deletion, which must work on a full disk too."""
+
+        def apply(tx: Transaction) -> None:
+            with conversations.editing(tx, conversation_id) as edit:
+                work(edit)
+
+        await self.start()
+        await full_disk.delete(self._database, apply)
 
     def _notify(self, changes: list[Change | Rating]) -> None:
         for change in changes:

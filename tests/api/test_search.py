@@ -196,7 +196,7 @@ async def test_a_backlog_of_large_messages_is_not_read_anew_for_each_batch(store
     def index_all(tx):
         appending.add_all(tx, [appending.Request("c", backlog, is_batch=True)])
         tx.driver.create_function("length", 1, lambda text: measured.append(1) or len(text))
-        while not indexing.catch_up(tx):
+        while not indexing.catch_up(tx).is_done:
             pass
 
     monkeypatch.setattr(indexing, "BATCH_BYTES", 10_000)

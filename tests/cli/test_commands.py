@@ -136,7 +136,7 @@ def test_a_command_that_reads_does_no_housekeeping(cli, db_url, db_path, words):
     for stray in strays:
         stray.touch()
         os.utime(stray, (0, 0))
-    sql(db_url, f"INSERT INTO chat_garbage VALUES ('local', '{strays[0].name}')")
+    sql(db_url, f"INSERT INTO chat_garbage (owner, sha256) VALUES ('local', '{strays[0].name}')")
     sql(db_url, "UPDATE chat_messages SET writer = 'gone', updated_at = 0 WHERE seq = 1")
     before = sql(db_url, "SELECT * FROM chat_messages ORDER BY seq")
     assert cli(*words)

@@ -1,5 +1,6 @@
 """Attachments in object storage, on a local S3 server."""
 
+import asyncio
 import os
 import secrets
 import socket
@@ -11,9 +12,10 @@ from jupyter_chat_store.errors import UnavailableError
 from jupyter_chat_store.store.admin import maintenance
 from jupyter_chat_store.store.attachments import blob_keeper
 from jupyter_chat_store.store.blobs import base
+from jupyter_chat_store.store.blobs.bucket import Bucket
 from jupyter_chat_store.transfer import export_all, import_path
 from tests.harness.local_server import free_port
-from tests.support import eventually, needs
+from tests.support import eventually, needs, sql
 
 pytestmark = [pytest.mark.slow, pytest.mark.sqlite]
 
@@ -148,6 +150,33 @@ async def test_a_silent_bucket_holds_up_no_write(make_store, traits, monkeypatch
         # The first request is still waiting for its answer.
         with silent.accept()[0] as held, pytest.raises(BlockingIOError):
             list(iter(lambda: held.recv(4096, socket.MSG_DONTWAIT), b""))
+
+
+async def test_a_bucket_that_falls_silent_in_a_removal_holds_up_no_write(
+    make_store, traits, objects, monkeypatch, db_path, tmp_path
+):
+    store, other = make_store(**traits), make_store(**traits, housekeeping=False)
+    await store.create_conversation({"id": "c"})
+    await store.add_attachment("c", b"bytes", {"id": "a"})
+    with socket.create_server(("127.0.0.1", 0)) as silent, monkeypatch.context() as patch:
+        silent.settimeout(10)
+        away = KEYS | {"endpoint_url": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        cut_off = Bucket(traits["attachments_url"], away, "", tmp_path)
+        patch.setattr(await store._blobs(), "remove", cut_off.remove)
+        patch.setattr(blob_keeper, "_STORAGE_WAIT", 1)
+        deletion = asyncio.create_task(store.delete_attachment("c", "a"))
+        with (await asyncio.to_thread(silent.accept))[0]:
+            await asyncio.wait_for(store.add_message("c", {"role": "user"}), 5)
+            await other.add_attachment("c", b"other bytes", {})
+            # The unanswered request could still remove them.
+            with pytest.raises(UnavailableError, match="still being removed"):
+                await other.add_attachment("c", b"bytes", {})
+            await deletion
+    assert len(objects()) == 2
+    sql(db_path, "UPDATE chat_garbage SET claimed_until = claimed_until - 301000000")
+    await other._blob_keeper.remove_deleted()
+    assert len(objects()) == 1
+    assert (await other.add_attachment("c", b"bytes", {}))[1]
 
 
 async def test_without_fsspec_the_error_says_what_to_install(make_store, traits, monkeypatch):

@@ -195,7 +195,7 @@ async def test_a_full_disk_fails_the_write_and_later_ones_work(store, db_url):
         "resource.setrlimit(resource.RLIMIT_FSIZE, before)",
         "await store.add_message('c', {'role': 'user', 'body': 'after'})",
     )
-    assert "UnavailableError" in output
+    assert "DiskFullError" in output
     assert await bodies(store) == ["after"]
     assert sql(db_url, "PRAGMA integrity_check") == [("ok",)]
 

@@ -15,7 +15,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import partial
 
-from ...errors import UnavailableError
+from ...errors import NotFoundError, UnavailableError
 from ..attachments.blob_keeper import BlobKeeper
 from ..conversations import abandoned_streams
 from ..conversations.abandoned_streams import Writers
@@ -27,7 +27,7 @@ from ..engine.schema import owners
 from ..engine.sql_runner import insert_into, mine
 from ..engine.transaction import Transaction
 from ..usage import hourly_sums
-from . import indexer
+from . import full_disk, indexer
 
 INTERVAL = 15.0
 STRAY_INTERVAL = 6 * 3600.0
@@ -220,8 +220,10 @@ class Housekeeper:
         # Stop after a while. Otherwise a long backlog of expired conversations would keep the other
         # chores from clearing deleted text out of the files.
         deadline = time.monotonic() + max(INTERVAL, 1)
-        while await self._database.read(self._retention.next_expired):
-            await self._database.write(self._retention.delete_next)
+        while expired := await self._database.read(self._retention.next_expired):
+            deletion = partial(self._retention.delete, conversation_id=expired)
+            with suppress(NotFoundError):
+                await full_disk.delete_conversation(self._database, expired, deletion)
             if time.monotonic() > deadline:
                 self._is_behind = True
                 break
@@ -260,7 +262,7 @@ class Housekeeper:
         elif not self._lacks_room:
             self._log.warning(
                 "Traces of deleted text may stay in the chat database until its disk has free "
-                "space of twice its size."
+                "space of twice the size of its contents."
             )
         self._lacks_room = not is_rebuilt
 

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -12,7 +13,9 @@ from ..attachments.text import read_text
 from ..engine.database import Database
 from ..engine.transaction import Transaction
 from ..replies import cataloguing
-from ..search import indexing, stemming
+from ..search import indexing, large_messages, stemming
+from ..search.indexing import LargeMessage
+from ..search.large_messages import Split
 
 _STORAGE_WAIT = 5.0
 
@@ -30,6 +33,9 @@ class Indexer:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._splitter = ThreadPoolExecutor(1, "chat-store-splitter")
+        self._splits: dict[LargeMessage, Future[Split | None]] = {}
+        """The large messages being indexed, so that callers who wait for one share the work."""
 
     @property
     def _is_visiting(self) -> bool:
@@ -42,7 +48,7 @@ class Indexer:
 
     async def catch_up(self) -> None:
         """Index all that was written before this call, apart from the backlog."""
-        while not await self._database.write(indexing.catch_up):
+        while not await self._index_batch():
             pass
         await self._stem("recent", math.inf)
 
@@ -51,8 +57,9 @@ class Indexer:
         if not await self._database.read(cataloguing.is_behind):
             return True
         deadline = time.monotonic() + seconds
-        for step in (indexing.catch_up, cataloguing.catch_up):
-            while not await self._database.write(step):
+        catalogue_batch = partial(self._database.write, cataloguing.catch_up)
+        for step in (self._index_batch, catalogue_batch):
+            while not await step():
                 if time.monotonic() > deadline:
                     return False
         return True
@@ -64,6 +71,29 @@ class Indexer:
         if not await self._database.read(partial(stemming.is_waiting, queue="backlog")):
             return False
         return not await self._stem("backlog", time.monotonic() + seconds)
+
+    async def _index_batch(self) -> bool:
+        """Index one batch, and any large message that ends it. True if there is no more."""
+        progress = await self._database.write(indexing.catch_up)
+        if progress.large:
+            await self._index_large(progress.large)
+        return progress.is_done
+
+    async def _index_large(self, large: LargeMessage) -> None:
+        splitting = self._splits.get(large) or self._splitter.submit(self._split, large)
+        self._splits[large] = splitting
+        try:
+            split = await asyncio.shield(asyncio.wrap_future(splitting))
+            begin = partial(large_messages.begin, large=large, wanted=split)
+            for write in await self._database.write(begin):
+                if not await self._database.write(write):
+                    break
+        finally:
+            self._splits.pop(large, None)
+
+    def _split(self, large: LargeMessage) -> Split | None:
+        load = partial(large_messages.load, large=large)
+        return large_messages.split(large, self._database.use_blocking(lambda db: db.read(load)))
 
     async def _stem(self, queue: stemming.Queue, deadline: float) -> bool:
         """Go through a queue. Returns False if the deadline came first."""
@@ -81,6 +111,8 @@ class Indexer:
                     await self._database.write(partial(stemming.postpone, conversation_id=after))
             step = partial(stemming.catch_up, queue=queue, after=after, texts=texts or {})
             progress = await self._database.write(step)
+            if progress.large:
+                await self._index_large(progress.large)
         return progress.is_done
 
     async def _read_texts(self, hashes: Sequence[str]) -> dict[str, str] | None:

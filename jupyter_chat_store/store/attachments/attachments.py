@@ -21,6 +21,7 @@ from ..engine.schema import attachments, garbage
 from ..engine.sql_runner import insert_into, mine, within
 from ..engine.stored_json import Codec
 from ..engine.transaction import Transaction
+from . import claims
 
 CODEC = Codec(Attachment)
 
@@ -79,6 +80,7 @@ def put(
     tx: Transaction, conversation_id: str, record: Attachment, original: bytes | None = None
 ) -> Attachment:
     """Add the record, or replace the one with its id. `original` is the JSON that it copies."""
+    claims.refuse_if_claimed(tx, record.sha256)
     mime_type = record.mime_type.partition(";")[0].strip().lower()
     record = replace(
         tx.context.masker.mask(record),
@@ -149,12 +151,12 @@ def remove(tx: Transaction, conversation_id: str, *which: ColumnElement[bool]) -
     """Delete the attachments that meet the conditions, and list their bytes as garbage."""
     noted = exists().where(mine(garbage), garbage.c.sha256 == _a.sha256)
     hashes = select(_a.owner, _a.sha256).where(within(attachments), *which, ~noted).distinct()
-    tx.execute(garbage.insert().from_select(list(garbage.c), hashes), conversation_id)
+    tx.execute(garbage.insert().from_select(["owner", "sha256"], hashes), conversation_id)
     tx.execute(attachments.delete().where(within(attachments), *which), conversation_id)
 
 
 def garbage_hashes(tx: Transaction) -> Sequence[str]:
-    """The hashes of deleted attachments whose bytes `collect` has not dealt with yet."""
+    """The hashes of deleted attachments whose bytes have not been dealt with yet."""
     return tx.execute(select(garbage.c.sha256).where(mine(garbage))).scalars().all()
 
 
@@ -164,7 +166,7 @@ def hashes(tx: Transaction) -> set[str]:
 
 
 def collect(tx: Transaction, hashes: Sequence[str]) -> bool:
-    """Remove the bytes with these hashes, except those that a record still refers to.
+    """Remove local bytes with these hashes, except those that a record still refers to.
 
     Returns False if their storage is unavailable. Never call this in the commit that deletes their
     records: if that commit failed, the records would be back without their bytes.

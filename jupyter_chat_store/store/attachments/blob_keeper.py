@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -12,13 +13,14 @@ from ...errors import UnavailableError
 from ..blobs import Blobs, Upload
 from ..engine.database import Database
 from ..engine.sql_runner import SqlRunner
-from . import attachments
+from . import attachments, claims
 from .ownership import REMEDY, Ownership
 
 T = TypeVar("T")
 
 _STORAGE_WAIT = 5.0
 _FILES_PER_COMMIT = 20
+_CLAIM_POLL = 0.05
 
 
 class BlobKeeper:
@@ -29,7 +31,7 @@ class BlobKeeper:
         self._log = log
         self._marked: Blobs | None = None
         self._logged: str | None = None
-        self._checker = ThreadPoolExecutor(1, "chat-store-storage")
+        self._storage_thread = ThreadPoolExecutor(1, "chat-store-storage")
         self._check: Future[bool] | None = None
 
     async def stage(self, upload: Upload) -> None:
@@ -38,6 +40,8 @@ class BlobKeeper:
         if blobs is not self._marked:
             await asyncio.to_thread(lambda: self._ownership().before_upload())
             self._marked = blobs
+        if blobs.is_remote:
+            await self._wait_for_removal(upload.sha256)
         await asyncio.to_thread(blobs.stage, upload)
 
     async def remove_deleted(self) -> None:
@@ -64,23 +68,51 @@ class BlobKeeper:
         """Remove the bytes with these hashes that no record refers to, if that is possible now."""
         if not (hashes and await self._may_remove()):
             return
+        blobs = await self._database.blobs()
         for start in range(0, len(hashes), _FILES_PER_COMMIT):
             some = hashes[start : start + _FILES_PER_COMMIT]
-            if not await self._database.write(partial(attachments.collect, hashes=some)):
+            if blobs.is_remote:
+                is_working = await self._remove_remote(blobs, some)
+            else:
+                is_working = await self._database.write(partial(attachments.collect, hashes=some))
+            if not is_working:
                 break
 
     def close(self) -> None:
-        self._checker.shutdown(wait=False)
+        self._storage_thread.shutdown(wait=False)
+
+    async def _remove_remote(self, blobs: Blobs, hashes: Sequence[str]) -> bool:
+        """Remove bytes between two commits. Returns False if the storage fails or is silent."""
+        # By the wall clock, as claims are: the machine may be suspended in between.
+        last_start = time.time() + claims.LIFETIME.total_seconds() / 2
+        left = await self._database.write(partial(claims.take, hashes=hashes))
+        removed: list[str] = []
+        is_working = True
+        try:
+            while left and time.time() < last_start:
+                removal = self._storage_thread.submit(blobs.remove, left[-1])
+                await asyncio.wait_for(asyncio.wrap_future(removal), _STORAGE_WAIT)
+                removed.append(left.pop())
+        except TimeoutError:
+            left.pop()  # The request may still take effect, so its claim must stay.
+            is_working = False
+        except UnavailableError:
+            is_working = False
+        await self._database.write(partial(claims.end, removed=removed, left=left))
+        return is_working
+
+    async def _wait_for_removal(self, sha256: str) -> None:
+        """If these bytes are being removed, give that a moment to end."""
+        for _ in range(round(_STORAGE_WAIT / _CLAIM_POLL)):
+            if not await self._database.read(partial(claims.is_claimed, sha256=sha256)):
+                return
+            await asyncio.sleep(_CLAIM_POLL)
 
     async def _may_remove(self) -> bool:
-        """Whether the storage answers in time, and belongs to this database.
-
-        Bytes are removed under the write lock, so a bucket that doesn't answer would hold up every
-        write.
-        """
+        """Whether the storage answers in time, and belongs to this database."""
         blobs = await self._database.blobs()
         if self._check is None or self._check.done():
-            self._check = self._checker.submit(self._answers_and_is_ours, blobs)
+            self._check = self._storage_thread.submit(self._answers_and_is_ours, blobs)
         answer = asyncio.wrap_future(self._check)
         await asyncio.wait([answer], timeout=_STORAGE_WAIT)
         return answer.done() and answer.result()

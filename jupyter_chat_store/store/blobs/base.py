@@ -1,7 +1,8 @@
 """The interface of a storage for attachments' bytes. Every method blocks.
 
 A file is durable and in place before its record is committed, and removed only after the record is
-gone. `keep` and `remove` are called under the database's write lock, so they never overlap.
+gone. `keep` is called under the database's write lock. So is `remove`, unless the storage is
+remote: then `attachments/claims.py` keeps the two apart.
 """
 
 import hashlib
@@ -76,6 +77,9 @@ class Upload:
 class Blobs(ABC):
     """The storage of one owner's attachments."""
 
+    is_remote = False
+    """Whether a call may wait long for an answer."""
+
     def __init__(self, incoming: Path) -> None:
         self._incoming = incoming
 
@@ -88,7 +92,7 @@ class Blobs(ABC):
 
     @abstractmethod
     def check(self) -> None:
-        """Raise unless `remove` can be expected to work, and not hold the lock for long."""
+        """Raise unless `remove` can be expected to work."""
 
     @abstractmethod
     def keep(self, upload: Upload) -> None:

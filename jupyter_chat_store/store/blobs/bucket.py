@@ -36,6 +36,8 @@ def _translating() -> Iterator[None]:
 
 
 class Bucket(Blobs):
+    is_remote = True
+
     def __init__(self, url: str, options: Mapping[str, Any], prefix: str, incoming: Path) -> None:
         super().__init__(incoming)
         self._url, self._options, self._prefix = url, options, prefix

@@ -46,14 +46,6 @@ class Retention:
             found[owner if all_owners else None].append(record)
         return found
 
-    def delete_next(self, tx: Transaction) -> None:
-        """Delete one expired conversation.
-
-        With one in each commit, other writes never wait long.
-        """
-        if conversation_id := self.next_expired(tx):
-            conversations.delete(tx, conversation_id)
-
     def delete(self, tx: Transaction, conversation_id: str) -> bool:
         """Delete a conversation if it is still expired, and return whether it was.
 

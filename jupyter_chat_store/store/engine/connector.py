@@ -30,6 +30,10 @@ _REOPEN_PAUSE = 0.25
 _DRAIN_WAIT = 1.0
 
 
+class DiskFullError(UnavailableError):
+    """An outage that `Connector.release_reserve` may end for a while."""
+
+
 class OpenDatabase(NamedTuple):
     """A database that has been opened and is at a usable schema."""
 
@@ -121,6 +125,11 @@ class Connector:
         blobs = blobs_for(self._settings, context.store_id, owner)
         return OpenDatabase(backend, replace(context, owner=owner, blobs=blobs))
 
+    def release_reserve(self) -> None:
+        """Free the disk space that is held back for deletions, even if the database won't open."""
+        backend_for(self._settings).release_reserve()
+        self._open_failure = None
+
     def close(self) -> None:
         """Close the connections. The next `use` makes new ones."""
         if self.backend:
@@ -133,8 +142,8 @@ class Connector:
                 return opened
             self._opened = None
             self._drain()
-            if self._open_failure and time.monotonic() < self._open_failure[0]:
-                raise self._open_failure[1].with_traceback(None)
+            if (last := self._open_failure) and time.monotonic() < last[0]:
+                raise last[1].with_traceback(None)
             backend = None
             try:
                 backend = backend_for(self._settings)
@@ -201,4 +210,5 @@ def _outage(backend: Backend, error: Exception) -> UnavailableError | None:
     cause = backend.cause_of_outage(error)
     if cause is None:
         return None
-    return UnavailableError(f"The database at {backend.name} is unavailable: {cause}.")
+    kind = DiskFullError if backend.is_disk_full(error) else UnavailableError
+    return kind(f"The database at {backend.name} is unavailable: {cause}.")

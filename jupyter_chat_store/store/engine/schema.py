@@ -245,7 +245,12 @@ attachments = Table(
 )
 
 # The hashes of deleted attachments. Their bytes are to be removed, unless still in use.
-garbage = Table("chat_garbage", metadata, *_key("sha256"))
+garbage = Table(
+    "chat_garbage",
+    metadata,
+    *_key("sha256"),
+    Column("claimed_until", Instant),  # see `attachments/claims.py`
+)
 
 # One row for each searchable message. A conversation's title has a row with the `seq` 0.
 search_entries = Table(

@@ -5,7 +5,7 @@ that is higher for later entries. A *term* is a word or phrase of a query.
 
 Writing: `texts.py` picks a message's text, `words.py` splits it, and `indexing.py` stores the
 entry. Then `stemming.py` stores the entry's stems, from `stems.py`.
-`admin/indexer.py` runs both steps.
+`admin/indexer.py` runs both steps, with `large_messages.py` for a message that needs many commits.
 
 Reading: `query.py` answers a search. `all_words.py` ranks for `match=all`, and `best_match.py` for
 `match=best`, with `question.py`, `candidates.py` and `scoring.py`. Both find entries through

@@ -57,7 +57,9 @@ _UNSTEMMED = Prepared(
     .where(_s.doc.is_(None))
     .order_by(_m.version)
 )
-_RECORD = Prepared(select(Utf8(_m.record)).where(within(messages), _m.seq == bindparam("seq")))
+_THIS_RECORD = select(Utf8(_m.record)).where(within(messages), _m.seq == bindparam("seq"))
+_RECORD = Prepared(_THIS_RECORD)
+_RECORD_WITH_FILES = Prepared(_THIS_RECORD.where(_m.has_files))
 _HEADINGS = Prepared(
     select(_e.seq, _e.doc, Utf8(_e.words), _s.doc, Utf8(_s.file_text))
     .outerjoin_from(search_entries, search_stems, _ITS_STEMS)
@@ -83,6 +85,8 @@ class Progress:
     """The id of the conversation that can't go on without the `wanted` attachments."""
     wanted: list[str] = field(default_factory=list)
     """The hashes of the attachments whose text the next call needs."""
+    large: indexing.LargeMessage | None = None
+    """A message that must be stemmed by `large_messages.py` before the next call."""
 
 
 def is_waiting(tx: Transaction, queue: Queue) -> bool:
@@ -95,6 +99,17 @@ def postpone(tx: Transaction, conversation_id: str) -> None:
     tx.execute_prepared(_NOTE, conversation_id, unstemmed="backlog")
 
 
+def admit_to_index(tx: Transaction, docs: list[int]) -> None:
+    """Put those of the entries that are older than PostgreSQL's word index into it."""
+    tx.execute_prepared(_ADMIT_TO_INDEX, docs=numbers(docs))
+
+
+def stems_columns(words: str, file_text: str) -> dict[str, Any]:
+    """An entry's row of `search_stems`, without its `doc`."""
+    counted = count_stems(words + to_index(file_text)[1:])
+    return {**counted._asdict(), "file_text": encode(file_text) if file_text else None}
+
+
 def catch_up(tx: Transaction, queue: Queue, after: str, texts: Mapping[str, str]) -> Progress:
     """Stem one batch of a queue's entries, from the conversations whose id is above `after`.
 
@@ -105,9 +120,10 @@ def catch_up(tx: Transaction, queue: Queue, after: str, texts: Mapping[str, str]
     waiting = tx.execute_prepared(_WAITING, queue=queue, after=after, limit=BATCH).fetchall()
     for conversation_id, stemmed, indexed in waiting:
         upto = batch.add_messages(conversation_id, stemmed or 0, indexed)
-        if batch.wanted or (batch.room <= 0 and upto < indexed):
+        if batch.wanted or batch.large or (batch.room <= 0 and upto < indexed):
             tx.execute_prepared(_NOTE, conversation_id, stemmed_version=upto)
             progress.blocked, progress.wanted = conversation_id, batch.wanted
+            progress.large = batch.large
             break
         batch.add_heading(conversation_id)
         tx.execute_prepared(_NOTE, conversation_id, stemmed_version=upto, unstemmed=None)
@@ -124,6 +140,7 @@ class _Batch:
     def __init__(self, tx: Transaction, texts: Mapping[str, str]) -> None:
         self.room: float = BATCH
         self.wanted: list[str] = []
+        self.large: indexing.LargeMessage | None = None
         self._tx, self._texts = tx, texts
         self._file_room = _FILE_TEXT_PER_BATCH
         self._entries: list[tuple[indexing.Entry, str]] = []
@@ -131,13 +148,15 @@ class _Batch:
 
     def add_messages(self, conversation_id: str, since: int, indexed: int) -> int:
         """Add the messages that changed after the version `since`. Returns the version reached."""
-        upto, self.room = indexing.fit_into_batch(self._tx, conversation_id, since, self.room)
+        upto, self.room, large = indexing.fit_until_large(
+            self._tx, conversation_id, since, self.room, indexing.LARGE_MESSAGE
+        )
         upto = min(upto, indexed)
         found = self._tx.execute_prepared(_UNSTEMMED, conversation_id, since=since, upto=upto)
         for seq, version, role, has_files, doc, stored_words in found.fetchall():
             entry = None if doc is None else _stored_entry(doc, stored_words)
             file_text = ""
-            if has_files or (entry and _may_quote_chats(role, entry["words"])):
+            if has_files or (entry and may_quote_chats(role, entry["words"])):
                 [(record,)] = self._tx.execute_prepared(_RECORD, conversation_id, seq=seq)
                 message = rows.decode(self._tx, conversation_id, seq, record)
                 if message and message.status != "streaming":
@@ -147,6 +166,8 @@ class _Batch:
                     entry = self._checked(entry, message, len(record), bool(file_text))
             if entry:
                 self._entries.append((entry, file_text))
+        if large and large.version <= indexed:
+            self._stop_at(large)
         return upto
 
     def add_heading(self, conversation_id: str) -> None:
@@ -172,13 +193,24 @@ class _Batch:
     def write(self) -> None:
         tx = self._tx
         docs = [entry["doc"] for entry, _ in self._entries if "doc" in entry]
-        tx.execute_prepared(_ADMIT_TO_INDEX, docs=numbers(docs))
+        admit_to_index(tx, docs)
         if new := [entry for entry, _ in self._entries if "doc" not in entry]:
             indexing.add(tx, new)
         added = [_stems_row(*each) for each in sorted(self._entries, key=lambda e: e[0]["doc"])]
         for row in added:
             tx.execute_later(insert_into(search_stems), **row)
         tx.context.search_engine.add_stems(tx, added)
+
+    def _stop_at(self, large: indexing.LargeMessage) -> None:
+        """Set `large`, or first `wanted` if the text of its attachments is lacking."""
+        tx, file_text = self._tx, ""
+        for (record,) in tx.execute_prepared(
+            _RECORD_WITH_FILES, large.conversation_id, seq=large.seq
+        ).fetchall():
+            if message := rows.decode(tx, large.conversation_id, large.seq, record):
+                file_text = self._file_text(message)
+        if not self.wanted:
+            self.large = large._replace(file_text=file_text)
 
     def _file_text(self, message: Message) -> str:
         """The names and text of the message's attachments. Sets `wanted` if any text is lacking."""
@@ -210,12 +242,10 @@ def _stored_entry(doc: int, words: bytes) -> indexing.Entry:
     return {"doc": doc, "words": words.decode(errors="replace")}
 
 
-def _may_quote_chats(role: str, words: str) -> bool:
+def may_quote_chats(role: str, words: str) -> bool:
     """Whether an entry may hold a recall tool's results, as it does if release 0.1.0 made it."""
     return role == "tool" or any(sign in words for sign in _SIGNS_OF_RECALL)
 
 
 def _stems_row(entry: indexing.Entry, file_text: str) -> dict[str, Any]:
-    counted = count_stems(entry["words"] + to_index(file_text)[1:])
-    stored_text = encode(file_text) if file_text else None
-    return {"doc": entry["doc"], **counted._asdict(), "file_text": stored_text}
+    return {"doc": entry["doc"], **stems_columns(entry["words"], file_text)}

@@ -11,10 +11,13 @@ from typing import NamedTuple
 
 import snowballstemmer
 
+from ..engine.backends.search_engine import stretches
 from .words import GAP, is_unspaced
 
 # A count is stored in a byte. Higher counts would add next to nothing to a score.
 _HIGHEST_COUNT = 255
+# How many characters are stemmed at once. The stemmer holds up every other thread while it works.
+_STRETCH = 10_000
 
 
 class StemCounts(NamedTuple):
@@ -31,7 +34,9 @@ class StemCounts(NamedTuple):
 def stems_of(words: Sequence[str]) -> list[str]:
     """The stem of each folded word."""
     # A stemmer must not be shared between threads, and is quick to make.
-    stems: list[str] = snowballstemmer.stemmer("english").stemWords(words)
+    stemmer = snowballstemmer.stemmer("english")
+    stemmer.maxCacheSize = 0  # PyStemmer's cache costs more time than it saves.
+    stems: list[str] = stemmer.stemWords(words)
     return stems
 
 
@@ -42,10 +47,17 @@ def character_pairs(words: Sequence[str]) -> list[str]:
 
 def count_stems(indexed: str) -> StemCounts:
     """Count the stems in the output of `words.to_index`."""
-    words = indexed.replace(f" {GAP} ", " ").split(" ")[1:-1]
-    counts = Counter(stems_of(words))
-    if not indexed.isascii():
-        counts.update(character_pairs(words))
-    stems = sorted(counts, key=counts.__getitem__, reverse=True)
-    repeated = bytes(min(counts[stem], _HIGHEST_COUNT) for stem in stems if counts[stem] > 1)
-    return StemCounts(" ".join(["", *stems, ""]), repeated, len(words))
+    counts, length = Counter[str](), 0
+    word_before: list[str] = []
+    for part in stretches(indexed, _STRETCH):
+        stretch = indexed[part]
+        words = stretch.replace(f" {GAP} ", " ").split(" ")[1:-1]
+        counts.update(stems_of(words))
+        if not stretch.isascii():
+            counts.update(character_pairs(word_before + words))
+        length, word_before = length + len(words), words[-1:] or word_before
+    repeated = [stem for stem, count in counts.items() if count > 1]
+    repeated.sort(key=counts.__getitem__, reverse=True)
+    once = [stem for stem, count in counts.items() if count == 1]
+    their_counts = bytes(min(counts[stem], _HIGHEST_COUNT) for stem in repeated)
+    return StemCounts(" ".join(["", *repeated, *once, ""]), their_counts, length)

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -153,7 +153,21 @@ class Backend(ABC):
         """Set `owner`, if that depends on the database login."""
 
     def tidy(self) -> None:  # noqa: B027
-        """Remove files beside the database that are no longer needed, such as old backups."""
+        """Look after the files beside the database: remove old backups, and top up the reserve."""
+
+    def is_disk_full(self, error: BaseException) -> bool:
+        """Whether an outage may be for lack of the space that `release_reserve` gives."""
+        return False
+
+    def release_reserve(self) -> None:  # noqa: B027
+        """Free the disk space that is held back for deletions. This needs no connection."""
+
+    def without_overwriting(self) -> AbstractContextManager[None]:
+        """In this block, deletions need less disk space, but leave more for `rebuild` to erase.
+
+        Use it only on the writer thread.
+        """
+        return nullcontext()
 
     def was_replaced(self) -> bool:
         """Whether the database has been deleted or replaced since `prepare`."""

@@ -14,9 +14,10 @@ from sqlalchemy import bindparam, column, func, select, table
 from ..prepared import Prepared
 from ..schema import WORD_INDEX, store_info
 from ..sql_runner import SqlRunner
-from .search_engine import SearchEngine, Word
+from .search_engine import SearchEngine, Slices, Word, stretches
 
 _PAGES_PER_STEP = 500
+_SLICE = 2**17  # characters
 # The `rowid` of an entry's stems is its `doc` plus this. Migration 0002's trigger must agree.
 _STEMS_OFFSET = -(2**60)
 
@@ -60,6 +61,21 @@ class Fts5Engine(SearchEngine):
         for row in rows:
             prefixed = row["stems"].rstrip(" ").replace(" ", f" {_stem_prefix(sql)}")
             sql.execute_later(_ADD, rowid=row["doc"] + _STEMS_OFFSET, words=prefixed)
+
+    def slices(self, words: str) -> Slices:
+        """The index keeps no text, so it accepts more words for a `rowid` that it has.
+
+        An entry may be deleted before all its slices are in. FTS5 then subtracts all its words from
+        a running total, and reports corruption if that falls below zero. So the opening is the
+        shortest word, once for each word of the text, which takes little time to index.
+        """
+        rest = list(stretches(words, _SLICE))
+        of_each = (min(words[part].strip(" ").split(" "), key=len) for part in rest)
+        shortest = min(of_each, key=len, default="")
+        return Slices(f" {shortest}" * (words.count(" ") - 1) + " ", rest)
+
+    def add_more_words(self, sql: SqlRunner, doc: int, words: str) -> None:
+        sql.execute_later(_ADD, rowid=doc, words=words)
 
     def purge_step(self, sql: SqlRunner, is_first: bool) -> bool:
         """Merge some of the index's segments. FTS5 drops deleted words only when it merges."""

@@ -7,7 +7,7 @@ Filtering and ranking are the same code for both, in `store/search/`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..sql_runner import SqlRunner
@@ -18,6 +18,27 @@ class Word(NamedTuple):
 
     text: str
     is_prefix: bool
+
+
+class Slices(NamedTuple):
+    """The words or stems of one large entry, to be indexed in several commits."""
+
+    opening: str
+    """For `add` or `add_stems`, in place of the whole text."""
+    rest: list[slice]
+    """Parts of the text. Each is for `add_more_words` or `add_more_stems`, in a later commit."""
+
+
+NO_SLICES = Slices("", [])
+
+
+def stretches(words: str, size: int) -> Iterator[slice]:
+    """Where to cut words into parts of about `size` characters, each with a space at both ends."""
+    start, last = 0, len(words) - 1
+    while start < last:
+        end = words.index(" ", min(start + size, last))
+        yield slice(start, end + 1)
+        start = end
 
 
 class SearchEngine(ABC):
@@ -46,6 +67,17 @@ class SearchEngine(ABC):
 
     def add_stems(self, sql: SqlRunner, rows: Sequence[Mapping[str, Any]]) -> None:  # noqa: B027
         """Like `add`, for new rows of `search_stems`."""
+
+    def slices(self, words: str) -> Slices:
+        """Cut up an entry's `words` or `stems`, unless the database indexes them itself."""
+        return NO_SLICES
+
+    def add_more_words(self, sql: SqlRunner, doc: int, words: str) -> None:  # noqa: B027
+        """Index a slice of an entry's words. It is harmless to add a slice twice."""
+
+    def add_more_stems(self, sql: SqlRunner, doc: int, stems: str) -> None:
+        """Like `add_more_words`, for stems."""
+        self.add_stems(sql, [{"doc": doc, "stems": stems}])
 
     def purge_step(self, sql: SqlRunner, is_first: bool) -> bool:
         """Do a short part of removing deleted words. Returns True once they are all gone."""

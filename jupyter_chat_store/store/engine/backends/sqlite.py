@@ -1,5 +1,6 @@
 """All that is particular to SQLite: its files, locks, pragmas and backups."""
 
+import errno
 import glob
 import os
 import shutil
@@ -11,7 +12,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy import Connection, NullPool, create_engine, exc
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -23,6 +24,7 @@ from ..sql_runner import SqlRunner, driver_of
 from .base import Address, Backend, names_our_table
 from .fts5 import Fts5Engine
 from .mounts import network_filesystem
+from .reserve import Reserve
 from .write_lock import WriteLock
 
 BACKUP_LIFETIME = 7 * 24 * 3600
@@ -41,7 +43,19 @@ _OUTAGE_CODES = {
     sqlite3.SQLITE_PROTOCOL,
     sqlite3.SQLITE_READONLY,
 }
+# SQLite reports an exceeded quota, or a full disk under NFS or the log's index, as an I/O error.
+_FULL_CODES = {
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR_FSYNC,
+    sqlite3.SQLITE_IOERR_SHMSIZE,
+    sqlite3.SQLITE_IOERR_WRITE,
+}
+_BEGIN_WITHOUT_OVERWRITING = "PRAGMA secure_delete=FAST; BEGIN IMMEDIATE"
 _BEGIN_MIGRATION = "PRAGMA foreign_keys=OFF; BEGIN IMMEDIATE"
+_BYTES_IN_USE = (
+    "SELECT (page_count - freelist_count) * page_size"
+    " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 
 
 @compiles(Utf8, "sqlite")
@@ -79,6 +93,8 @@ class SQLite(Backend):
             self._journal = "delete" if self._network else "wal"
         self._inode: int | None = None
         self._lock = WriteLock(self._sibling("lock"), settings.timeout)
+        self._reserve = Reserve(self._sibling("reserve"), self.path)
+        self._overwrites = True
 
     def prepare(self, may_create: bool) -> None:
         """Create the file, readable only by this account, if there is none.
@@ -133,6 +149,25 @@ class SQLite(Backend):
         # The low byte is the primary code. An error that Python's driver raised has no code.
         return getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTAGE_CODES
 
+    def is_disk_full(self, error: BaseException) -> bool:
+        if isinstance(error, exc.DBAPIError) and error.orig:
+            error = error.orig
+        if isinstance(error, OSError):
+            return error.errno in (errno.ENOSPC, errno.EDQUOT)
+        return getattr(error, "sqlite_errorcode", 0) in _FULL_CODES
+
+    def release_reserve(self) -> None:
+        self._reserve.release()
+
+    @contextmanager
+    def without_overwriting(self) -> Iterator[None]:
+        """Don't fill freed pages with zeros, which takes as much of the log as they hold."""
+        self._overwrites = False
+        try:
+            yield
+        finally:
+            self._overwrites = True
+
     def address(self, sql: SqlRunner) -> Address:
         return Address(self.name, socket.gethostname(), self.path.stat().st_ino)
 
@@ -154,7 +189,8 @@ class SQLite(Backend):
         # With many writers, a long write-ahead log saves checkpoints. With few it is a loss,
         # because the log is slower to sync while it grows.
         pages = 4000 if writes > 8 else 500
-        with self._lock, self.transaction("BEGIN IMMEDIATE") as connection:
+        begin = "BEGIN IMMEDIATE" if self._overwrites else _BEGIN_WITHOUT_OVERWRITING
+        with self._lock, self.transaction(begin, reuse=self._overwrites) as connection:
             if connection.info.get("log_pages") != pages:
                 driver_of(connection).execute(f"PRAGMA wal_autocheckpoint={pages}")
                 connection.info["log_pages"] = pages
@@ -200,16 +236,18 @@ class SQLite(Backend):
             with suppress(FileNotFoundError):
                 if time.time() - backup.stat().st_mtime > BACKUP_LIFETIME:
                     backup.unlink()
+        self._reserve.top_up()
 
     def rebuild(self) -> bool:
         """Run VACUUM.
 
         `secure_delete` alone misses the copy that a row can leave when it moves to another page.
         """
-        # VACUUM writes a temporary copy and a log. It must not fill the disk for Jupyter.
-        if shutil.disk_usage(self.path.parent).free < 2 * self.path.stat().st_size:
-            return False
         with self._lock, closing(self._connect()) as connection:
+            # VACUUM writes a temporary copy and a log. It must not fill the disk for Jupyter.
+            [(in_use,)] = connection.execute(_BYTES_IN_USE)
+            if shutil.disk_usage(self.path.parent).free < 2 * in_use:
+                return False
             try:
                 connection.execute("VACUUM")
             except sqlite3.OperationalError as error:

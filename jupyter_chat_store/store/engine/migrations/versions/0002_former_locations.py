@@ -176,6 +176,7 @@ def upgrade() -> None:
     _add_filter_indexes()
     _add_replies()
     _add_hourly_sums()
+    op.add_column("chat_garbage", sa.Column("claimed_until", sa.BigInteger))
     if op.get_context().dialect.name == "postgresql":
         _confine_to_owners("chat_former_locations", "chat_search_stems", "chat_replies")
         _confine_to_owners("chat_imports", "chat_import_entries", "chat_flags")

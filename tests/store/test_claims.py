@@ -1,0 +1,31 @@
+"""Removing bytes from remote storage outside the write lock. A local URL stands in for a bucket."""
+
+import pytest
+
+from jupyter_chat_store.store.blobs.base import unavailable
+from jupyter_chat_store.store.blobs.bucket import Bucket
+from tests.support import bytes_in, needs
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("jp_environ")
+async def test_a_failed_removal_is_tried_again_and_spares_bytes_that_are_back_in_use(
+    make_store, tmp_path, monkeypatch
+):
+    def fail(*_):
+        raise unavailable("Away.")
+
+    needs("fsspec")
+    store = make_store(attachments_url=f"local://{tmp_path}/bucket", housekeeping=False)
+    for id_ in ("c", "d"):
+        await store.create_conversation({"id": id_})
+    await store.add_attachment("c", b"walrus", {})
+    await store.add_attachment("c", b"narwhal", {})
+    with monkeypatch.context() as patch:
+        patch.setattr(Bucket, "remove", fail)
+        await store.delete_conversation("c")
+    assert b"walrus" in bytes_in(tmp_path / "bucket")
+    await store.add_attachment("d", b"narwhal", {})
+    await store.close()
+    left = bytes_in(tmp_path / "bucket")
+    assert (b"walrus" in left, b"narwhal" in left) == (False, True)
