@@ -27,19 +27,26 @@ class FileSaver:
         self._model, self._is_replying, self._log = model, is_replying, log
         self._host_save, self._host_update = model.save, model.update_message
         self._may_wait = False
-        self._has_warned = False
+        self._is_failing = False
+        """Whether chunks could not be saved, and nothing has been saved since."""
         self._later: asyncio.Task[None] | None = None
         # Changes are numbered, so that a slow thread never puts an older chat over a newer one.
-        self._last_change = self._last_saved = 0
+        self._last_change = self._last_chunk = self._last_saved = 0
+        self._vanished: Path | None = None
+        """Where the file was, if it was gone when chunks were to be saved."""
         self._writing = threading.Lock()
         model.save, model.update_message = self._save, self._update_message
 
     def flush(self) -> None:
-        """Save any waiting chunks now. This blocks, as the host's own save does."""
+        """Save any waiting chunks now. This blocks, as the host's own save does.
+
+        If their file has vanished, they follow a rename, but never replace a new file of its name.
+        """
         if self._later:
             self._later.cancel()
             self._later = None
-        self._write_waiting(self._model.to_dict(), self._last_change)
+        if self._last_chunk > self._last_saved and self._file() != self._vanished:
+            self._write_waiting(self._model.to_dict(), self._last_change)
 
     def detach(self) -> None:
         self.flush()
@@ -47,7 +54,8 @@ class FileSaver:
 
     def _update_message(self, *args: Any, **kwargs: Any) -> Any:
         """Only the server's own code calls this. A person's edit goes straight to `save`."""
-        self._may_wait = self._is_replying()
+        # The write-back that follows an unsaved reply must still reach the panel and the store.
+        self._may_wait = self._is_replying() or self._is_failing
         try:
             return self._host_update(*args, **kwargs)
         finally:
@@ -57,12 +65,16 @@ class FileSaver:
         may_wait, self._may_wait = self._may_wait, False
         self._last_change += 1
         if not self._file().exists():
-            self._host_save()  # There is nothing to protect, and the host makes the file at once.
-        elif not (may_wait and _is_on_event_loop()):
-            self._write(self._model.to_dict(), self._last_change)
-        elif self._later is None:
-            # With an empty context, the task doesn't keep the persona's turn in memory.
-            self._later = asyncio.create_task(self._save_later(), context=contextvars.Context())
+            with self._writing:
+                self._host_save()  # There is nothing to protect, and the host makes the file.
+                self._last_saved, self._is_failing = self._last_change, False
+        elif may_wait and _is_on_event_loop():
+            self._last_chunk, self._vanished = self._last_change, None
+            if self._later is None:
+                # With an empty context, the task doesn't keep the persona's turn in memory.
+                self._later = asyncio.create_task(self._save_later(), context=contextvars.Context())
+        else:
+            self._write(self._file(), self._model.to_dict(), self._last_change)
 
     async def _save_later(self) -> None:
         """Save after an interval, and again if more chunks came during that save."""
@@ -75,20 +87,21 @@ class FileSaver:
 
     def _write_waiting(self, chat: JsonObject, change: int) -> None:
         """Nobody is waiting for this save, so a failure is logged. The next save tries again."""
+        file = self._file()
         try:
-            self._write(chat, change)
+            self._write(file, chat, change)
         except FileNotFoundError:
-            pass  # It was deleted, or was renamed and the host has yet to hear of that.
+            self._vanished = file  # It was deleted, or renamed and the host has yet to hear of it.
         except Exception as error:
-            if not self._has_warned:
+            if not self._is_failing:
                 self._log.warning("Could not save the chat %r: %s", self._model.get_path(), error)
-            self._has_warned = True
+            self._is_failing = True
 
-    def _write(self, chat: JsonObject, change: int) -> None:
+    def _write(self, file: Path, chat: JsonObject, change: int) -> None:
         with self._writing:
             if change > self._last_saved:
-                replace_whole(self._file(), json.dumps(chat, indent=2))
-                self._last_saved, self._has_warned = change, False
+                replace_whole(file, json.dumps(chat, indent=2))
+                self._last_saved, self._is_failing = change, False
 
     def _file(self) -> Path:
         return Path(self._model.root_dir, self._model.get_path())

@@ -8,9 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-# With these, a file may be writable although no other file can take its place. The last is for a
-# file that is mounted into a container by itself.
-_IRREPLACEABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.EINVAL, errno.ENOTSUP, errno.EBUSY)
+# With these, a file may be writable although no other file can take its place.
+_IRREPLACEABLE = (
+    *(errno.EACCES, errno.EPERM, errno.EROFS),
+    *(errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EXDEV),  # The file system can't do it.
+    errno.EBUSY,  # The file is mounted into a container by itself.
+)
 
 
 def back_up(file: Path, data: bytes) -> Path:

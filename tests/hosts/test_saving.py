@@ -1,16 +1,20 @@
 """An open chat's file is saved atomically, and not for every chunk. All else is as without us."""
 
+import errno
 import json
 import os
 import stat
 import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
 
 from jupyter_chat_store.hosts import file_saver, versions
 from jupyter_chat_store.records import Author
 from jupyter_chat_store.resume.file_writing import draft_of
+from tests.harness.local_server import wait_for
+from tests.harness.scripted_model import Reply
 from tests.hosts.rig import persona
 from tests.support import eventually, run
 
@@ -49,10 +53,11 @@ class Writer:
         self.turn = self.chat.begin_turn(Author(id="bot"), None)
         self.id = self.model.add_message(NewMessage(body="One", sender="bot"))
 
-    def write(self, text):
+    def write(self, text, **fields):
         from jupyterlab_chat.models import Message
 
-        self.model.update_message(Message(id=self.id, body=text, time=1, sender="bot"), append=True)
+        chunk = Message(id=self.id, body=text, time=1, sender="bot", **fields)
+        self.model.update_message(chunk, append=True)
 
 
 @asynccontextmanager
@@ -149,6 +154,46 @@ async def test_waiting_chunks_do_not_bring_back_a_deleted_file(lab):
     assert files_in(lab.root) == []
 
 
+@WITH_AND_WITHOUT
+@pytest.mark.parametrize("last_change", ["chunk", "message"])
+async def test_closing_a_deleted_chat_spares_a_file_that_took_its_name(lab, last_change):
+    await lab.say("b.chat", "Another chat")
+    async with replying(lab) as writer:
+        if last_change == "message":
+            await lab.api.ok("DELETE", "api/contents/a.chat")
+            await writer.panel.send("This brings the file back.")
+        else:
+            writer.write(" two")
+        await lab.api.ok("DELETE", "api/contents/a.chat")
+        lab.settings["chat_store_hosts"]._saving.flush()  # as at the end of a turn
+        await lab.api.ok("PATCH", "api/contents/b.chat", {"path": "a.chat"})
+    assert bodies(lab.root / "a.chat") == ["Another chat"]
+
+
+def failing_with(code):
+    def fail(*args):
+        raise OSError(code, os.strerror(code))
+
+    return fail
+
+
+async def test_a_change_that_failed_is_not_saved_when_the_chat_closes(lab, monkeypatch):
+    async with replying(lab) as writer:
+        with monkeypatch.context() as disk, pytest.raises(OSError, match="No space"):
+            disk.setattr(Path, "replace", failing_with(errno.ENOSPC))
+            Writer(lab, writer.panel)
+    assert bodies(lab.root / "a.chat") == ["Count.", "One"]
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.EXDEV])
+async def test_a_file_system_that_cannot_rename_is_written_in_place(lab, monkeypatch, code):
+    monkeypatch.setattr(Path, "replace", failing_with(code))
+    async with replying(lab) as writer:
+        writer.write(" two")
+    assert bodies(lab.root / "a.chat") == ["Count.", "One two"]
+    assert files_in(lab.root) == ["a.chat"]
+
+
 async def test_a_draft_that_a_crash_left_goes_with_the_next_save_or_with_its_file(lab):
     await lab.say("a.chat", "One")
     draft = draft_of(lab.root / "a.chat")
@@ -171,6 +216,58 @@ async def test_a_file_that_a_crash_left_behind_the_store_does_not_shorten_the_re
     assert await lab.shown("a.chat") == ["Count.", "One"]
     reply = (await lab.messages("a.chat"))[1]
     assert (reply["body"], reply["status"], reply["edited"]) == ("One two", "interrupted", False)
+    route = f"/conversations/{reply['conversation_id']}/messages/{reply['id']}"
+    await lab.api.ok("PATCH", route, {"body": "Edited."})
+    await lab.shown("a.chat")
+    assert await lab.bodies("a.chat") == ["Count.", "Edited."]
+
+
+async def test_a_file_that_a_crash_left_behind_the_store_does_not_drop_a_tools_result(lab):
+    file, call = lab.root / "a.chat", {"tool_call_id": "t", "title": "Read"}
+    async with replying(lab) as writer:
+        writer.write("", metadata={"tool_calls": [call]})
+        writer.model.save()
+        at_the_crash = file.read_bytes()
+        writer.write("", metadata={"tool_calls": [call | {"raw_output": "The result"}]})
+        writer.turn.abandon()
+    file.write_bytes(at_the_crash)
+    await lab.shown("a.chat")
+    (stored,) = (await lab.messages("a.chat"))[1]["tool_calls"]
+    assert stored["result"] == "The result"
+
+
+def reply_after_reopening(rig, path):
+    """The body that the panel shows, and the stored reply."""
+    with rig.chat(path) as chat:
+        chat.send("Hello", to=None)
+        return chat.opening["messages"][1]["body"], rig.settled(chat, 3)[1]
+
+
+def test_a_reply_that_could_not_be_saved_stays_whole_in_the_store(rig):
+    with rig.chat() as chat:
+        # From the tool call on, a folder is in the way of every save.
+        obstacle = draft_of(rig.server.root / chat.path)
+        command = f"sh -c 'until mkdir {obstacle}; do sleep 0.1; done'"
+        rig.say(chat, Reply("One", tool=("bash", {"command": command})), Reply(" two"))
+        whole = rig.settled(chat, 2)[1]["body"]
+        assert any("Could not save" in line and chat.path in line for line in rig.our_log())
+    wait_for(lambda: f"Chat closed: {chat.path}" in rig.server.log.read_text(), "the chat to close")
+    obstacle.rmdir()
+    shown, reply = reply_after_reopening(rig, chat.path)
+    assert "two" in whole
+    assert "two" not in shown
+    assert (reply["body"], reply["edited"]) == (whole, False)
+
+
+def test_a_finished_reply_that_is_cut_by_hand_in_the_file_is_cut_in_the_store(rig):
+    with rig.chat() as chat:
+        rig.say(chat, Reply("One two"))
+        wait_for(lambda: "generation_info" in json.dumps(rig.file(chat.path)), "the write-back")
+    document = rig.file(chat.path)
+    document["messages"][1]["body"] = "One"
+    (rig.server.root / chat.path).write_text(json.dumps(document))
+    _, reply = reply_after_reopening(rig, chat.path)
+    assert (reply["body"], reply["edited"]) == ("One", True)
 
 
 async def test_a_release_of_the_host_that_we_do_not_know_saves_for_itself(unknown_release, lab):

@@ -127,7 +127,7 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
     hashes = [host_hashes.of(seen.message), host_hash]
     changed = host_hashes.changed_fields(old.host_hash, hashes, live, stored)
     if _was_saved_earlier(old, live, changed):
-        return
+        changed = []
     if is_thinking and live.reasoning != stored.reasoning:
         changed.append("reasoning")
     if not changed and old.host_hash:
@@ -162,14 +162,23 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
 
 
 def _was_saved_earlier(old: Row, live: Message, changed: list[str]) -> bool:
-    """Whether a crash cut this reply off, and its file had been given less of it than we had."""
+    """Whether the file missed the end of this reply, because of a crash or of a failed save."""
+    if live.status == "streaming" or live.edited or (old.host_hash or "").endswith(INHERITED):
+        return False
     stored = old.message
-    is_own = not (old.host_hash or "").endswith(INHERITED)
-    was_cut_off = stored.status in ("streaming", "interrupted") and live.status != "streaming"
+    was_cut_off = stored.status in ("streaming", "interrupted")
+    # A file that was saved after the reply's end has its write-back, even if it was cut by hand.
+    lacks_write_back = "metadata" in changed and "generation_info" not in live.metadata
+    missed_the_end = lacks_write_back and "generation_info" in stored.metadata
     has_less_text = "body" in changed and len(live.body) < len(stored.body)
-    has_fewer_calls = "tool_calls" in changed and len(live.tool_calls) < len(stored.tool_calls)
-    is_start = stored.body.startswith(live.body) and not live.edited
-    return is_own and was_cut_off and is_start and (has_less_text or has_fewer_calls)
+    has_less_work = "tool_calls" in changed and _tool_progress(live) < _tool_progress(stored)
+    is_behind = stored.body.startswith(live.body) and (has_less_text or has_less_work)
+    return is_behind and (was_cut_off or missed_the_end)
+
+
+def _tool_progress(reply: Message) -> tuple[int, int]:
+    """How many tool calls a reply has begun, and how many of those have their results."""
+    return len(reply.tool_calls), sum(call.result is not None for call in reply.tool_calls)
 
 
 def _conclude(edit: ConversationEdit, outcome: Outcome) -> None:
