@@ -1,5 +1,6 @@
 """A large reply's record has room to grow while it streams, which only saves writes."""
 
+from jupyter_chat_store.store.usage import ledger
 from tests.support import sql
 
 BODY = 'é "quoted" \n' * 5000
@@ -27,3 +28,11 @@ async def test_the_record_keeps_its_size_and_reads_back_whole(store, db_url):
     (while_streaming,) = lengths
     await store.update_message("c", "m", {"status": "complete"})
     assert stored_length(db_url) < while_streaming * 0.7
+
+
+async def test_a_call_that_is_listed_twice_stays_in_the_ledger_as_its_reply_grows(store):
+    call = {"id": "a", "input_tokens": 1, "output_tokens": 2}
+    await store.add_message("c", {"id": "m", "role": "assistant", "generations": [call]})
+    twice = (await store.all_messages("c"))[0].generations * 2
+    await store._database.write(lambda tx: ledger.enter(tx, "c", "m", twice, replacing=twice))
+    assert (await store.usage()).total.output_tokens == 2

@@ -51,7 +51,7 @@ def enter(
     A call counts for the conversation that first had it, and not for a fork.
     """
     changed = {call.id: call for call in calls}
-    for call in replacing:
+    for call in {old.id: old for old in replacing}.values():
         if tx.execute_prepared(_PLACE, _id=call.id).fetchall() != [(conversation_id, message_id)]:
             continue
         if changed.get(call.id) == call:
