@@ -179,9 +179,10 @@ def failing_with(code):
 
 async def test_a_change_that_failed_is_not_saved_when_the_chat_closes(lab, monkeypatch):
     async with replying(lab) as writer:
-        with monkeypatch.context() as disk, pytest.raises(OSError, match="No space"):
+        with monkeypatch.context() as disk:
             disk.setattr(Path, "replace", failing_with(errno.ENOSPC))
-            Writer(lab, writer.panel)
+            with pytest.raises(OSError, match="No space"):
+                Writer(lab, writer.panel)
     assert bodies(lab.root / "a.chat") == ["Count.", "One"]
 
 
