@@ -45,3 +45,21 @@ async def test_usage_follows_what_0_1_0_wrote_before_and_after_the_upgrade(
     correction = {"generations": reply("a", 3)["generations"]}
     as_0_1_0(["add_message", "c", reply("b", 3)], ["update_message", "c", "a", correction])
     await check_before_and_after_summing()
+
+
+@pytest.mark.parametrize("first_user", ["before the upgrade", "after the upgrade"])
+async def test_a_user_that_0_1_0_adds_can_store_calls(
+    first_user, run_program, make_store, postgres, db_path
+):
+    admin_url = postgres.create_database()
+    if first_user == "before the upgrade":
+        run_program("0.1.0", "add_user.py", admin_url, "first")
+    maintenance.upgrade(make_store(db_url=admin_url))
+    url = run_program("0.1.0", "add_user.py", admin_url, "ada")["url"]
+    if first_user == "after the upgrade":
+        # 0.1.0 gave rights on only the tables that it knows. Adding any user grants the rest.
+        run_program("today", "add_user.py", admin_url, "bob")
+    reply = {"role": "assistant", "generations": [{"input_tokens": 1, "output_tokens": 2}]}
+    calls = [["create_conversation", {"id": "c"}], ["add_message", "c", reply]]
+    run_program("0.1.0", "store_calls.py", url, str(db_path.parent / "files"), json.dumps(calls))
+    assert (await make_store(db_url=url).usage()).total.output_tokens == 2

@@ -41,7 +41,8 @@ class Logins:
             group, role = _group(connection), _role(connection, owner)
             if not _exists(connection, group):
                 _run(connection, "CREATE ROLE {} NOLOGIN", group)
-                grant(connection)
+            # An older release may have made the group, with rights on only the tables that it knew.
+            grant(connection)
             if not _exists(connection, role):
                 _run(connection, "CREATE ROLE {} IN ROLE {}", role, group)
             elif not reset:
