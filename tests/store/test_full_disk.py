@@ -47,6 +47,21 @@ async def assert_writes_fail(store):
         await store.add_message("kept", {"role": "user", "body": "x" * 100_000})
 
 
+async def die(*_):
+    raise asyncio.CancelledError
+
+
+def before_slices(monkeypatch, action):
+    """Await `action` when a deletion is about to delete its first slice of messages."""
+    delete_messages = full_disk._delete_messages
+
+    async def act_first(*arguments):
+        await action()
+        await delete_messages(*arguments)
+
+    monkeypatch.setattr(full_disk, "_delete_messages", act_first)
+
+
 @pytest.mark.parametrize(
     ("messages", "journal"),
     [(MANY[:3], "wal"), (MANY, "wal"), (MANY, "delete"), (HUGE, "wal")],
@@ -60,7 +75,7 @@ async def test_deleting_a_conversation_makes_room(make_store, db_path, messages,
         store.on_change(changes.append)
         await assert_writes_fail(store)
         await store.delete_conversation("c")
-        assert [change.action for change in changes] == ["deleted"]
+        assert [change.action for change in changes] in (["deleted"], ["updated", "deleted"])
         await store.add_message("kept", {"role": "user", "body": "There is room again."})
         assert not (await store.search("walrus")).results
         assert len((await store.search("narwhal")).results) == 1
@@ -73,7 +88,10 @@ async def test_deleting_a_conversation_makes_room(make_store, db_path, messages,
     assert db_path.stat().st_size <= before
 
 
-async def test_the_space_of_a_deleted_conversation_goes_back_to_the_disk(make_store, db_path):
+async def test_the_space_of_a_deleted_conversation_goes_back_to_the_disk(
+    make_store, db_path, monkeypatch
+):
+    monkeypatch.setattr(reserve, "LARGEST", 3 * MIB // 2)  # Twice what is left, with a margin.
     await stock(make_store, MANY)
     with disk.filled(db_path.parent):
         store = make_store()
@@ -87,8 +105,9 @@ async def test_a_message_and_an_attachment_can_be_deleted(make_store, db_path):
     store = make_store(housekeeping=False)
     await store.add_attachment("c", bytes(3 * MIB), {"id": "a"})
     await store.close()
+    await (store := make_store(housekeeping=False)).check()
     with disk.filled(db_path.parent):
-        await make_store(housekeeping=False).delete_attachment("c", "a")
+        await store.delete_attachment("c", "a")
         assert shutil.disk_usage(db_path.parent).free > 3 * MIB
     await (store := make_store()).start()
     await store.close()
@@ -101,9 +120,6 @@ async def test_a_message_and_an_attachment_can_be_deleted(make_store, db_path):
 
 
 async def test_housekeeping_ends_a_deletion_that_was_cut_short(make_store, db_path, monkeypatch):
-    async def die(*_):
-        raise asyncio.CancelledError
-
     await stock(make_store, MANY)
     with disk.filled(db_path.parent):
         with monkeypatch.context() as patch:
@@ -112,3 +128,73 @@ async def test_housekeeping_ends_a_deletion_that_was_cut_short(make_store, db_pa
                 await make_store(housekeeping=False).delete_conversation("c")
         await make_store().start()
         await eventually(lambda: sql(db_path, "SELECT id FROM chat_conversations") == [("kept",)])
+
+
+async def test_a_deletion_that_was_cut_short_is_ended_even_after_a_change(
+    make_store, db_path, monkeypatch
+):
+    await stock(make_store, MANY)
+    store = make_store(housekeeping=False)
+    before_slices(monkeypatch, die)
+    with disk.filled(db_path.parent), pytest.raises(asyncio.CancelledError):
+        await store.delete_conversation("c")
+    await store.update_conversation("c", {"archived": True})
+    await make_store().start()
+    await eventually(lambda: sql(db_path, "SELECT id FROM chat_conversations") == [("kept",)])
+
+
+async def test_a_deletion_in_slices_spares_a_new_conversation_with_the_same_id(
+    make_store, db_path, monkeypatch
+):
+    async def finish_and_begin_again():
+        (db_path.parent / "filler").write_bytes(b"")
+        await other.delete_conversation("c")
+        await other.create_conversation({"id": "c"})
+        await other.add_message("c", {"role": "user", "body": "new"})
+
+    await stock(make_store, MANY)
+    store, other = make_store(housekeeping=False), make_store(housekeeping=False)
+    before_slices(monkeypatch, finish_and_begin_again)
+    with disk.filled(db_path.parent):
+        await store.delete_conversation("c")
+    assert [message.body for message in await store.all_messages("c")] == ["new"]
+
+
+async def test_retention_spares_a_conversation_that_is_kept_at_the_last_moment(
+    make_store, db_path, monkeypatch
+):
+    async def keep_when_too_large(database, deletion):
+        try:
+            return await delete(database, deletion)
+        except UnavailableError:
+            (db_path.parent / "filler").write_bytes(b"")
+            await store.update_conversation("c", {"expires_at": None})
+            raise
+
+    await stock(make_store, MANY)
+    store, delete = make_store(housekeeping=False), full_disk.delete
+    await store.update_conversation("c", {"expires_at": "2020-01-01T00:00:00Z"})
+    monkeypatch.setattr(full_disk, "delete", keep_when_too_large)
+    with disk.filled(db_path.parent):
+        await store._housekeeper._expire()
+    assert len(await store.all_messages("c")) == len(MANY)
+
+
+async def test_a_store_that_starts_on_a_full_disk_lists_what_can_be_deleted(make_store, db_path):
+    await stock(make_store, MANY[:3])
+    with disk.filled(db_path.parent):
+        assert len((await make_store().list_conversations()).conversations) == 2
+
+
+def test_the_reserve_leaves_half_of_a_quota_free(db_path, monkeypatch):
+    """The free space that a disk reports ignores quotas."""
+    db_path.touch()
+    usage = shutil.disk_usage(db_path.parent)
+    (room := db_path.parent / "room").write_bytes(bytes(MIB // 2))
+    with disk.filled(db_path.parent):
+        room.unlink()
+        with monkeypatch.context() as patch:
+            patch.setattr(shutil, "disk_usage", lambda _: usage)
+            for _ in range(2):
+                reserve.Reserve(db_path.parent / "reserve", db_path).top_up()
+        assert shutil.disk_usage(db_path.parent).free == MIB // 4

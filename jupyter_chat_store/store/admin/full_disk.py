@@ -8,18 +8,18 @@ messages at a time, with the log emptied in between.
 import asyncio
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import select
 
-from ...errors import NotFoundError
 from ..conversations import conversations, deleted_ids
 from ..engine import erasures, schema
 from ..engine.commits import commit
 from ..engine.connector import DiskFullError, OpenDatabase
 from ..engine.database import Database
-from ..engine.sql_runner import CONVERSATION, mine, within
+from ..engine.sql_runner import within
 from ..engine.transaction import Transaction
 
 T = TypeVar("T")
@@ -36,16 +36,29 @@ async def delete(database: Database, deletion: Callable[[Transaction], T]) -> T:
 
 
 async def delete_conversation(
-    database: Database, conversation_id: str, deletion: Callable[[Transaction], object]
+    database: Database,
+    conversation_id: str,
+    deletion: Callable[[Transaction], object],
+    only_if: Callable[[Transaction], bool] = lambda _: True,
 ) -> None:
-    """Like `delete`, for a deletion of this whole conversation, however large it is."""
+    """Like `delete`, for a deletion of this whole conversation, however large it is.
+
+    If `deletion` checks a condition, pass that as `only_if` too. It is checked before the first of
+    any slices.
+    """
     with suppress(DiskFullError):
         await delete(database, deletion)
         return
-    await delete(database, partial(_expire, conversation_id=conversation_id))
-    with suppress(NotFoundError):  # Housekeeping may finish the deletion first.
-        await _delete_messages(database, conversation_id)
-        await delete(database, deletion)
+    expiry = await delete(database, lambda tx: only_if(tx) and _expire(tx, conversation_id))
+    if not expiry:
+        return
+
+    def finish(tx: Transaction) -> None:
+        if _still_expires(tx, conversation_id, expiry):
+            deletion(tx)
+
+    await _delete_messages(database, conversation_id, expiry)
+    await delete(database, finish)
 
 
 async def _make_room(database: Database) -> None:
@@ -55,20 +68,31 @@ async def _make_room(database: Database) -> None:
         await database.use(lambda opened: opened.backend.scrub(), on_writer=True)
 
 
-def _expire(tx: Transaction, conversation_id: str) -> None:
-    """Make the conversation expire now, so that housekeeping ends a deletion that is cut short."""
-    conversations.require(tx, conversation_id)
-    table = schema.conversations
-    this = table.update().where(mine(table), table.c.id == CONVERSATION)
-    tx.execute(this.values(expires_at=tx.now), conversation_id)
+def _expire(tx: Transaction, conversation_id: str) -> datetime:
+    """Make the conversation expired, so that housekeeping ends a deletion that is cut short.
+
+    Returns its `expires_at`.
+    """
+    with conversations.editing(tx, conversation_id) as edit:
+        expiry = edit.record.expires_at
+        if expiry is None or expiry > tx.now:
+            expiry = edit.record.expires_at = tx.now
+            edit.next_version()
+    return expiry
 
 
-async def _delete_messages(database: Database, conversation_id: str) -> None:
+def _still_expires(tx: Transaction, conversation_id: str, expiry: datetime) -> bool:
+    """False if housekeeping has finished the deletion, even if a new conversation has the id."""
+    record = conversations.find(tx, conversation_id)
+    return record is not None and record.expires_at == expiry
+
+
+async def _delete_messages(database: Database, conversation_id: str, expiry: datetime) -> None:
     """Delete all the messages, as many at a time as there is room for."""
     count, overwrites = _MOST_MESSAGES_AT_ONCE, True
     while True:
         await _make_room(database)
-        work = partial(_delete_oldest, conversation_id=conversation_id, count=count)
+        work = partial(_delete_oldest, conversation_id=conversation_id, expiry=expiry, count=count)
         try:
             if not await database.use(partial(_commit, work, overwrites), on_writer=True):
                 return
@@ -86,8 +110,10 @@ def _commit(work: Callable[[Transaction], bool], overwrites: bool, opened: OpenD
     return bool(answer)
 
 
-def _delete_oldest(tx: Transaction, conversation_id: str, count: int) -> bool:
+def _delete_oldest(tx: Transaction, conversation_id: str, expiry: datetime, count: int) -> bool:
     """Delete the first `count` messages, and leave their markers. False if there were none."""
+    if not _still_expires(tx, conversation_id, expiry):
+        return False
     record, messages = conversations.get(tx, conversation_id), schema.messages
     oldest = select(messages.c.seq, messages.c.id).where(within(messages)).order_by(messages.c.seq)
     found = tx.execute(oldest.limit(count), conversation_id).all()

@@ -15,7 +15,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import partial
 
-from ...errors import NotFoundError, UnavailableError
+from ...errors import UnavailableError
 from ..attachments.blob_keeper import BlobKeeper
 from ..conversations import abandoned_streams
 from ..conversations.abandoned_streams import Writers
@@ -222,8 +222,8 @@ class Housekeeper:
         deadline = time.monotonic() + max(INTERVAL, 1)
         while expired := await self._database.read(self._retention.next_expired):
             deletion = partial(self._retention.delete, conversation_id=expired)
-            with suppress(NotFoundError):
-                await full_disk.delete_conversation(self._database, expired, deletion)
+            is_expired = partial(self._retention.is_expired, conversation_id=expired)
+            await full_disk.delete_conversation(self._database, expired, deletion, is_expired)
             if time.monotonic() > deadline:
                 self._is_behind = True
                 break

@@ -51,10 +51,13 @@ class Retention:
 
         It may have been deleted, written to or pinned since it was listed.
         """
-        this = select(table.c.id).where(mine(table), table.c.id == conversation_id)
-        if is_expired := bool(tx.execute(this.where(or_(*self._rules(tx)))).first()):
+        if is_expired := self.is_expired(tx, conversation_id):
             conversations.delete(tx, conversation_id)
         return is_expired
+
+    def is_expired(self, tx: Transaction, conversation_id: str) -> bool:
+        this = select(table.c.id).where(mine(table), table.c.id == conversation_id)
+        return tx.execute(this.where(or_(*self._rules(tx)))).first() is not None
 
     def _rules(self, tx: Transaction) -> list[ColumnElement[bool]]:
         c = table.c

@@ -117,6 +117,16 @@ class SQLite(Backend):
         if 0 < found.st_size < _SMALLEST_DATABASE:
             raise OSError("file is not a database")
         self._inode = found.st_ino
+        try:
+            self._set_journal_mode()
+        except sqlite3.Error as error:
+            if not self.is_disk_full(error):
+                raise
+            # Even reading needs room, for the index of the write-ahead log.
+            self._reserve.release_a_little()
+            self._set_journal_mode()
+
+    def _set_journal_mode(self) -> None:
         with closing(self._connect()) as connection:
             if connection.execute("PRAGMA journal_mode").fetchone() != (self._journal,):
                 with self._lock:
@@ -246,6 +256,9 @@ class SQLite(Backend):
         with self._lock, closing(self._connect()) as connection:
             # VACUUM writes a temporary copy and a log. It must not fill the disk for Jupyter.
             [(in_use,)] = connection.execute(_BYTES_IN_USE)
+            if shutil.disk_usage(self.path.parent).free < 2 * in_use:
+                # Merging the word index has just filled the log.
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             if shutil.disk_usage(self.path.parent).free < 2 * in_use:
                 return False
             try:
