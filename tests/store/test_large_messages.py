@@ -110,6 +110,56 @@ async def test_it_can_be_shortened_when_half_indexed(store, monkeypatch):
     assert (await found(store, "aardvarks"), await found(store, "okapis")) == ([], ["large"])
 
 
+@pytest.mark.sqlite
+async def test_a_character_that_folds_to_nothing_does_not_prevent_erasure(store, monkeypatch):
+    await store.update_message("c", "large", {"body": f"1\u037a {BODY}"})
+    await crash_in_search(store, monkeypatch, "add_more_words")
+    await store.delete_message("c", "large")
+    assert await found(store, "aardvarks") == []
+
+
+@pytest.mark.sqlite
+async def test_searches_that_wait_together_index_each_slice_once(store, monkeypatch):
+    add, added = fts5.Fts5Engine.add_more_words, []
+
+    def add_and_note(engine, tx, doc, part):
+        added.append(part)
+        add(engine, tx, doc, part)
+
+    monkeypatch.setattr(fts5.Fts5Engine, "add_more_words", add_and_note)
+    assert await asyncio.gather(*(found(store, "zebras") for _ in range(4))) == [["large"]] * 4
+    assert set(Counter(added).values()) == {1}
+
+
+@pytest.mark.sqlite
+async def test_file_text_that_another_server_masks_meanwhile_is_erased(
+    store, make_store, monkeypatch, db_path
+):
+    """The other server stores other stems, and only stored stems are deleted from the index."""
+    await store.add_attachment("c", b"ocelots", {"message_id": "large"})
+    other = make_store(housekeeping=False, redact_patterns=["ocelots"])
+    with monkeypatch.context() as patch:
+        patch.setattr(fts5.Fts5Engine, "add_more_stems", lambda *_: 1 / 0)
+        write, interrupted = store._database.write, []
+
+        async def let_the_other_begin_too(work):
+            answer = await write(work)
+            if not interrupted and sql(db_path, "SELECT doc FROM chat_search_stems"):
+                with pytest.raises(ZeroDivisionError):
+                    await other.search("zebras")
+                interrupted.append(True)
+                patch.undo()
+            return answer
+
+        patch.setattr(store._database, "write", let_the_other_begin_too)
+        assert await found(store, "zebras") == ["large"]
+    await store.delete_message("c", "large")
+    await other.close()
+    await store.close()
+    assert interrupted
+    assert b"celot" not in bytes_in(db_path.parent)
+
+
 @pytest.mark.parametrize("stretch", [1, 7, 1000])
 def test_stems_are_counted_the_same_in_stretches_of_any_size(monkeypatch, stretch):
     monkeypatch.setattr(stems, "_STRETCH", stretch)

@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -34,8 +34,8 @@ class Indexer:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._splitter = ThreadPoolExecutor(1, "chat-store-splitter")
-        self._splits: dict[LargeMessage, Future[Split | None]] = {}
-        """The large messages being indexed, so that callers who wait for one share the work."""
+        self._large_in_progress: dict[asyncio.AbstractEventLoop, asyncio.Event] = {}
+        """For each event loop that is indexing a large message, an event that is set at the end."""
 
     @property
     def _is_visiting(self) -> bool:
@@ -80,16 +80,23 @@ class Indexer:
         return progress.is_done
 
     async def _index_large(self, large: LargeMessage) -> None:
-        splitting = self._splits.get(large) or self._splitter.submit(self._split, large)
-        self._splits[large] = splitting
+        """Index the message, or wait for the one in progress. The caller then looks again.
+
+        If each waiting search wrote the slices too, other writes would wait for all of them.
+        """
+        loop = asyncio.get_running_loop()
+        if in_progress := self._large_in_progress.get(loop):
+            await in_progress.wait()
+            return
+        self._large_in_progress[loop] = asyncio.Event()
         try:
-            split = await asyncio.shield(asyncio.wrap_future(splitting))
+            split = await loop.run_in_executor(self._splitter, self._split, large)
             begin = partial(large_messages.begin, large=large, wanted=split)
             for write in await self._database.write(begin):
                 if not await self._database.write(write):
                     break
         finally:
-            self._splits.pop(large, None)
+            self._large_in_progress.pop(loop).set()
 
     def _split(self, large: LargeMessage) -> Split | None:
         load = partial(large_messages.load, large=large)

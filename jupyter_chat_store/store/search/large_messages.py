@@ -117,7 +117,12 @@ def begin(
         engine.add_more_stems(tx, doc, stems["stems"][part])
 
     def if_still_wanted(write: Callable[[Transaction], None], tx: Transaction) -> bool:
-        if is_wanted := _is_due(tx, large) and _doc_of(tx, large) == doc:
+        is_wanted = _is_due(tx, large) and _doc_of(tx, large) == doc
+        if is_wanted and stems:
+            # A server with other patterns to mask may have replaced the stems. Any that are in the
+            # index but not in their row would never be erased.
+            is_wanted = _has_stems(tx, doc, _s.file_text == stems["file_text"])
+        if is_wanted:
             write(tx)
         return is_wanted
 
@@ -147,14 +152,18 @@ def _put_entry(tx: Transaction, large: LargeMessage, entry: Entry, opening: str)
 def _put_stems(tx: Transaction, doc: int, stems: dict[str, Any], opening: str) -> None:
     """Store the entry's stems, unless they are there."""
     stemming.admit_to_index(tx, [doc])
-    this = mine(search_stems), _s.doc == doc
     same = (_s[name] == value for name, value in stems.items())
-    stored = select(_s.doc).where(*this)
-    if tx.execute(stored).first() and tx.execute(stored.where(*same)).first():
+    if _has_stems(tx, doc) and _has_stems(tx, doc, *same):
         return
-    tx.execute(search_stems.delete().where(*this))
+    tx.execute(search_stems.delete().where(mine(search_stems), _s.doc == doc))
     tx.execute_prepared(insert_into(search_stems), **stems, doc=doc)
     tx.context.search_engine.add_stems(tx, [{"doc": doc, "stems": opening}])
+
+
+def _has_stems(tx: Transaction, doc: int, *conditions: ColumnElement[bool]) -> bool:
+    """Whether the entry has a row of stems that meets the conditions."""
+    its_row = select(_s.doc).where(mine(search_stems), _s.doc == doc, *conditions)
+    return tx.execute(its_row).first() is not None
 
 
 def _doc_of(tx: Transaction, large: LargeMessage, *conditions: ColumnElement[bool]) -> int | None:

@@ -70,8 +70,9 @@ class Fts5Engine(SearchEngine):
         shortest word, once for each word of the text, which takes little time to index.
         """
         rest = list(stretches(words, _SLICE))
-        of_each = (min(words[part].strip(" ").split(" "), key=len) for part in rest)
-        shortest = min(of_each, key=len, default="")
+        # A word can be empty, and FTS5 would not count that.
+        every_word = (word for part in rest for word in words[part].split(" ") if word)
+        shortest = min(every_word, key=len, default="")
         return Slices(f" {shortest}" * (words.count(" ") - 1) + " ", rest)
 
     def add_more_words(self, sql: SqlRunner, doc: int, words: str) -> None:
