@@ -1,5 +1,8 @@
 """Removing bytes from remote storage outside the write lock. A local URL stands in for a bucket."""
 
+import asyncio
+import threading
+
 import pytest
 
 from jupyter_chat_store.store.blobs.base import unavailable
@@ -29,3 +32,30 @@ async def test_a_failed_removal_is_tried_again_and_spares_bytes_that_are_back_in
     await store.close()
     left = bytes_in(tmp_path / "bucket")
     assert (b"walrus" in left, b"narwhal" in left) == (False, True)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("jp_environ")
+async def test_a_removal_that_is_cancelled_leaves_the_other_files_for_the_shutdown(
+    make_store, tmp_path, monkeypatch
+):
+    has_begun, may_go_on, remove = threading.Event(), threading.Event(), Bucket.remove
+
+    def held_up(bucket, sha256):
+        has_begun.set()
+        assert may_go_on.wait(10)
+        remove(bucket, sha256)
+
+    needs("fsspec")
+    store = make_store(attachments_url=f"local://{tmp_path}/bucket", housekeeping=False)
+    await store.create_conversation({"id": "c"})
+    for number in range(3):
+        await store.add_attachment("c", b"walrus %d" % number, {})
+    monkeypatch.setattr(Bucket, "remove", held_up)
+    deletion = asyncio.create_task(store.delete_conversation("c"))
+    assert await asyncio.to_thread(has_begun.wait, 10)
+    deletion.cancel()
+    await asyncio.wait([deletion])
+    may_go_on.set()
+    await store.close()
+    assert b"walrus" not in bytes_in(tmp_path / "bucket")

@@ -87,19 +87,22 @@ class BlobKeeper:
         last_start = time.time() + claims.LIFETIME.total_seconds() / 2
         left = await self._database.write(partial(claims.take, hashes=hashes))
         removed: list[str] = []
-        is_working = True
         try:
             while left and time.time() < last_start:
                 removal = self._storage_thread.submit(blobs.remove, left[-1])
-                await asyncio.wait_for(asyncio.wrap_future(removal), _STORAGE_WAIT)
+                try:
+                    await asyncio.wait_for(asyncio.wrap_future(removal), _STORAGE_WAIT)
+                except (TimeoutError, asyncio.CancelledError):
+                    if not removal.cancel():
+                        left.pop()  # The request may still take effect, so its claim must stay.
+                    raise
                 removed.append(left.pop())
-        except TimeoutError:
-            left.pop()  # The request may still take effect, so its claim must stay.
-            is_working = False
-        except UnavailableError:
-            is_working = False
-        await self._database.write(partial(claims.end, removed=removed, left=left))
-        return is_working
+        except (TimeoutError, UnavailableError):
+            return False
+        finally:
+            # Also if this is cancelled, as at a shutdown, which then removes what is left.
+            await self._database.write(partial(claims.end, removed=removed, left=left))
+        return True
 
     async def _wait_for_removal(self, sha256: str) -> None:
         """If these bytes are being removed, give that a moment to end."""
