@@ -5,6 +5,9 @@ import threading
 
 import pytest
 
+from jupyter_chat_store.errors import UnavailableError
+from jupyter_chat_store.store.admin import copying
+from jupyter_chat_store.store.attachments import claims
 from jupyter_chat_store.store.blobs.base import unavailable
 from jupyter_chat_store.store.blobs.bucket import Bucket
 from tests.support import bytes_in, needs
@@ -59,3 +62,16 @@ async def test_a_removal_that_is_cancelled_leaves_the_other_files_for_the_shutdo
     may_go_on.set()
     await store.close()
     assert b"walrus" not in bytes_in(tmp_path / "bucket")
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("jp_environ")
+async def test_a_copy_refuses_bytes_that_are_being_removed(make_store, tmp_path):
+    needs("fsspec")
+    source = make_store(db_url=f"sqlite:///{tmp_path}/source.sqlite", housekeeping=False)
+    await source.create_conversation({"id": "c"})
+    record, _ = await source.add_attachment("c", b"walrus", {})
+    target = make_store(attachments_url=f"local://{tmp_path}/bucket", housekeeping=False)
+    await target._write(lambda tx: claims.take(tx, [record.sha256]))
+    with pytest.raises(UnavailableError, match="still being removed"):
+        copying.copy(source, target, lambda *_: None, force=False)

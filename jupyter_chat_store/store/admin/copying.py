@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Table, select
 
 from ...errors import InvalidInputError
-from ..attachments import attachments
+from ..attachments import attachments, claims
 from ..blobs import Upload
 from ..conversations import conversations, deleted_ids
 from ..engine import schema
@@ -149,6 +149,7 @@ def _insert(tables: dict[Table, Rows], files: list[Upload], tx: Transaction) -> 
     if place and rivals:
         chat_files.unlink(tx, place, sparing=rivals[0].id)
     for upload in files:
+        claims.refuse_if_claimed(tx, upload.sha256)
         tx.context.blobs.keep(upload)
 
 
