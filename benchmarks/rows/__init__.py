@@ -9,6 +9,7 @@ from . import (
     delivery,
     footprint,
     growth,
+    large_requests,
     large_writes,
     long_chat,
     peers,
@@ -50,6 +51,7 @@ SERVER_ROWS: dict[str, Row] = {
     "start": footprint.start,
     "memory-store": footprint.by_store_size,
     "memory-chats": footprint.by_chats,
+    "memory-requests": large_requests.peak_memory,
 }
 HUB_ROWS: dict[str, Row] = {"hub": growth.hub, "postgres-peer": peers.on_postgres}
 """The rows that run only on PostgreSQL."""

@@ -3,29 +3,33 @@
 import asyncio
 import sys
 from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from http import HTTPStatus
-from typing import Any, Literal, TypeVar, cast
+from typing import IO, Any, Literal, TypeVar, cast
 
 import msgspec
 from jupyter_core.utils import ensure_async
 from jupyter_server.auth.utils import HTTP_METHOD_TO_AUTH_ACTION
 from jupyter_server.base.handlers import APIHandler
 from tornado import web
+from tornado.iostream import StreamClosedError
 
 from ..errors import ChatStoreError, NotFoundError, TooLargeError
 from ..hosts import Hosts
 from ..jsonsafe import safe_text
 from ..queries import PREFIX
 from ..records import JsonObject
-from ..store import ChatStore
+from ..store import ChatStore, PageBuffer
 from ..validation import parse
+from . import allocator
 from .json_body import JsonBody
 from .limits import ChatStoreLimits
 
 Verb = TypeVar("Verb", bound=Callable[..., Any])
 
+_CHUNK = 2**20
 # Jupyter's own parameters. JupyterLab also adds the time, as a bare number, to defeat caches.
 _JUPYTERS_PARAMETERS = ("token", "_xsrf", "no_track_activity", "")
 
@@ -150,6 +154,7 @@ class ApiHandler(APIHandler):
         """
 
     async def keep_chunk(self, chunk: bytes) -> None:
+        allocator.note_size(self._received)
         self._json.add(chunk)
 
     def drop_body(self) -> None:
@@ -202,7 +207,29 @@ class ApiHandler(APIHandler):
             self.finish()
         else:
             self.set_status(201 if created else 200)
-            self.finish(record if isinstance(record, bytes) else msgspec.json.encode(record))
+            encoded = record if isinstance(record, bytes) else msgspec.json.encode(record)
+            allocator.note_size(len(encoded))
+            self.finish(encoded)
+
+    async def send_page(self, page: PageBuffer) -> None:
+        """Send a page and close it. A page that is in memory takes a single write."""
+        with closing(page):
+            if page.is_in_memory:
+                self.answer(page.as_bytes())
+            else:
+                allocator.note_size(page.size)
+                await self.send_in_pieces(page.file, range(page.size), "application/json")
+
+    async def send_in_pieces(self, file: IO[bytes], span: range, mime_type: str) -> None:
+        """Send the bytes of `file` at the positions in `span`, as fast as the client takes them."""
+        self.set_header("Content-Type", mime_type)
+        self.set_header("Content-Length", len(span))
+        file.seek(span.start)
+        with suppress(StreamClosedError):
+            for position in span[::_CHUNK]:
+                self.write(await asyncio.to_thread(file.read, min(_CHUNK, span.stop - position)))
+                await self.flush()
+            self.finish(set_content_type=mime_type)
 
     def _parse_query(self, kind: type[msgspec.Struct]) -> Any:
         given = {

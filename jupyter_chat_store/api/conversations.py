@@ -15,7 +15,7 @@ class ConversationsHandler(ApiHandler):
     @Operation({200: ConversationPage}, query=ConversationQuery)
     async def get(self) -> None:
         """List conversations, the most recently active first."""
-        self.answer(await self.store.list_conversations_json(self.query))
+        await self.send_page(await self.store.served_pages.conversations(self.query))
 
     @Operation(
         {201: Conversation, 200: Conversation},

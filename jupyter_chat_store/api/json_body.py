@@ -8,6 +8,7 @@ import msgspec
 
 from ..errors import InvalidInputError, UnavailableError
 from ..records import JsonObject
+from .body_memory import Estimate
 from .limits import ChatStoreLimits
 
 _PARSE_ON_LOOP = 64 * 1024
@@ -19,16 +20,19 @@ class JsonBody:
     """One request's body, which counts toward `max_pending_bytes` until it is released.
 
     Bytes are counted as they arrive, and not by Content-Length, so a stalled client uses up little
-    of the limit.
+    of the limit. The body is also refused as soon as it is known to be over `max_request_memory`.
     """
 
     def __init__(self, limits: ChatStoreLimits) -> None:
         self._limits = limits
         self._chunks: list[bytes] = []
         self._size = 0
+        self._memory = Estimate()
 
     def add(self, chunk: bytes) -> None:
         limits = self._limits
+        self._memory.add_chunk(chunk)
+        limits.check_memory(self._memory.bytes)
         others = limits.pending_bytes - self._size
         size = self._size + len(chunk) + _BYTES_PER_VALUE * chunk.count(b",")
         # There must be room for the body twice over, so that large bodies always leave room for
@@ -45,8 +49,8 @@ class JsonBody:
     async def read(self) -> JsonObject:
         data, self._chunks = b"".join(self._chunks), []
         if len(data) > _PARSE_ON_LOOP:
-            return await asyncio.to_thread(_read_object, data, self._limits)
-        return _read_object(data, self._limits)
+            return await asyncio.to_thread(_read_object, data, self._limits, self._memory)
+        return _read_object(data, self._limits, self._memory)
 
     def drop(self) -> None:
         """Release the body of a request whose client has gone, unless it has been read.
@@ -62,7 +66,7 @@ class JsonBody:
         self._chunks, self._size = [], 0
 
 
-def _read_object(data: bytes, limits: ChatStoreLimits) -> JsonObject:
+def _read_object(data: bytes, limits: ChatStoreLimits, memory: Estimate) -> JsonObject:
     try:
         value = _decode(data) if data else {}
         too_deep = _is_deeper(value, limits.max_nesting)
@@ -78,6 +82,10 @@ def _read_object(data: bytes, limits: ChatStoreLimits) -> JsonObject:
         )
     if not isinstance(value, dict):
         raise InvalidInputError("The body must be a JSON object.", "invalid_json")
+    # A small body can't come near the limit, and an ordinary append shouldn't pay for the count.
+    if len(data) > _PARSE_ON_LOOP:
+        memory.add_decoded(value)
+        limits.check_memory(memory.bytes)
     return value
 
 

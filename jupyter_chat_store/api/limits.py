@@ -6,12 +6,15 @@ from typing import Any
 from traitlets import Float, Int
 from traitlets.config import Configurable
 
-from ..errors import InvalidInputError
+from ..errors import InvalidInputError, TooLargeError
 from ..jsonsafe import MAX_DEPTH
 
 
 class ChatStoreLimits(Configurable):
     max_request_bytes = Int(32 * 2**20, min=1, help="The size of a JSON request.").tag(config=True)
+    max_request_memory = Int(
+        400 * 2**20, min=1, help="About how much memory one JSON request may need, in bytes."
+    ).tag(config=True)
     max_nesting = Int(
         64, min=1, max=MAX_DEPTH - 10, help="How deep arrays and objects may nest in a request."
     ).tag(config=True)
@@ -45,4 +48,11 @@ class ChatStoreLimits(Configurable):
         if size > self.max_batch:
             raise InvalidInputError(
                 f"`{field}` is over {self.describe('max_batch')}.", "batch_too_large"
+            )
+
+    def check_memory(self, estimate: int) -> None:
+        if estimate > self.max_request_memory:
+            raise TooLargeError(
+                f"The memory that the body needs is over {self.describe('max_request_memory')}. "
+                "Send fewer values or less text at once, or upload the data as an attachment."
             )

@@ -26,7 +26,7 @@ class MessagesHandler(ApiHandler):
     @Operation({200: MessagePage}, query=MessageQuery)
     async def get(self, conversation_id: str) -> None:
         """Read a page of messages, or what changed since a version."""
-        self.answer(await self.store.list_messages_json(conversation_id, self.query))
+        await self.send_page(await self.store.served_pages.messages(conversation_id, self.query))
 
     @Operation(
         {201: _ONE_OR_MANY, 200: _ONE_OR_MANY},
@@ -85,7 +85,7 @@ class RevisionsHandler(ApiHandler):
     @Operation({200: Revisions})
     async def get(self, conversation_id: str, message_id: str) -> None:
         """Read a message's earlier bodies."""
-        self.answer(Revisions(await self.store.list_revisions(conversation_id, message_id)))
+        await self.send_page(await self.store.served_pages.revisions(conversation_id, message_id))
 
 
 class FeedbackHandler(ApiHandler):

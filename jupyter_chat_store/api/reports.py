@@ -30,7 +30,7 @@ class RepliesHandler(ApiHandler):
     @Operation({200: ReplyPage}, query=ReplyQuery)
     async def get(self) -> None:
         """List the replies in all conversations with their prompts, the newest first."""
-        self.answer(await self.store.replies(**asdict(self.query)))
+        await self.send_page(await self.store.served_pages.replies(self.query))
 
 
 class UsageHandler(ApiHandler):

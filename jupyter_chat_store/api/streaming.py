@@ -5,13 +5,10 @@ import re
 from typing import IO
 from urllib.parse import quote
 
-from tornado.iostream import StreamClosedError
-
 from ..errors import InvalidInputError
 from ..store import Upload
 from .base import ApiHandler
 
-_CHUNK = 2**20
 # The types that a browser can show without running any script. Every other type is sent as a
 # download. An <img> still shows an SVG that is sent that way.
 _SHOWN = re.compile(r"image/(png|jpeg|gif|webp|avif|bmp)|(audio|video)/[\w.-]+|text/plain")
@@ -53,8 +50,6 @@ class DownloadHandler(ApiHandler):
         names = f"filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
         disposition = "inline" if _SHOWN.fullmatch(mime_type) else "attachment"
         headers = {
-            "Content-Type": mime_type,
-            "Content-Length": str(len(span)),
             "Content-Disposition": f"{disposition}; {names}",
             "Cache-Control": "private, no-cache",
             "X-Content-Type-Options": "nosniff",
@@ -64,11 +59,4 @@ class DownloadHandler(ApiHandler):
         }
         for header, value in headers.items():
             self.set_header(header, value)
-        file.seek(span.start)
-        try:
-            for position in span[::_CHUNK]:
-                self.write(await asyncio.to_thread(file.read, min(_CHUNK, span.stop - position)))
-                await self.flush()
-        except StreamClosedError:
-            return
-        self.finish(set_content_type=mime_type)
+        await self.send_in_pieces(file, span, mime_type)

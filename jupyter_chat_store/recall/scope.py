@@ -10,8 +10,8 @@ from ..ids import is_distinctive
 from ..records import Conversation, Message
 from ..spool.entries import Origin
 from ..store import EXCLUDED, location
+from ..tag_limit import is_private
 
-PRIVATE_TAG = "private"
 _MAX_ANCESTORS = 100
 
 
@@ -74,8 +74,7 @@ class Scope:
 
     async def _is_private(self, conversation: Conversation) -> bool:
         """Whether the conversation is tagged as private, or its file is excluded."""
-        tags = {tag.strip().casefold() for tag in conversation.tags}
-        if PRIVATE_TAG in tags or conversation.metadata.get(EXCLUDED):
+        if any(map(is_private, conversation.tags)) or conversation.metadata.get(EXCLUDED):
             return True
         if conversation.path is not None:
             return await self._is_excluded(conversation.path, conversation.root or self.store.root)

@@ -23,6 +23,7 @@ from .conversations.conversations import CHAT_METADATA, LAST_PATH, location, loc
 from .conversations.deleted_ids import Marker
 from .conversations.retention import Retention
 from .engine.activity import Commit, StoredCall, StoredRating
+from .engine.stored_json.page_buffer import PageBuffer
 from .engine.transaction import Change, Rating
 from .import_export.bundles import Bundle, Remains
 from .import_export.catalog import Rehearsal
@@ -50,6 +51,7 @@ __all__ = [
     "LoadResult",
     "Marker",
     "Outcome",
+    "PageBuffer",
     "Rating",
     "Rehearsal",
     "Remains",

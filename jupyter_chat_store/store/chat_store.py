@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Never, TypeVar
 
+from .. import tag_limit
 from ..errors import ChatStoreError, UnavailableError
 from ..queries import (
     ConversationPage,
@@ -66,6 +67,7 @@ from .import_export.archive import Archive
 from .live_chats.live_chats import LiveChats
 from .replies import pages as reply_pages
 from .search.query import search
+from .served_pages import ServedPages
 from .settings import StoreSettings
 from .usage import reports
 
@@ -121,6 +123,7 @@ class ChatStore(StoreSettings):
         damage, collect = self._database.connector.damage, self._housekeeper.collect
         self.archive = Archive(self._read, self._write, self._stage, collect, damage)
         self.live_chats = LiveChats(self.root, self._read, self._write)
+        self.served_pages = ServedPages(self.root, self._read, self._catalogue_replies)
         self.commits = self._database.commits
 
     async def start(self) -> None:
@@ -181,9 +184,10 @@ class ChatStore(StoreSettings):
             returned unchanged.
 
         Raises:
-            InvalidInputError: A field is unknown or has a wrong value.
+            InvalidInputError: A field is unknown or has a wrong value, or there are too many tags.
         """
         fields = conversation or {}
+        tag_limit.check(tag_limit.longest_list(fields))
         return await self._write(
             lambda tx: conversations.create(tx, parse(fields, Conversation), self.root)
         )
@@ -287,6 +291,11 @@ class ChatStore(StoreSettings):
                 totals.retitle(edit)
             return edit.record
 
+        if len(tag_limit.longest_list(changes)) > tag_limit.MAX_TAGS:
+            # Try the change on a reader first, so that refusing it keeps no write waiting.
+            await self._read(
+                lambda tx: conversations.changed(conversations.get(tx, conversation_id), changes)
+            )
         return await self._edit(conversation_id, update)
 
     async def delete_conversation(self, conversation_id: str) -> None:
@@ -788,8 +797,7 @@ class ChatStore(StoreSettings):
         query |= _given(finish_reason=finish_reason, tag=tag, source=source, path=path)
         query |= _given(since=since, until=until, limit=limit, cursor=cursor)
         checked = parse({**query, **unknown}, ReplyQuery)
-        await self.start()
-        await self._housekeeper.catalogue_replies()
+        await self._catalogue_replies()
         return await self._read(lambda tx: reply_pages.page(tx, checked, self.root))
 
     async def usage(
@@ -838,6 +846,10 @@ class ChatStore(StoreSettings):
     async def _blobs(self) -> Blobs:
         await self.start()
         return await self._database.blobs()
+
+    async def _catalogue_replies(self) -> None:
+        await self.start()
+        await self._housekeeper.catalogue_replies()
 
     async def _page(self, kind: type[T], as_json: Callable[[Transaction, bool], bytes]) -> T:
         """Read and decode a page. If a damaged row spoils it, read it again, checking each row."""

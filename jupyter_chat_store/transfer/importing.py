@@ -16,6 +16,7 @@ from ..formats import chat_file
 from ..formats.transcript import Transcript
 from ..records import Conversation
 from ..store import ChatStore, Remains, Rules, location_of
+from ..tag_limit import MAX_TAGS, within_limit
 from .loading import Loader
 from .reading import Skipped, is_training_set, readings
 from .report import MOST_LISTED, ImportReport, nothing_to_import
@@ -28,6 +29,7 @@ Progress = Callable[[int, int], None]
 _TRAINING_NAME = re.compile(r"(^|[-_.])(train|val|valid|validation|eval)($|[-_.\d])", re.IGNORECASE)
 _TRAINING_SET = "It looks like a training set, not like chats. To import it, name it on its own."
 _DELETED = "It was deleted from the store. To bring it back, name its file on its own."
+_EXTRA_TAGS = f"Tags beyond the first {MAX_TAGS:,} are kept in `metadata.extra_tags`."
 _EXCLUDED = "`ChatCapture.exclude` covers it. To import it, name it on its own."
 
 
@@ -186,6 +188,9 @@ class Import:
         return warnings
 
     async def _load(self, transcript: Transcript, rules: Rules, branch_of: str = "") -> None:
+        if len(transcript.conversation.tags) > MAX_TAGS and not transcript.exact:
+            transcript.conversation = within_limit(transcript.conversation)
+            transcript.warnings[_EXTRA_TAGS] += 1
         result = await self._loader.load(transcript, rules)
         if result != "deleted":
             setattr(self.report, result, getattr(self.report, result) + 1)

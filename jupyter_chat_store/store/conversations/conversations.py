@@ -5,15 +5,16 @@ that its messages can still be read and written. The damaged record is left as i
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 
+from ... import tag_limit
 from ...errors import DamagedError, NotFoundError
 from ...ids import is_id
 from ...records import Conversation, TagChanges
@@ -41,6 +42,7 @@ _RECORD = Utf8(conversations.c.record)
 _NOTES = ("last_seq", "title_seq", "retained_from", "imported", "unindexed")
 _READ = Prepared(select(_RECORD, *(conversations.c[name] for name in _NOTES)).where(_THIS))
 _UPDATE = Prepared(conversations.update().where(_THIS))
+_REMOVE_TAG = Prepared(tags.delete().where(within(tags), tags.c.tag == bindparam("tag")))
 # The fields that `_indexed_columns` is made from. They seldom change.
 _indexed_fields_of = attrgetter(
     "source", "host_id", "root", "path", "pinned", "archived", "expires_at"
@@ -165,7 +167,7 @@ def insert(tx: Transaction, new: Conversation, *, imported: bool = False) -> Con
         active_at=_active_at(new),
         **_indexed_columns(new),
     )
-    _index_tags(tx, new)
+    _index_tags(tx, new.id, new.tags)
     tx.changes.append(Change(new.id, new.version, "created"))
     return new
 
@@ -175,6 +177,7 @@ def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation,
 
     If a conversation with this id was deleted, the store forgets that (see `deleted_ids.py`).
     """
+    tag_limit.check(new.tags)
     host_id = deleted_ids.clear(tx, new.id)
     if find(tx, new.id):
         return get_undamaged(tx, new.id), False
@@ -195,6 +198,7 @@ def changed(record: Conversation, changes: object) -> Conversation:
         new.tags = list(
             dict.fromkeys([*(t for t in new.tags if t not in removed), *wanted.add_tags])
         )
+    tag_limit.check(new.tags, had=record.tags)
     return new
 
 
@@ -209,8 +213,8 @@ def update(edit: ConversationEdit, new: Conversation, root: str) -> None:
     edit.record = new
     edit.next_version()
     if new.tags != old.tags:
-        edit.tx.execute(tags.delete().where(within(tags)), edit.id)
-        _index_tags(edit.tx, new)
+        indexed = edit.tx.execute(select(tags.c.tag).where(within(tags)), edit.id).scalars().all()
+        _index_tags(edit.tx, edit.id, new.tags, indexed)
 
 
 def delete(tx: Transaction, conversation_id: str, *, leaves_markers: bool = True) -> None:
@@ -308,7 +312,13 @@ def _indexed_columns(record: Conversation) -> dict[str, Any]:
     }
 
 
-def _index_tags(tx: Transaction, record: Conversation) -> None:
-    """Add a row to the `tags` table for each of the record's tags."""
-    for tag in {tag.replace("\0", "\ufffd") for tag in record.tags}:
-        tx.execute_later(insert_into(tags), conversation_id=record.id, tag=tag)
+def _index_tags(
+    tx: Transaction, conversation_id: str, wanted: Sequence[str], indexed: Sequence[str] = ()
+) -> None:
+    """Make the conversation's rows in the `tags` table go from `indexed` to `wanted`."""
+    old, new = set(indexed), {tag.replace("\0", "\ufffd") for tag in wanted}
+    # In sorted order, neighbouring rows go to the same pages of the indexes.
+    for tag in sorted(old - new):
+        tx.execute_later(_REMOVE_TAG, conversation_id, tag=tag)
+    for tag in sorted(new - old):
+        tx.execute_later(insert_into(tags), conversation_id=conversation_id, tag=tag)

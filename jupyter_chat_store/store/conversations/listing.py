@@ -2,25 +2,42 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any
 
-import msgspec
 from sqlalchemy import bindparam, exists, func, select, tuple_
 
 from ...queries import ConversationQuery, TagCount
 from ...records import Id, Time
 from ..engine import cursors
+from ..engine.backends.large_texts import Utf8UnlessLarge
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import conversations, instant, tags
 from ..engine.sql_runner import mine
+from ..engine.stored_json.page_buffer import PageBuffer
 from ..engine.transaction import Transaction
 from .conversations import CODEC, location
+
+_RECORD = Prepared(
+    select(Utf8(conversations.c.record)).where(
+        mine(conversations), conversations.c.id == bindparam("id")
+    )
+)
 
 
 def as_json(
     tx: Transaction, query: ConversationQuery, root: str, checks_all: bool = False
 ) -> bytes:
-    """The JSON of the `ConversationPage` that `query` asks for.
+    """The JSON that `write` writes, all in memory."""
+    page = PageBuffer(is_bounded=False)
+    write(tx, page, query, root, checks_all)
+    return page.as_bytes()
+
+
+def write(
+    tx: Transaction, page: PageBuffer, query: ConversationQuery, root: str, checks_all: bool = False
+) -> None:
+    """Write the JSON of the `ConversationPage` that `query` asks for.
 
     A row with a current stamp (see `stored_json`) is normally copied without being decoded. With
     `checks_all`, every row is decoded.
@@ -36,24 +53,33 @@ def as_json(
     if query.cursor:
         given["active_at"], given["id"] = cursors.decode(query.cursor, tuple[Time, Id])
     given = {name: value for name, value in given.items() if value is not None}
-    rows = list(_rows(tx, query.limit + 1, given, checks_all))
-    shown, cursor = rows[: query.limit], None
-    if len(rows) > query.limit:
-        _, active_at, last_id = shown[-1]
-        cursor = cursors.encode((instant(active_at), last_id))
-    records = [msgspec.Raw(row[0]) for row in shown]
-    return msgspec.json.encode({"conversations": records, "next_cursor": cursor})
+    count = query.limit + 1
+    found = _rows(tx, count, given, page.share_of_memory(count), checks_all)
+    last = (0, "")
+
+    def shown() -> Iterator[bytes]:
+        nonlocal last
+        for record, active_at, id_ in islice(found, query.limit):
+            last = active_at, id_
+            yield record
+
+    page.write_records("conversations", shown())
+    page.end(next_cursor=cursors.encode((instant(last[0]), last[1])) if list(found) else None)
 
 
 def _rows(
-    tx: Transaction, count: int, given: dict[str, Any], checks_all: bool
+    tx: Transaction, count: int, given: dict[str, Any], largest: int, checks_all: bool
 ) -> Iterator[tuple[bytes, int, str]]:
     """The JSON, `active_at` and id of up to `count` conversations. Damaged ones are skipped."""
     offset = 0
     while count:
-        found = tx.execute_prepared(_page(*given), limit=count, offset=offset, **given).fetchall()
+        found = tx.execute_prepared(
+            _page(*given), limit=count, offset=offset, largest=largest, **given
+        )
         offset, count = offset + count, 0
         for stored, active_at, id_ in found:
+            if stored is None:
+                [(stored,)] = tx.execute_prepared(_RECORD, id=id_).fetchall()
             is_suspect = checks_all or id_ in tx.context.damage.conversations
             if not is_suspect and CODEC.is_current(stored):
                 yield stored, active_at, id_
@@ -75,8 +101,8 @@ def _page(*given: str) -> Prepared:
     if "id" in given:
         place = bindparam("active_at", type_=c.active_at.type), bindparam("id", type_=c.id.type)
         rules.append(tuple_(c.active_at, c.id) < tuple_(*place))
-    statement = select(Utf8(c.record), c.active_at, c.id).where(mine(conversations), *rules)
-    newest = statement.order_by(c.active_at.desc(), c.id.desc())
+    statement = select(Utf8UnlessLarge(c.record), c.active_at, c.id)
+    newest = statement.where(mine(conversations), *rules).order_by(c.active_at.desc(), c.id.desc())
     return Prepared(newest.limit(bindparam("limit")).offset(bindparam("offset")))
 
 

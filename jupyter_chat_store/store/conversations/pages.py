@@ -1,8 +1,7 @@
-"""Reads pages of messages by joining their stored JSON. Damaged messages are left out."""
+"""Reads pages of messages by joining their stored JSON. Damaged records are left out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
-from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -10,11 +9,14 @@ from sqlalchemy import bindparam, select
 
 from ...errors import InvalidInputError
 from ...queries import MessageQuery
+from ..engine.backends.large_texts import Utf8UnlessLarge
 from ..engine.prepared import Prepared, Utf8
-from ..engine.schema import messages
+from ..engine.schema import messages, revisions
 from ..engine.sql_runner import within
+from ..engine.stored_json.page_buffer import PageBuffer
 from ..engine.transaction import Transaction
 from . import conversations, rows
+from .messages import get as get_message
 
 _LONG_PAGE = 1000
 _BOUNDS = {
@@ -22,12 +24,34 @@ _BOUNDS = {
     "after": messages.c.seq > bindparam("after"),
     "changed_since": messages.c.version > bindparam("changed_since"),
 }
+_RECORD = Prepared(
+    select(Utf8(messages.c.record)).where(within(messages), messages.c.seq == bindparam("seq"))
+)
+_r = revisions.c
+_OF_MESSAGE = within(revisions), _r.seq == bindparam("seq")
+_VERSIONS = Prepared(select(_r.version).where(*_OF_MESSAGE).order_by(_r.version))
+_REVISION = Prepared(
+    select(Utf8(_r.record)).where(*_OF_MESSAGE, _r.version == bindparam("version"))
+)
 
 
 def as_json(
     tx: Transaction, conversation_id: str, query: MessageQuery, checks_all: bool = False
 ) -> bytes:
-    """The JSON of the `MessagePage` that `query` asks for.
+    """The JSON that `write` writes, all in memory."""
+    page = PageBuffer(is_bounded=False)
+    write(tx, page, conversation_id, query, checks_all)
+    return page.as_bytes()
+
+
+def write(
+    tx: Transaction,
+    page: PageBuffer,
+    conversation_id: str,
+    query: MessageQuery,
+    checks_all: bool = False,
+) -> None:
+    """Write the JSON of the `MessagePage` that `query` asks for.
 
     A row with a current stamp (see `stored_json`) is normally copied without being decoded. With
     `checks_all`, or once damage has been found in this conversation, every row is decoded.
@@ -43,19 +67,35 @@ def as_json(
         bounds["after"] = 0
     statement, backwards = _statement(query.include_deleted, *bounds)
     conversations.checked(conversation_id)
-    found = _records(tx, statement, conversation_id, query.limit + 1, bounds, checks_all)
-    shown: Iterable[bytes] = islice(found, query.limit)
-    page, separator = BytesIO(), b""
-    write = page.write
-    write(b'{"messages":[')
-    for record in reversed(list(shown)) if backwards else shown:
-        write(separator)
-        write(record)
-        separator = b","
-    if not separator:
+    count = query.limit + 1
+    parameters = {**bounds, "largest": page.share_of_memory(count)}
+    found = _records(tx, statement, conversation_id, count, parameters, checks_all)
+    if not page.write_records("messages", islice(found, query.limit), backwards):
         conversations.require(tx, conversation_id)
-    write(b'],"has_more":true}' if list(found) else b'],"has_more":false}')
-    return page.getvalue()
+    page.end(has_more=bool(list(found)))
+
+
+def write_revisions(
+    tx: Transaction, page: PageBuffer, conversation_id: str, message_id: str
+) -> None:
+    """Write the JSON of a message's revisions, oldest first. They are read one at a time."""
+    seq = get_message(tx, conversation_id, message_id, include_deleted=False).seq
+
+    def records() -> Iterator[bytes]:
+        for (version,) in tx.execute_prepared(_VERSIONS, conversation_id, seq=seq).fetchall():
+            found = tx.execute_prepared(_REVISION, conversation_id, seq=seq, version=version)
+            [(stored,)] = found.fetchall()
+            if revision := rows.decode_revision(tx, conversation_id, message_id, stored):
+                yield rows.REVISION_CODEC.as_json(revision)
+
+    page.write_records("revisions", records())
+    page.end()
+
+
+def stored_at(tx: Transaction, conversation_id: str, seq: int) -> bytes:
+    """The stored JSON of the message at `seq`, which must exist."""
+    stored: bytes = tx.execute_prepared(_RECORD, conversation_id, seq=seq).fetchall()[0][0]
+    return stored
 
 
 def _records(
@@ -63,17 +103,19 @@ def _records(
     statement: Prepared,
     conversation_id: str,
     count: int,
-    bounds: dict[str, int],
+    parameters: dict[str, int],
     checks_all: bool,
 ) -> Iterator[bytes]:
     """The JSON of up to `count` messages. For each damaged row, one more row is read."""
     offset, is_current = 0, rows.CODEC.is_current
     while count:
         found = tx.execute_prepared(
-            statement, conversation_id, limit=count, offset=offset, **bounds
+            statement, conversation_id, limit=count, offset=offset, **parameters
         )
         offset, count = offset + count, 0
         for stored, has_files, seq in found:
+            if stored is None:
+                stored = stored_at(tx, conversation_id, seq)
             if not (has_files or checks_all) and is_current(stored):
                 yield stored
             elif record := _brought_up_to_date(tx, conversation_id, seq, stored):
@@ -103,6 +145,6 @@ def _statement(include_deleted: bool, *bounds: str) -> tuple[Prepared, bool]:
     else:
         order = m.seq.desc() if backwards else m.seq
         rules += [] if include_deleted else [~m.deleted]
-    statement = select(Utf8(m.record), m.has_files, m.seq).where(within(messages), *rules)
-    page = statement.order_by(order).limit(bindparam("limit")).offset(bindparam("offset"))
-    return Prepared(page), backwards
+    statement = select(Utf8UnlessLarge(m.record), m.has_files, m.seq)
+    in_order = statement.where(within(messages), *rules).order_by(order)
+    return Prepared(in_order.limit(bindparam("limit")).offset(bindparam("offset"))), backwards

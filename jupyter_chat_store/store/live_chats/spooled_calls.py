@@ -17,6 +17,7 @@ from sqlalchemy import select
 from ...records import Cell, Conversation, Message
 from ...spool.entries import Entry
 from ...spool.resent import print_of, unseen
+from ...tag_limit import with_tags_that_fit, within_limit
 from ..conversations import activity, conversations, messages, rows
 from ..conversations.conversations import ConversationEdit
 from ..conversations.rows import Row
@@ -68,7 +69,8 @@ def add_all(tx: Transaction, entries: Sequence[Entry], root: str) -> None:
             conversation_id = entry.conversation.id
         if conversation_id not in targets:
             if not conversations.find(tx, conversation_id):
-                conversations.insert(tx, replace(entry.conversation, created_at=_start_of(entry)))
+                new = replace(entry.conversation, created_at=_start_of(entry))
+                conversations.insert(tx, within_limit(new))
             targets[conversation_id] = _Target(conversations.load(tx, conversation_id), root)
         targets[conversation_id].add(entry)
     for target in targets.values():
@@ -131,12 +133,8 @@ class _Target:
 
     def _relabel(self, labels: Conversation) -> None:
         old, labels = self.edit.record, self.edit.tx.context.masker.mask(labels)
-        new = replace(
-            old,
-            title=labels.title or old.title,
-            tags=list(dict.fromkeys([*old.tags, *labels.tags])),
-            metadata=old.metadata | labels.metadata,
-        )
+        new = replace(old, title=labels.title or old.title, metadata=old.metadata | labels.metadata)
+        new = with_tags_that_fit(new, labels.tags)
         if new != old and not self.edit.damage:
             conversations.update(self.edit, new, self._root)
 

@@ -1,28 +1,22 @@
 """Makes a page of replies, each with its prompt and its conversation's title and tags."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Annotated, NamedTuple
 
 import msgspec
-from sqlalchemy import bindparam, select
 
 from ...queries import Reply, ReplyPage, ReplyQuery
 from ...records import Conversation, Time
-from ..conversations import conversations, rows
+from ..conversations import conversations, pages, rows
 from ..engine import cursors
-from ..engine.prepared import Prepared, Utf8
-from ..engine.schema import messages
-from ..engine.sql_runner import within
+from ..engine.stored_json.page_buffer import PageBuffer
 from ..engine.transaction import Transaction
 from .finding import Found, find
 from .prompts import prompt_of
 
 _Fingerprint = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
-_RECORD = Prepared(
-    select(Utf8(messages.c.record)).where(within(messages), messages.c.seq == bindparam("seq"))
-)
 
 
 class _Cursor(NamedTuple):
@@ -42,13 +36,33 @@ def page(tx: Transaction, query: ReplyQuery, root: str) -> ReplyPage:
     return ReplyPage([reply for _, reply in shown], cursor)
 
 
+def write(tx: Transaction, buffer: PageBuffer, query: ReplyQuery, root: str) -> None:
+    """Write the JSON of the same page as `page` gives, a reply at a time."""
+    found, last = _replies(tx, query, root), None
+
+    def shown() -> Iterator[bytes]:
+        nonlocal last
+        for cursor, reply in islice(found, query.limit):
+            last, encoded = cursor, msgspec.json.encode(reply)
+            del reply  # It may be large, so free it before the next is loaded.
+            yield encoded
+
+    buffer.write_records("replies", shown())
+    buffer.end(next_cursor=cursors.encode(last) if last and next(found, None) else None)
+
+
 def _replies(tx: Transaction, query: ReplyQuery, root: str) -> Iterator[tuple[_Cursor, Reply]]:
-    conversation_of = cache(partial(conversations.get, tx))
+    # A conversation's record may be large too, so only the latest is kept.
+    conversation_of = lru_cache(1)(partial(conversations.get, tx))
+
+    @cache
+    def origin_of(conversation_id: str) -> tuple[object, ...]:
+        record = conversation_of(conversation_id)
+        return record.forked_from is not None, record.created_at, record.id
 
     def preference(copy: Found) -> tuple[object, ...]:
         """Of the copies that forks share, show one that was rated, or else the original."""
-        record = conversation_of(copy.conversation_id)
-        return not copy.is_rated, record.forked_from is not None, record.created_at, record.id
+        return not copy.is_rated, *origin_of(copy.conversation_id)
 
     last = cursors.decode(query.cursor, _Cursor) if query.cursor else None
     for copies in find(tx, query, root, (last.created_at, last.fingerprint) if last else None):
@@ -58,6 +72,7 @@ def _replies(tx: Transaction, query: ReplyQuery, root: str) -> Iterator[tuple[_C
         for copy in sorted(copies, key=preference):
             if reply := _load(tx, conversation_of(copy.conversation_id), copy.seq):
                 yield _Cursor(*copy.position, *_place_of(copy)), reply
+                del reply  # It may be large, so free it before the next is loaded.
                 break
 
 
@@ -67,8 +82,7 @@ def _place_of(copy: Found) -> tuple[str, int]:
 
 def _load(tx: Transaction, conversation: Conversation, seq: int) -> Reply | None:
     """The reply at `seq`, or None if it is damaged or deleted."""
-    [(stored,)] = tx.execute_prepared(_RECORD, conversation.id, seq=seq).fetchall()
-    message = rows.decode(tx, conversation.id, seq, stored)
+    message = rows.decode(tx, conversation.id, seq, pages.stored_at(tx, conversation.id, seq))
     if message is None or message.deleted:
         return None
     prompt = prompt_of(tx, message)

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from . import flood, kill, kill_spool, kill_upgrade, limits, outages, sharing
+from . import flood, kill, kill_spool, kill_upgrade, limits, memory, outages, sharing
 from .checks import Run, UnsupportedError
 
 # With the number of rounds at full size.
@@ -22,6 +22,7 @@ SCRIPTS: dict[str, tuple[Callable[[Run], str], int]] = {
     "read-only": (outages.read_only, 20),
     "lock": (outages.lock, 60),
     "limits": (limits.limits, 7),
+    "memory": (memory.memory, len(memory.SHAPES)),
     "flood": (flood.flood, 4),
 }
 

@@ -65,8 +65,9 @@ def _counts(server: Server) -> None:
         return {"messages": [{"role": "user"}] * size}
 
     cases: list[tuple[str, int, Callable[[int], Reply]]] = [
-        ("max_nesting", 10**6, lambda n: server.call("POST", MESSAGES, nested(n))),
-        ("max_batch", 10**6, lambda n: server.call("POST", MESSAGES, batch(n))),
+        # Much further over, `max_request_memory` would refuse these two first.
+        ("max_nesting", 10**5, lambda n: server.call("POST", MESSAGES, nested(n))),
+        ("max_batch", 10**5, lambda n: server.call("POST", MESSAGES, batch(n))),
         ("max_batch", 10**15, lambda n: server.call("GET", f"{MESSAGES}?limit={n}")),
         # Tornado drops a request whose headers pass 64 KiB.
         ("max_query_length", 60_000, lambda n: server.call("GET", f"/search?q={'x' * n}")),
