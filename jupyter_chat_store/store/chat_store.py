@@ -840,7 +840,7 @@ class ChatStore(StoreSettings):
         checked = parse(query | filters, UsageQuery)
         await self.start()
         if checked.by == "author":  # The table of replies says who asked for each.
-            await self._housekeeper.catalogue_replies()
+            await self._catalogue_replies()
         return await self._database.read_long(lambda tx: reports.report(tx, checked))
 
     async def _blobs(self) -> Blobs:

@@ -1553,7 +1553,7 @@ export interface components {
             database: components["schemas"]["DatabaseState"];
             /** @description Whether open chats are being recorded. */
             capture: components["schemas"]["CaptureState"];
-            /** @description The state of each hook that restores a model's memory or repairs a chat file, by its name. */
+            /** @description The state of each hook that restores memory, or saves or repairs a chat file, by its name. */
             resume: {
                 [key: string]: components["schemas"]["AdapterState"];
             };
