@@ -83,7 +83,8 @@ async def first_open(plan: Plan) -> list[Result]:
             OURS: partial(_time_to_open, ours, length, is_stored=True),
             _STOCK: partial(_time_to_open, stock, length, is_stored=False),
         }
-        samples = await in_turns(turns, plan.sizes.slow_rounds)
+        # Each round must wait until its chat is stored and indexed, so there are few.
+        samples = await in_turns(turns, min(plan.sizes.slow_rounds, 3))
     times = {name: median(seconds) for name, seconds in samples.items()}
     return [Result(f"First open of a chat of {length:,} messages", times, _STOCK, "time", 2, 1.3)]
 
