@@ -1,7 +1,10 @@
 """Pages that don't fit in memory are the same as those that do."""
 
+import gc
 import json
+import sqlite3
 import tempfile
+from contextlib import closing
 
 import msgspec
 import pytest
@@ -87,3 +90,22 @@ async def test_only_a_large_page_needs_the_temporary_folder(api, monkeypatch, tm
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     assert (await api("GET", MESSAGES)).error == (503, "no_temporary_file")
     assert len((await api.get(f"{MESSAGES}?after=0&limit=2"))["messages"]) == 2
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("route", [MESSAGES, "/conversations"])
+async def test_a_page_that_fails_leaves_no_read_open(
+    api, db_path, monkeypatch, request, tmp_path, route
+):
+    """An open read keeps SQLite from emptying its log, and so from erasing deleted text."""
+    await fill(api)
+    for number in range(12):
+        await api.post("/conversations", {"title": text(number)})
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    gc.disable()  # A collection would end the read by chance.
+    request.addfinalizer(gc.enable)
+    assert (await api("GET", route)).error == (503, "no_temporary_file")
+    await api.post(MESSAGES, {"role": "user", "body": "Later"})
+    with closing(sqlite3.connect(db_path, timeout=2)) as other:
+        is_blocked, _, _ = other.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    assert not is_blocked

@@ -1,6 +1,7 @@
 """Lists conversations by joining their stored JSON, and lists the tags in use."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -63,13 +64,14 @@ def write(
             last = active_at, id_
             yield record
 
-    page.write_records("conversations", shown())
-    page.end(next_cursor=cursors.encode((instant(last[0]), last[1])) if list(found) else None)
+    with closing(found):  # Otherwise a failed write would leave the query open.
+        page.write_records("conversations", shown())
+        page.end(next_cursor=cursors.encode((instant(last[0]), last[1])) if list(found) else None)
 
 
 def _rows(
     tx: Transaction, count: int, given: dict[str, Any], largest: int, checks_all: bool
-) -> Iterator[tuple[bytes, int, str]]:
+) -> Generator[tuple[bytes, int, str], None, None]:
     """The JSON, `active_at` and id of up to `count` conversations. Damaged ones are skipped."""
     offset = 0
     while count:

@@ -1,6 +1,7 @@
 """Reads pages of messages by joining their stored JSON. Damaged records are left out."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -70,9 +71,10 @@ def write(
     count = query.limit + 1
     parameters = {**bounds, "largest": page.share_of_memory(count)}
     found = _records(tx, statement, conversation_id, count, parameters, checks_all)
-    if not page.write_records("messages", islice(found, query.limit), backwards):
-        conversations.require(tx, conversation_id)
-    page.end(has_more=bool(list(found)))
+    with closing(found):  # Otherwise a failed write would leave the query open.
+        if not page.write_records("messages", islice(found, query.limit), backwards):
+            conversations.require(tx, conversation_id)
+        page.end(has_more=bool(list(found)))
 
 
 def write_revisions(
@@ -105,7 +107,7 @@ def _records(
     count: int,
     parameters: dict[str, int],
     checks_all: bool,
-) -> Iterator[bytes]:
+) -> Generator[bytes, None, None]:
     """The JSON of up to `count` messages. For each damaged row, one more row is read."""
     offset, is_current = 0, rows.CODEC.is_current
     while count:
