@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from traitlets import Float, Int
+from traitlets import Float, Int, default
 from traitlets.config import Configurable
 
 from ..errors import InvalidInputError, TooLargeError
@@ -13,7 +13,10 @@ from ..jsonsafe import MAX_DEPTH
 class ChatStoreLimits(Configurable):
     max_request_bytes = Int(32 * 2**20, min=1, help="The size of a JSON request.").tag(config=True)
     max_request_memory = Int(
-        400 * 2**20, min=1, help="About how much memory one JSON request may need, in bytes."
+        min=1,
+        help="""About how much memory one JSON request may need, in bytes.
+
+        By default 400 MiB, or 12.5 times `max_request_bytes` if that is more.""",
     ).tag(config=True)
     max_nesting = Int(
         64, min=1, max=MAX_DEPTH - 10, help="How deep arrays and objects may nest in a request."
@@ -40,6 +43,11 @@ class ChatStoreLimits(Configurable):
         # Imports run one at a time, since each holds a whole conversation in memory. The other
         # uploads wait on disk.
         self.importing = asyncio.Lock()
+
+    @default("max_request_memory")
+    def _default_request_memory(self) -> int:
+        """Someone who raises `max_request_bytes` expects the larger requests to get in."""
+        return max(400 * 2**20, int(12.5 * self.max_request_bytes))
 
     def describe(self, name: str) -> str:
         return f"the limit of {getattr(self, name):,} (`ChatStoreLimits.{name}`)"

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jupyter_chat_store.api.body_memory import Estimate
+from jupyter_chat_store.api.limits import ChatStoreLimits
 
 MESSAGES = "/conversations/c/messages"
 LENGTH = 200_000
@@ -43,6 +44,13 @@ async def test_bodies_of_one_size_are_refused_only_if_they_need_too_much_memory(
 
 async def test_a_dense_body_is_refused_before_it_is_decoded(api):
     assert (await api("POST", MESSAGES, b"[]," * LENGTH)).error == (413, "too_large")
+
+
+def test_the_default_rises_with_max_request_bytes():
+    text_of_100_mib = 100 * estimate(b"." * 2**20)
+    ChatStoreLimits(max_request_bytes=100 * 2**20).check_memory(text_of_100_mib)
+    assert ChatStoreLimits(max_request_bytes=1000).max_request_memory == 400 * 2**20
+    assert ChatStoreLimits().max_request_memory == 400 * 2**20
 
 
 def estimate(*chunks):
