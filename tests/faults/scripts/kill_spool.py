@@ -31,6 +31,7 @@ def kill_spool(run: Run) -> str:
     chance, server = random.Random(run.seed), Server(run.folder)
     returned: dict[str, list[str]] = {}
     with ScriptedModel(lambda request: Reply("Done.")) as model:
+        model.handle_error = lambda *_: None  # A killed caller can leave half a request.
         for conversation in (f"round-{number}" for number in range(run.rounds)):
             command = [sys.executable, "-c", _CALLER, model.url, conversation]
             environment = os.environ | server.environment
