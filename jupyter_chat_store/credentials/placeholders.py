@@ -65,7 +65,8 @@ _TYPE = (
     r"|(?:var)?char(?:\(\d{1,5}\))?|secretstr|optional\[str\]|str \| none)"
 )
 _SCHEME = r"(?:(?i:bearer|basic|token) |sk-|[A-Za-z_]{1,30}=)"
-_WHOLE_VALUE = re.compile(
+# It is slow to compile, so `re` does that at its first use, and not as the server starts.
+_WHOLE_VALUE = (
     rf"(?:f?{_QUOTE})?{_SCHEME}?{PLACEHOLDER}(?:{_QUOTE})?"
     rf"|{_QUOTE}{_SCHEME}{_QUOTE} ?\+ ?(?:{PLACEHOLDER}|{_PATH})"
     rf"|{_TYPE}"
@@ -82,7 +83,7 @@ _SCHEMA_KEYS = _SCHEMA_SIGNS | {
 def is_placeholder(value: Any) -> bool:
     """Whether a JSON value, found where a credential belongs, holds nothing but placeholders."""
     if isinstance(value, str):
-        return not value or bool(_WHOLE_VALUE.fullmatch(value))
+        return not value or bool(re.fullmatch(_WHOLE_VALUE, value))
     if isinstance(value, list):
         return all(map(is_placeholder, value))
     if isinstance(value, dict):

@@ -22,7 +22,8 @@ _SECRET_KEY = re.compile(
 )
 _EXAMPLE_LOGIN = rf"(?:{PLACEHOLDER}:{PLACEHOLDER}|(?i:user(?:name)?:pass(?:word)?))"
 # The forms of credentials in any text: providers' keys, bearer tokens, and secrets in URLs.
-_SECRET_TEXT = re.compile(
+# It is slow to compile, so `re` does that at its first use, and not as the server starts.
+_SECRET_TEXT = (
     rf"\bsk-(?=[\w-]{{0,200}}\d)(?!{PLACEHOLDER})[\w-]{{16,}}"
     r"|\b(?:gsk_|hf_|xai-|ghp_)(?![xX]++\b)[A-Za-z0-9]{30,}"
     r"|\bAIza(?![xX]++(?![\w-]))[\w-]{30,}"
@@ -90,7 +91,8 @@ def _mask(text: str, secrets: list[str]) -> str:
 def _redact(value: Any, secrets: list[str]) -> Any:
     if isinstance(value, str):
         value = _mask(value, secrets)
-        return _SECRET_TEXT.sub(MASK, value) if any(sign in value for sign in _SIGNS) else value
+        has_sign = any(sign in value for sign in _SIGNS)
+        return re.sub(_SECRET_TEXT, MASK, value) if has_sign else value
     if isinstance(value, list):
         return [_redact(item, secrets) for item in value]
     if isinstance(value, dict):

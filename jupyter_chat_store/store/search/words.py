@@ -25,7 +25,7 @@ _WORD = re.compile(
     f"[{_UNSPACED}][{_VOICING}]?|{_JAMO_SYLLABLE}|(?:[^\\W_{_UNSPACED}]|[{_ACCENTS}{_INDIC}])+"
 )
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
-_ASCII_SEPARATOR = re.compile(r"[^A-Za-z0-9\x80-\U0010ffff]")
+_ASCII_SEPARATOR = re.compile(r"[\x00-/:-@\[-`{-\x7f]")  # all of ASCII but letters and digits
 _OUTSIDE_WORD = re.compile(f"{_ASCII_SEPARATOR.pattern}|[{_UNSPACED}]")
 _TO_SPACES = bytes(c if chr(c).isalnum() else ord(" ") for c in range(256))
 _ACCENT = re.compile(f"[{_ACCENTS}]")
