@@ -118,4 +118,4 @@ async def fill(store: ChatStore, conversations: int, length: int) -> None:
 
 
 async def finish_indexing(store: ChatStore) -> None:
-    await store.search("x")
+    await store.search("x", match="best")

@@ -20,7 +20,7 @@ async def large_message(plan: Plan) -> list[Result]:
             await store.create_conversation({"id": id_})
         await store.add_message("large", {"role": "user", "body": body})
         began, waits = time.perf_counter(), list[float]()
-        search = asyncio.create_task(store.search(corpus.RARE_WORD))
+        search = asyncio.create_task(store.search(corpus.RARE_WORD, match="best"))
         while not search.done():
             # The pause is timed too, because a stalled event loop would delay a real request.
             start = time.perf_counter()

@@ -41,7 +41,7 @@ async def start(plan: Plan) -> list[Result]:
     times = {name: median(seconds for seconds, _ in each) for name, each in samples.items()}
     memory = {name: median(megabytes for _, megabytes in each) for name, each in samples.items()}
     return [
-        Result("Server start", times, _WITHOUT, "time", 1.3, 1.1),
+        Result("Server start", times, _WITHOUT, "time", 1.2, 1.1),
         Result("Idle memory", memory, _WITHOUT, "memory", 40, 20),
     ]
 

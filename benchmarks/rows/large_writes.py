@@ -31,7 +31,7 @@ async def waits(plan: Plan) -> list[Result]:
             times = await _longest_append(client, partial(server.request, *request))
             measure = f"Longest wait for an append, during {name} of {length:,} messages"
             results.append(Result(measure, times, _WHOLE, "time"))
-            server.request("GET", f"{STORE}/search?q=anything")  # This waits for the index.
+            server.request("GET", f"{STORE}/search?q=x&match=best")  # This waits for the index.
     return results
 
 

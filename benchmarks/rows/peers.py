@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
+from jupyter_chat_store.queries import Match
+
 from .. import corpus
 from ..answers import holds
 from ..contenders import line_up, pair_on_postgres
@@ -45,7 +47,7 @@ async def append(plan: Plan) -> list[Result]:
         times = await medians(calls, plan.sizes.rounds)
         await appender.check(length)
         best = _best_peer({name: time for name, time in times.items() if field[name].syncs})
-    return [Result("One durable append", times, best, "time", 1.5, 1.0)]
+    return [Result("One durable append", times, best, "time", 1.15, 1.0)]
 
 
 async def writers(plan: Plan) -> list[Result]:
@@ -58,9 +60,14 @@ async def writers(plan: Plan) -> list[Result]:
     async def burst(contender: Contender) -> None:
         await asyncio.gather(*(write(contender, each) for each in conversations))
 
-    async def indexed_burst() -> None:
+    async def burst_and_search(match: Match) -> None:
         await burst(field[OURS])
+        await field[OURS].store.search("x", match=match)
+
+    async def with_search(match: Match) -> dict[str, float]:
         await finish_indexing(field[OURS].store)
+        ours = partial(burst_and_search, match)
+        return await medians({OURS: ours, best: calls[best]}, plan.sizes.rounds)
 
     async with line_up(plan) as field:
         durable = [contender for contender in field.values() if contender.syncs]
@@ -69,17 +76,19 @@ async def writers(plan: Plan) -> list[Result]:
         calls = {contender.name: partial(burst, contender) for contender in durable}
         times = await medians(calls, plan.sizes.rounds)
         best = _best_peer(times)
-        # Indexing comes in occasional passes, which a median leaves out. Here it is all paid for.
-        await finish_indexing(field[OURS].store)
-        indexed = await medians({OURS: indexed_burst, best: calls[best]}, plan.sizes.rounds)
+        # Indexing comes in occasional passes, which a median leaves out. A search pays for it.
+        words, stems = await with_search("all"), await with_search("best")
         await appender.check(0)
-    times, indexed = (
+    times, words, stems = (
         {name: time / (WRITERS * plan.sizes.appends_per_writer) for name, time in bursts.items()}
-        for bursts in (times, indexed)
+        for bursts in (times, words, stems)
     )
     return [
         Result(f"{WRITERS} writers", times, best, "rate", 3, 6),
-        Result(f"{WRITERS} writers, waiting for our search index", indexed, best, "rate"),
+        Result(f"{WRITERS} writers, waiting for our search index", words, best, "rate", 1.5, 3),
+        Result(
+            f"{WRITERS} writers, waiting for the stems of best matches too", stems, best, "rate"
+        ),
     ]
 
 

@@ -46,7 +46,7 @@ async def page_and_append(plan: Plan) -> list[Result]:
         )
     return [
         Result(_PAGE, page, _STATUS, "time", 2.5, 1.5),
-        Result("HTTP append", append, _STATUS, "time", 3, 2),
+        Result("HTTP append", append, _STATUS, "time", 2.5, 2),
     ]
 
 

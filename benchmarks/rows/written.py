@@ -8,6 +8,7 @@ from jupyter_chat_store.store import ChatFile, ChatStore, Lineage, Outcome, Seen
 from .. import corpus
 from ..plan import Plan
 from ..result import OURS, Result
+from ..stores import finish_indexing
 
 _DELTAS = 500
 _TEXT = " ".join(message["body"] for message in corpus.messages(170, "written"))
@@ -69,5 +70,5 @@ async def _per_turn(store: ChatStore, calls: int) -> float:
 
 
 async def _written_so_far(store: ChatStore) -> int:
-    await store.search("anything")  # This waits for the index, whose writes count too.
+    await finish_indexing(store)  # The index's writes count too.
     return int(psutil.Process().io_counters().write_chars)

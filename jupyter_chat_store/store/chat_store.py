@@ -742,12 +742,14 @@ class ChatStore(StoreSettings):
         period = _given(since=since, until=until)
         query = {"q": q, **filters, **period, "limit": limit, "cursor": cursor, **unknown}
         checked = parse(query | {"match": match}, SearchQuery)
-        if match == "best":
+        if uses_stems := match == "best":
             await self.start()
             await self._housekeeper.reindex_briefly()
-        page = await self._read(lambda tx: None if indexer.is_behind(tx) else search(tx, checked))
+        page = await self._read(
+            lambda tx: None if indexer.is_behind(tx, uses_stems) else search(tx, checked)
+        )
         if page is None:
-            await self._housekeeper.index()
+            await self._housekeeper.index(uses_stems)
             page = await self._read(lambda tx: search(tx, checked))
         return page
 

@@ -31,13 +31,13 @@ async def churn(store):
             await store.create_conversation({"id": id_, "title": text(title)})
             batch = [{"id": f"m{m}", "role": "user", "body": text(m)} for m in live[id_][1]]
             await store.add_messages(id_, batch)
-        await store.search("filler")
+        await store.search("filler", match="best")
         said = [(id_, m) for id_, (_, messages) in live.items() for m in messages]
         edits = chance.sample(said, 200)
         await asyncio.gather(
             *(store.update_message(c, f"m{m}", {"body": text(m)}) for c, m in edits)
         )
-        await store.search("filler")
+        await store.search("filler", match="best")
         doomed = chance.sample(said, 200)
         await asyncio.gather(*(store.delete_message(c, f"m{m}") for c, m in doomed))
         for id_, number in doomed:

@@ -38,7 +38,7 @@ async def stock(make_store, messages, **traits):
     await store.add_message("kept", {"role": "user", "body": "narwhal"})
     for start in range(0, len(messages), 500):
         await store.add_messages("c", messages[start : start + 500])
-    assert (await store.search("walrus")).results
+    assert (await store.search("walrus", match="best")).results
     await store.close()
 
 

@@ -45,7 +45,7 @@ async def crash_in_search(store, monkeypatch, method):
     with monkeypatch.context() as patch:
         patch.setattr(fts5.Fts5Engine, method, add_once)
         with pytest.raises(RuntimeError, match="crash"):
-            await store.search("zebras")
+            await store.search("zebras", match="best")
 
 
 async def test_it_is_found_by_its_words_stems_and_files_beside_small_messages(store):
@@ -56,6 +56,15 @@ async def test_it_is_found_by_its_words_stems_and_files_beside_small_messages(st
     for query in ("converging", "aardvark", "ocelot"):
         assert await found(store, query, "best") == ["large"]
     assert "converged" in (await store.search("converged")).results[0].snippet
+
+
+@pytest.mark.sqlite
+async def test_only_a_best_match_search_waits_for_its_stems(store, db_path):
+    count_stems = "SELECT count(*) FROM chat_search_stems"
+    assert await found(store, "zebras") == ["large"]
+    assert sql(db_path, count_stems) == [(0,)]
+    assert await found(store, "converging", "best") == ["large"]
+    assert sql(db_path, count_stems) == [(1,)]
 
 
 async def test_its_entry_follows_edits(store):
@@ -146,13 +155,13 @@ async def test_file_text_that_another_server_masks_meanwhile_is_erased(
             answer = await write(work)
             if not interrupted and sql(db_path, "SELECT doc FROM chat_search_stems"):
                 with pytest.raises(ZeroDivisionError):
-                    await other.search("zebras")
+                    await other.search("zebras", match="best")
                 interrupted.append(True)
                 patch.undo()
             return answer
 
         patch.setattr(store._database, "write", let_the_other_begin_too)
-        assert await found(store, "zebras") == ["large"]
+        assert await found(store, "zebras", "best") == ["large"]
     await store.delete_message("c", "large")
     await other.close()
     await store.close()

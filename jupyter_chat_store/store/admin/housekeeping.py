@@ -126,9 +126,9 @@ class Housekeeper:
             except TimeoutError:
                 raise error from None
 
-    async def index(self) -> None:
+    async def index(self, with_stems: bool = True) -> None:
         """Index all that was written before this call, apart from an upgrade's backlog."""
-        await self._indexer.catch_up()
+        await self._indexer.catch_up(with_stems)
 
     async def catalogue_replies(self) -> None:
         """Bring the table of replies up to date with all that was written before this call."""

@@ -20,9 +20,9 @@ from ..search.large_messages import Split
 _STORAGE_WAIT = 5.0
 
 
-def is_behind(tx: Transaction) -> bool:
-    """Whether there are changes that a search must wait for."""
-    return indexing.is_behind(tx) or stemming.is_waiting(tx, "recent")
+def is_behind(tx: Transaction, with_stems: bool = True) -> bool:
+    """Whether there are changes that a search must wait for. Only best matches need stems."""
+    return indexing.is_behind(tx) or (with_stems and stemming.is_waiting(tx, "recent"))
 
 
 class Indexer:
@@ -46,11 +46,12 @@ class Indexer:
         """
         return self._database.connector.visited_owner is not None
 
-    async def catch_up(self) -> None:
+    async def catch_up(self, with_stems: bool) -> None:
         """Index all that was written before this call, apart from the backlog."""
         while not await self._index_batch():
             pass
-        await self._stem("recent", math.inf)
+        if with_stems:
+            await self._stem("recent", math.inf)
 
     async def catalogue_replies(self, seconds: float = math.inf) -> bool:
         """Bring the table of replies up to date. Returns False if the time ran out first."""
