@@ -1,6 +1,7 @@
 """What each release stored opens whole, and can be written to."""
 
 import json
+import logging
 import shutil
 
 import pytest
@@ -9,7 +10,9 @@ from jupyter_chat_store import __version__
 from jupyter_chat_store.records import Message
 from jupyter_chat_store.store import ChatFile, Lineage, Seen
 from jupyter_chat_store.store.admin import maintenance
-from tests.store.freeze import RELEASES, contents
+from jupyter_chat_store.transfer import undo_import
+from jupyter_chat_store.transfer.intake import Intake, folder_of
+from tests.store.freeze import RELEASES, contents, import_file
 from tests.support import run
 
 
@@ -50,3 +53,32 @@ async def test_a_frozen_database_opens_whole(release, database, make_store, tmp_
     await store.delete_message("birds", "a")
     found = [(await store.search(q, conversation_id="birds")).results for q in ("walrus", "frame")]
     assert list(map(len, found)) == [1, 0]
+    for record in frozen.get("imports", []):
+        assert (await undo_import(store, record["id"])).removed == 1
+
+
+def releases_with(path):
+    return sorted(folder.name for folder in RELEASES.iterdir() if (folder / path).exists())
+
+
+@pytest.mark.parametrize("release", releases_with("sqlite/export.zip"))
+async def test_a_frozen_export_is_imported_whole(release, database, make_store):
+    store, folder = make_store(), RELEASES / release / database
+    await import_file(store, folder / "export.zip")
+    frozen = json.loads((folder / "contents.json").read_text())
+    del frozen["imports"]  # An export doesn't have the list of imports.
+    assert like(frozen, await contents(store)) == frozen
+
+
+@pytest.mark.parametrize("release", releases_with("spool"))
+async def test_a_frozen_spool_is_taken_in(release, make_store):
+    async def leave_as_it_is(origin):
+        return origin
+
+    store = make_store()
+    shutil.copytree(RELEASES / release / "spool", folder_of(store))
+    intake = Intake(store, leave_as_it_is, logging.getLogger())
+    await intake.take_in()
+    await intake.close()
+    bodies = [message.body for message in await store.all_messages("spooled")]
+    assert bodies == ["Be brief.", "Which seal is [redacted]?", "The grey one."]
