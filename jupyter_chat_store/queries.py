@@ -1,8 +1,10 @@
 """The queries that the store answers, and the pages and reports that it answers with."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, tzinfo
-from typing import Annotated, Literal
+from operator import attrgetter
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -269,11 +271,11 @@ class UsageRow(Usage, kw_only=True, frozen=True):
 
 def sum_of_rows(rows: Sequence[UsageRow]) -> UsageRow:
     """One row with the sums of these rows' figures. It has no keys and no title."""
-    return UsageRow(
-        **msgspec.structs.asdict(sum(rows, Usage())),
-        thumbs_up=sum(row.thumbs_up for row in rows),
-        thumbs_down=sum(row.thumbs_down for row in rows),
-    )
+    sums: dict[str, Any] = {}
+    for name in (*Usage.__struct_fields__, "thumbs_up", "thumbs_down"):
+        if known := [value for value in map(attrgetter(name), rows) if value is not None]:
+            sums[name] = round(math.fsum(known), 12) if name == "cost_usd" else sum(known)
+    return UsageRow(**sums)
 
 
 class UsageReport(Struct):

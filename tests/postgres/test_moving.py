@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 REMADE = {schema.store_info, schema.owners, schema.logins, schema.garbage}
 REMADE |= {schema.search_entries, schema.search_stems, schema.replies}
-REMADE |= {schema.ledger_hours, schema.ledger_sums}
+REMADE |= {schema.ledger_hours, schema.ledger_sums, schema.conversation_sums}
 
 
 @pytest.fixture

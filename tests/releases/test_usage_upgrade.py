@@ -31,19 +31,23 @@ async def test_usage_follows_what_0_1_0_wrote_before_and_after_the_upgrade(
 
     async def check_before_and_after_summing():
         store = make_store(db_url=url, housekeeping=False)
-        queries = [random_query(rng) for _ in range(20)]
+        queries = [random_query(rng) for _ in range(20)] + [{"by": "author", "tz": "UTC"}]
         await check_reports(store, queries)
         await hourly_sums.catch_up(store._database)
-        summed = sql(url, "SELECT sum(calls) FROM chat_ledger_sums")
-        assert summed == sql(url, "SELECT count(*) FROM chat_ledger WHERE created_at >= 0")
+        for table in ("chat_ledger_sums", "chat_ledger_conversation_sums"):
+            summed = sql(url, f"SELECT sum(calls) FROM {table}")
+            assert summed == sql(url, "SELECT count(*) FROM chat_ledger WHERE created_at >= 0")
         await check_reports(store, queries)
         await store.close()
 
-    as_0_1_0(["create_conversation", {"id": "c"}], ["add_message", "c", reply("a", 90)])
+    prompt = {"id": "q", "role": "user", "author": {"name": "Ada"}}
+    as_0_1_0(["create_conversation", {"id": "c"}], ["add_messages", "c", [prompt, reply("a", 90)]])
     maintenance.upgrade(make_store(db_url=url))
     await check_before_and_after_summing()
     correction = {"generations": reply("a", 3)["generations"]}
     as_0_1_0(["add_message", "c", reply("b", 3)], ["update_message", "c", "a", correction])
+    await check_before_and_after_summing()
+    as_0_1_0(["delete_message", "c", "q"])
     await check_before_and_after_summing()
 
 

@@ -10,7 +10,7 @@ from tests.support import sql
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "reasoning_tokens")
-COLUMNS = ("conversation_id", "created_at", "provider", "model", "cost_usd", *TOKENS)
+COLUMNS = ("conversation_id", "message_id", "created_at", "provider", "model", "cost_usd", *TOKENS)
 ZONES = ("UTC", "Europe/Oslo", "Asia/Kolkata", "Asia/Kathmandu", "America/St_Johns")
 MODELS = ("a", "b", "long" * 50)
 # Calls fall in the eight hours after one of these. They cover the end of a month in several zones,
@@ -39,6 +39,7 @@ def random_call(rng):
 
 def random_query(rng):
     groupings = ["model", "provider", "day", "day", "month", "conversation", "tag", "source"]
+    groupings += ["path", "author"]
     optional = {
         "then_by": (0.5, rng.choice(["model", "provider"])),
         "since": (0.4, rng.choice([random_time(rng), random_time(rng)[:10]])),
@@ -57,10 +58,13 @@ async def check_reports(store, queries):
     rows = sql(store.db_url, f"SELECT {', '.join(COLUMNS)} FROM chat_ledger")
     known = {c.id: c for c in (await store.list_conversations()).conversations}
     calls = [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+    askers = {name: await _askers(store, name) for name in known}
     for call in calls:
         conversation = known.get(call["conversation_id"])
         call["tags"] = conversation.tags if conversation else []
         call["source"] = conversation and conversation.source
+        call["path"] = conversation and conversation.path
+        call["author"] = askers.get(call["conversation_id"], {}).get(call["message_id"])
     for query in queries:
         wanted, groups = [call for call in calls if _passes(call, query)], defaultdict(list)
         for call in wanted:
@@ -70,6 +74,17 @@ async def check_reports(store, queries):
         found = {(r.key, r.subkey): {name: asdict(r)[name] for name in total} for r in report.rows}
         assert found == {keys: _sum(group) for keys, group in groups.items()}, query
         assert {name: asdict(report.total)[name] for name in total} == total, query
+
+
+async def _askers(store, conversation_id):
+    """For each reply's id, the name of the author of the last prompt before it."""
+    found, asker = {}, None
+    for message in (await store.list_messages(conversation_id, include_deleted=True)).messages:
+        if message.role == "user":
+            asker = message.author and message.author.name
+        elif not message.deleted:
+            found[message.id] = asker
+    return found
 
 
 def _passes(call, query):

@@ -17,7 +17,7 @@ UNSUMMED = "SELECT hour FROM chat_ledger_hours WHERE unsummed IS NOT NULL"
 def store(make_store, jp_asyncio_loop):
     """A store whose hours are summed only when a test asks for that."""
     store = make_store(housekeeping=False)
-    jp_asyncio_loop.run_until_complete(store.create_conversation({"id": "c"}))
+    jp_asyncio_loop.run_until_complete(store.create_conversation({"id": "c", "tags": ["x"]}))
     return store
 
 
@@ -31,17 +31,36 @@ class History:
 
     def __init__(self, store, rng):
         self.store, self.rng, self.replies, self.imports = store, rng, [], []
+        self.prompts = []
 
     async def add(self):
         rng, name = self.rng, f"c{self.rng.getrandbits(32)}"
-        labels = {"tags": rng.sample("xyz", rng.randrange(3)), "source": rng.choice(["api", "x"])}
-        await self.store.create_conversation({"id": name, **labels})
+        await self.store.create_conversation({"id": name, **self.labels()})
         for _ in range(3):
+            prompt, _ = await self.store.add_message(name, {"role": "user", **self.author()})
+            self.prompts.append((name, prompt.id))
             calls = [random_call(rng) for _ in range(rng.randrange(1, 8))]
             reply, _ = await self.store.add_message(
                 name, {"role": "assistant", "generations": calls}
             )
             self.replies.append((name, reply.id, calls[0]["id"]))
+
+    def labels(self):
+        rng = self.rng
+        tags, path = rng.sample("xyz", rng.randrange(3)), rng.choice([None, "a.ipynb", "b.ipynb"])
+        return {"tags": tags, "source": rng.choice(["api", "x"]), "path": path}
+
+    def author(self):
+        return {"author": self.rng.choice([None, {"name": "Ada"}, {"name": "Bob"}])}
+
+    async def relabel(self):
+        await self.store.update_conversation(self.rng.choice(self.replies)[0], self.labels())
+
+    async def change_author(self):
+        await self.store.update_message(*self.rng.choice(self.prompts), self.author())
+
+    async def delete_prompt(self):
+        await self.store.delete_message(*self.prompts.pop(self.rng.randrange(len(self.prompts))))
 
     async def correct(self):
         conversation, reply, call_id = self.rng.choice(self.replies)
@@ -58,6 +77,7 @@ class History:
     async def delete_conversation(self):
         name = self.rng.choice(self.replies)[0]
         self.replies = [reply for reply in self.replies if reply[0] != name]
+        self.prompts = [prompt for prompt in self.prompts if prompt[0] != name]
         await self.store.delete_conversation(name)
 
     async def import_calls(self):
@@ -80,12 +100,13 @@ async def test_reports_equal_a_plain_sum_after_any_change(store):
         await change()
     changes = [history.add, history.correct, history.correct, history.fork, history.delete_reply]
     changes += [history.delete_conversation, history.import_calls, history.undo_import]
+    changes += [history.relabel, history.change_author, history.delete_prompt]
     for change in rng.sample(changes * 2, 2 * len(changes)):
         await hourly_sums.catch_up(store._database)
         assert sql(store.db_url, UNSUMMED) == []
         await check_reports(store, [random_query(rng) for _ in range(6)])
         await change()
-        await check_reports(store, [{"by": "model", "tz": "UTC"}])
+        await check_reports(store, [{"by": by, "tz": "UTC"} for by in ("model", "author")])
         await check_reports(store, [random_query(rng) for _ in range(6)])
 
 
@@ -101,11 +122,16 @@ async def test_a_report_reads_the_calls_only_of_hours_that_it_must_split(store):
     await hourly_sums.catch_up(store._database)
     # Now each call that is counted from its hour's sums shows as 100 tokens.
     sql(store.db_url, "UPDATE chat_ledger_sums SET input_tokens = 100")
+    sql(store.db_url, "UPDATE chat_ledger_conversation_sums SET input_tokens = 1000")
     for query, tokens in (
         *(({"by": by}, 200) for by in ("model", "provider", "day", "month")),
         ({"since": "2026-01-31T10:00:00Z", "until": "2026-01-31T19:00:00Z", "model": "m"}, 200),
         ({"since": "2026-01-31T10:30:00Z"}, 101),
         ({"by": "day", "tz": "Asia/Kolkata"}, 101),
+        *(({"by": by}, 2000) for by in ("conversation", "tag", "path", "source", "author")),
+        ({"tag": "x"}, 2000),
+        ({"by": "day", "tz": "Asia/Kolkata", "source": "api"}, 1001),
+        ({"by": "conversation", "since": "2026-01-31T10:30:00Z"}, 1001),
     ):
         assert (await store.usage(**query)).total.input_tokens == tokens, query
 
@@ -120,6 +146,78 @@ async def test_a_call_that_arrives_while_its_hour_is_being_summed_is_counted(sto
     await database.write(lambda tx: hourly_sums._store(tx, claim, sums))
     assert sql(store.db_url, UNSUMMED) == [(11,)]
     assert (await store.usage()).total.calls == 3
+
+
+async def ask(store, name, hour):
+    """Add a prompt by `name`, which is also its id, and a reply with a call in that hour."""
+    await store.add_message("c", {"id": name, "role": "user", "author": {"name": name}})
+    await add_calls(store, f"1970-01-01T{hour}:00:00Z")
+
+
+async def authors(store):
+    return {row.key: row.calls for row in (await store.usage(by="author")).rows}
+
+
+async def test_the_sums_follow_who_asked_and_keep_no_deleted_name(store):
+    names = "SELECT asker FROM chat_ledger_conversation_sums ORDER BY hour"
+    await ask(store, "Ada", 10)
+    await hourly_sums.catch_up(store._database)  # The reply is not in the table of replies yet.
+    assert await authors(store) == {"Ada": 1}
+    await hourly_sums.catch_up(store._database)
+    await ask(store, "Bob", 11)
+    assert await authors(store) == {"Ada": 1, "Bob": 1}
+    assert sql(store.db_url, UNSUMMED) == [(11,)]  # A new reply leaves the earlier hours summed.
+
+    await hourly_sums.catch_up(store._database)
+    await store.update_message("c", "Bob", {"author": {"name": "Rob"}})
+    assert await authors(store) == {"Ada": 1, "Rob": 1}
+    await hourly_sums.catch_up(store._database)
+    await store.delete_message("c", "Bob")
+    assert sql(store.db_url, names) == [("Ada",)]
+    await store.delete_conversation("c")
+    assert sql(store.db_url, names) == []
+
+
+async def test_a_reply_that_arrives_after_its_call_was_summed_gives_it_an_author(store):
+    await store.add_message("c", {"id": "a", "role": "assistant", "generations": [{}]})
+    await store.delete_conversation("c")
+    await store.create_conversation({"id": "c"})
+    await hourly_sums.catch_up(store._database)
+    prompt = {"role": "user", "author": {"name": "Ada"}}
+    await store.add_messages("c", [prompt, {"id": "a", "role": "assistant"}])
+    assert await authors(store) == {"Ada": 1}
+
+
+async def test_a_prompt_that_is_deleted_while_its_hour_is_being_summed_has_no_author(store):
+    database = store._database
+    await ask(store, "Ada", 10)
+    assert await authors(store) == {"Ada": 1}
+    claim = await database.write(lambda tx: hourly_sums._claim(tx, [10]))
+    sums = await database.read(lambda tx: hourly_sums._add_up(tx, [10]))
+    await store.delete_message("c", "Ada")
+    await database.write(lambda tx: hourly_sums._store(tx, claim, sums))
+    assert await authors(store) == {None: 1}
+
+
+async def test_hours_that_do_not_fit_in_one_write_are_summed_in_the_next(store, monkeypatch):
+    monkeypatch.setattr(hourly_sums, "_ROWS_PER_STEP", 1)
+    await add_calls(store, "1970-01-01T10:00:00Z", "1970-01-01T11:00:00Z")
+    await hourly_sums.catch_up(store._database)
+    assert sql(store.db_url, UNSUMMED) == []
+
+
+async def test_a_conversation_with_a_damaged_record_has_no_labels(store):
+    await add_calls(store, "2026-01-31T10:40:00Z")
+    for old, new, tag in (
+        ('"pinned":false', '"pinned": false', "x"),  # Only its stamp is wrong.
+        ('"pinned": false', '"pinned": "what?"', None),
+        ('"pinned": "what?"', '"pinned":{{{{{', None),  # Its stamp is right again.
+    ):
+        sql(
+            store.db_url,
+            f"UPDATE chat_conversations SET record = replace(record, '{old}', '{new}')",
+        )
+        assert [row.key for row in (await store.usage(by="tag")).rows] == [tag]
 
 
 async def test_the_sums_follow_changes_that_are_made_in_sql(store):

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Select, Table, func, select, union
 
-from ..conversations.conversations import location, location_of
+from ..conversations.conversations import location
 from ..engine.connector import OpenDatabase
 from ..engine.schema import conversations, ledger, logins
 from ..engine.sql_runner import mine
 from ..engine.transaction import Transaction
-from ..usage.labels import conversations_among
+from ..usage.labels import labels_of
 
 
 class Owners(NamedTuple):
@@ -36,9 +36,9 @@ def roots_of(tx: Transaction, path: str) -> set[str]:
     has_file = conversations.c.location.is_not(None)
     ids = tx.execute(select(conversations.c.id).where(mine(conversations), has_file))
     return {
-        record.root
-        for record in conversations_among(tx, ids.scalars().all())
-        if record.root and location_of(record) == location(record.root, path)
+        one.root
+        for one in labels_of(tx, ids.scalars().all())
+        if one.root and one.path and location(one.root, one.path) == location(one.root, path)
     }
 
 

@@ -114,6 +114,25 @@ def _partial_index(name: str, column: str, *more: str) -> Index:
     return Index(name, "owner", column, *more, sqlite_where=text(f"{column} IS NOT NULL"))
 
 
+def _sums_of_an_hour() -> list[Column[Any]]:
+    """The fields of `Usage`, for some of an hour's calls to one provider and model."""
+    return [
+        *_key(),
+        Column("hour", BigInteger, primary_key=True),
+        Column("number", BigInteger, primary_key=True),  # a model's name can be too long for a key
+        Column("provider", Lookup),
+        Column("model", Lookup),
+        Column("input_tokens", BigInteger),
+        Column("output_tokens", BigInteger),
+        Column("cached_input_tokens", BigInteger),
+        Column("reasoning_tokens", BigInteger),
+        Column("cost_usd", Double),
+        Column("calls", BigInteger, nullable=False),
+        Column("calls_without_usage", BigInteger, nullable=False),
+        Column("calls_without_cost", BigInteger, nullable=False),
+    ]
+
+
 metadata = MetaData()
 
 # Facts about the database as a whole, in a single row.
@@ -299,7 +318,8 @@ REPLY_FILTERS = ("rating", "status", "finish_reason", "model", "provider", "sour
 IN_TIME_INDEX = "length(status) >= 0"
 IN_CONVERSATION_INDEX = "length(source) >= 0"
 
-# One row for each reply, to find replies across conversations. See `replies/cataloguing.py`.
+# One row for each reply, to find replies across conversations. See `replies/cataloguing.py`. A
+# migration that rebuilds this table must remake its triggers.
 replies = Table(
     "chat_replies",
     metadata,
@@ -363,27 +383,30 @@ ledger_hours = Table(
     metadata,
     *_key(),
     Column("hour", BigInteger, primary_key=True),  # counted from 1970, in UTC
-    Column("unsummed", Text),  # null if it has its sums, else "changed" or the id of a claim
+    # Null if it has its sums. Else "changed", or a claim, which sorts after that word.
+    Column("unsummed", Text),
+    Index(
+        "chat_ledger_hours_claimed", "owner", "unsummed", sqlite_where=text("unsummed > 'changed'")
+    ),
     Index("chat_ledger_hours_unsummed", "owner", "hour", sqlite_where=text("unsummed IS NOT NULL")),
 )
 
-# The fields of `Usage`, for one hour's calls to one provider and model.
-ledger_sums = Table(
-    "chat_ledger_sums",
+# One row for each summed hour, provider and model.
+ledger_sums = Table("chat_ledger_sums", metadata, *_sums_of_an_hour())
+
+# The same sums, split by conversation and asker.
+conversation_sums = Table(
+    "chat_ledger_conversation_sums",
     metadata,
-    *_key(),
-    Column("hour", BigInteger, primary_key=True),
-    Column("number", BigInteger, primary_key=True),  # a model's name can be too long for a key
-    Column("provider", Lookup),
-    Column("model", Lookup),
-    Column("input_tokens", BigInteger),
-    Column("output_tokens", BigInteger),
-    Column("cached_input_tokens", BigInteger),
-    Column("reasoning_tokens", BigInteger),
-    Column("cost_usd", Double),
-    Column("calls", BigInteger, nullable=False),
-    Column("calls_without_usage", BigInteger, nullable=False),
-    Column("calls_without_cost", BigInteger, nullable=False),
+    *_sums_of_an_hour(),
+    Column("conversation_id", Text, nullable=False),
+    Column("asker", Lookup),  # as in `replies`
+    Column("last_seq", BigInteger),  # a change to the asker of any later reply can't affect the row
+    Index(
+        "chat_ledger_conversation_sums_by_reply",
+        *("owner", "conversation_id", "last_seq"),
+        sqlite_where=text("last_seq IS NOT NULL"),
+    ),
 )
 
 # Where a chat's file was before it was renamed while open. Its tabs reconnect by that name.

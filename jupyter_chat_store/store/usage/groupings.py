@@ -10,21 +10,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Table,
-    bindparam,
-    literal_column,
-    select,
-    type_coerce,
-)
+from sqlalchemy import BigInteger, ColumnElement, Table, bindparam, literal_column, type_coerce
 
 from ...queries import GroupingName
-from ...records import Conversation
-from ..engine.schema import ledger_sums, messages, replies
+from ..engine.schema import conversation_sums, ledger_sums
 from ..engine.transaction import Transaction
-from .labels import conversations_among
+from .askers import asker_of
+from .labels import Labels, labels_of
 
 # Every time zone's offset from UTC is a multiple of 15 minutes. So SQL sums 15-minute buckets, and
 # needs to know nothing of time zones. Python then adds the buckets up into days or months.
@@ -42,6 +34,10 @@ def _as_they_are(tx: Transaction, values: Collection[Any], zone: tzinfo) -> Keys
     return {value: [value] for value in values}
 
 
+def _same_for_every_hour(hour: int, zone: tzinfo) -> str:
+    return "any"
+
+
 class Grouping(NamedTuple):
     """How to find the rows of the report that a model call or a rating counts toward."""
 
@@ -49,21 +45,21 @@ class Grouping(NamedTuple):
     """What SQL groups the given table by."""
     keys: Callable[[Transaction, Collection[Any], tzinfo], Keys] = _as_they_are
     """Turns values of `column` into keys. Groups that get the same key are added together."""
-    hour_label: Callable[[int, tzinfo], str | None] | None = None
-    """Set this to let a report use the hourly sums. `column` must then work for `ledger_sums` too.
+    sums: Table | None = None
+    """The table of hourly sums that a report can read instead of the calls, if there is one.
 
-    SQL adds up consecutive hours that have the same label. An hour without a label is read from the
-    ledger instead.
+    `column` must then work for that table too, and for `conversation_sums`.
     """
+    hour_label: Callable[[int, tzinfo], str | None] = _same_for_every_hour
+    """SQL adds up the sums of consecutive hours that have the same label.
 
-
-def _same_for_every_hour(hour: int, zone: tzinfo) -> str:
-    return "any"
+    An hour without a label is read from the ledger instead.
+    """
 
 
 def _quarter_of_an_hour(table: Table) -> ColumnElement[int]:
     microseconds: ColumnElement[int]
-    if table is ledger_sums:  # All the hours of a summed span have the date of its first moment.
+    if "hour" in table.c:  # All the hours of a summed span have the date of its first moment.
         microseconds = bindparam("first", type_=BigInteger)
     else:
         microseconds = type_coerce(table.c.created_at, BigInteger)
@@ -89,7 +85,7 @@ def _by_date(length: int) -> Grouping:
         dates = {date_of(quarter, zone) for quarter in range(first, first + _QUARTERS_PER_HOUR)}
         return dates.pop() if len(dates) == 1 else None
 
-    return Grouping(_quarter_of_an_hour, keys, hour_label)
+    return Grouping(_quarter_of_an_hour, keys, ledger_sums, hour_label)
 
 
 def _conversation(table: Table) -> ColumnElement[str]:
@@ -97,55 +93,37 @@ def _conversation(table: Table) -> ColumnElement[str]:
 
 
 def _tags(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
-    return {record.id: list(set(record.tags)) for record in conversations_among(tx, ids)}
+    return {record.id: list(set(record.tags)) for record in labels_of(tx, ids)}
 
 
 def _sources(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
-    return {record.id: [record.source] for record in conversations_among(tx, ids)}
+    return {record.id: [record.source] for record in labels_of(tx, ids)}
 
 
 def _paths(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
     """Each conversation's path. Files under different roots that share a path get their roots."""
-    records = [record for record in conversations_among(tx, ids) if record.path is not None]
+    records = [record for record in labels_of(tx, ids) if record.path is not None]
     roots: dict[str | None, set[str | None]] = {}
     for record in records:
         roots.setdefault(record.path, set()).add(record.root)
 
-    def name_of(record: Conversation) -> str | None:
+    def name_of(record: Labels) -> str | None:
         is_clear = len(roots[record.path]) == 1
         return record.path if is_clear else f"{(record.root or '').rstrip('/')}/{record.path}"
 
     return {record.id: [name_of(record)] for record in records}
 
 
-def _asker(table: Table) -> ColumnElement[str]:
-    """The author of the prompt that the row's message answers."""
-
-    def is_beside(other: Table) -> ColumnElement[bool]:
-        same_owner = other.c.owner == table.c.owner
-        return same_owner & (other.c.conversation_id == table.c.conversation_id)
-
-    seq: ColumnElement[int]
-    if "seq" in table.c:
-        seq = table.c.seq
-    else:
-        named = select(messages.c.seq).where(
-            is_beside(messages), messages.c.id == table.c.message_id
-        )
-        seq = named.correlate(table).scalar_subquery()
-    return select(replies.c.asker).where(is_beside(replies), replies.c.seq == seq).scalar_subquery()
-
-
 GROUPINGS: dict[GroupingName, Grouping] = {
-    "model": Grouping(lambda table: table.c.model, hour_label=_same_for_every_hour),
-    "provider": Grouping(lambda table: table.c.provider, hour_label=_same_for_every_hour),
+    "model": Grouping(lambda table: table.c.model, sums=ledger_sums),
+    "provider": Grouping(lambda table: table.c.provider, sums=ledger_sums),
     "day": _by_date(len("2026-01-31")),
     "month": _by_date(len("2026-01")),
-    "conversation": Grouping(_conversation),
-    "tag": Grouping(_conversation, _tags),
-    "path": Grouping(_conversation, _paths),
-    "source": Grouping(_conversation, _sources),
-    "author": Grouping(_asker),
+    "conversation": Grouping(_conversation, sums=conversation_sums),
+    "tag": Grouping(_conversation, _tags, sums=conversation_sums),
+    "path": Grouping(_conversation, _paths, sums=conversation_sums),
+    "source": Grouping(_conversation, _sources, sums=conversation_sums),
+    "author": Grouping(asker_of, sums=conversation_sums),
 }
 
 BY_OWNER = Grouping(lambda table: table.c.owner)

@@ -1,8 +1,12 @@
-"""Keeps the ledger's sums for each hour, provider and model, so that reports need not read calls.
+"""Keeps the ledger's sums for each hour, so that reports need not read calls.
+
+`ledger_sums` splits an hour by provider and model, and `conversation_sums` also by conversation and
+asker. Titles, tags, sources and paths are looked up by each report, so they can change freely.
 
 `ledger_hours` has a row for every hour that has calls. Whenever a call is added, changed or
-deleted, by any release, triggers mark its hour as unsummed and delete that hour's sums. So a sum is
-never out of date, and a report reads the calls of any hour that has none.
+deleted, by any release, triggers mark its hour as unsummed and delete that hour's sums. They do the
+same when a reply's asker changes. So a sum is never out of date, a deleted author's name is not
+kept, and a report reads the calls of any hour that has no sums.
 
 Housekeeping sums such hours again. An hour can have too many calls to add up while writes wait, so
 that takes three transactions:
@@ -17,22 +21,26 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Table, bindparam, select, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, Table, bindparam, func, select, type_coerce
 
 from ...ids import new_id
 from ..engine.database import Database
-from ..engine.schema import HOUR, ledger, ledger_hours, ledger_sums
+from ..engine.schema import HOUR, conversation_sums, ledger, ledger_hours, ledger_sums
 from ..engine.sql_runner import insert_into, mine
 from ..engine.transaction import Transaction
 from . import figures
+from .askers import asker_of, seq_of
 
 _HOURS_PER_STEP = 100
+_ROWS_PER_STEP = 1000
+_HIGHEST_SEQ = 2**63 - 1
 _c = ledger_hours.c
 
-Sums = Mapping[int, Sequence[Mapping[str, Any]]]
-"""For each hour, its rows for `ledger_sums`: one for each provider and model."""
+Sums = Mapping[int, Mapping[Table, Sequence[Mapping[str, Any]]]]
+"""For each hour, its rows for the two tables of sums."""
 
 
 def in_span(table: Table) -> ColumnElement[bool]:
@@ -40,6 +48,18 @@ def in_span(table: Table) -> ColumnElement[bool]:
     return type_coerce(table.c.created_at, BigInteger).between(
         bindparam("first"), bindparam("last")
     )
+
+
+_MODEL = ledger.c.provider, ledger.c.model
+_PLACE = ledger.c.conversation_id, asker_of(ledger).label("asker")
+_LAST_SEQ = func.max(seq_of(ledger)).label("last_seq")
+_IN_HOUR = mine(ledger), in_span(ledger)
+_BY_MODEL = select(*_MODEL, *figures.of_calls()).where(*_IN_HOUR).group_by(*_MODEL)
+_BY_CONVERSATION = (
+    select(*_MODEL, *_PLACE, _LAST_SEQ, *figures.of_calls())
+    .where(*_IN_HOUR)
+    .group_by(*_MODEL, *_PLACE)
+)
 
 
 async def catch_up(database: Database, seconds: float = math.inf) -> bool:
@@ -51,7 +71,7 @@ async def catch_up(database: Database, seconds: float = math.inf) -> bool:
         claim = await database.write(partial(_claim, hours=hours))
         sums = await database.read(partial(_add_up, hours=hours))
         await database.write(partial(_store, claim=claim, sums=sums))
-        after = hours[-1]
+        after = max(sums)
     return True
 
 
@@ -68,30 +88,39 @@ def _unsummed(tx: Transaction, after: int) -> Sequence[int]:
 
 
 def _claim(tx: Transaction, hours: Sequence[int]) -> str:
-    claim = new_id()
+    claim = f"claimed {new_id()}"  # The triggers need it to sort after "changed".
     tx.execute(ledger_hours.update().where(_among(hours)).values(unsummed=claim))
     return claim
 
 
 def _add_up(tx: Transaction, hours: Sequence[int]) -> Sums:
-    by = ledger.c.provider, ledger.c.model
-    statement = select(*by, *figures.of_calls()).where(mine(ledger), in_span(ledger)).group_by(*by)
+    """The sums of the first of these hours, and of as many more as make a small write."""
+    sums, room = {}, _ROWS_PER_STEP
+    for hour in hours:
+        span = {"first": hour * HOUR, "last": (hour + 1) * HOUR - 1}
+        by_model = [_values(row) for row in tx.execute(_BY_MODEL, None, **span)]
+        by_conversation = [_values(row) for row in tx.execute(_BY_CONVERSATION, None, **span)]
+        for row in by_conversation:
+            if row["asker"] is None:  # Its calls' replies may yet be added, at any position.
+                row["last_seq"] = _HIGHEST_SEQ
+        sums[hour] = {ledger_sums: by_model, conversation_sums: by_conversation}
+        if (room := room - len(by_model) - len(by_conversation)) <= 0:
+            break
+    return sums
 
-    def sums_of(hour: int) -> list[dict[str, Any]]:
-        rows = tx.execute(statement, first=hour * HOUR, last=(hour + 1) * HOUR - 1)
-        return [{"provider": r.provider, "model": r.model, **figures.in_row(r)} for r in rows]
 
-    return {hour: sums_of(hour) for hour in hours}
+def _values(row: Any) -> dict[str, Any]:
+    return {**row._asdict(), **figures.in_row(row)}
 
 
 def _store(tx: Transaction, claim: str, sums: Sums) -> None:
     still_claimed = select(_c.hour).where(_among(list(sums)), _c.unsummed == claim)
     hours = tx.execute(still_claimed).scalars().all()
-    for hour in hours:
-        for number, row in enumerate(sums[hour]):
-            tx.execute_later(insert_into(ledger_sums), hour=hour, number=number, **row)
+    for table, hour in product((ledger_sums, conversation_sums), hours):
+        for number, row in enumerate(sums[hour][table]):
+            tx.execute_later(insert_into(table), hour=hour, number=number, **row)
     tx.execute(ledger_hours.update().where(_among(hours)).values(unsummed=None))
-    if without_calls := [hour for hour in hours if not sums[hour]]:
+    if without_calls := [hour for hour in hours if not sums[hour][ledger_sums]]:
         tx.execute(ledger_hours.delete().where(_among(without_calls)))
 
 

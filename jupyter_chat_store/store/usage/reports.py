@@ -20,13 +20,21 @@ from sqlalchemy import (
 
 from ...errors import InvalidInputError
 from ...queries import UsageQuery, UsageReport, UsageRow, moment, sum_of_rows
-from ..engine.schema import HOUR, conversations, feedback, ledger, ledger_sums, microseconds, tags
+from ..engine.schema import (
+    HOUR,
+    conversation_sums,
+    conversations,
+    feedback,
+    ledger,
+    microseconds,
+    tags,
+)
 from ..engine.sql_runner import mine
 from ..engine.transaction import Transaction
 from . import figures, spans
 from .groupings import BY_OWNER, GROUPINGS
 from .hourly_sums import in_span
-from .labels import conversations_among
+from .labels import labels_of
 from .spans import ALL_TIME, Span
 
 
@@ -58,13 +66,14 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
         return statement.group_by(*by)
 
     def run(statement: Executable, span: Span) -> Any:
-        return tx.execute(statement, first=span.first, last=span.last)
+        return tx.execute(statement, first=span.first, last=span.last).all()
 
     of_calls = summing(ledger, *figures.of_calls())
-    # The hourly sums don't tell conversations apart, so they can't be filtered by tag or source.
-    if (label := grouping.hour_label) and query.tag is None and query.source is None:
-        of_hours = summing(ledger_sums, *figures.of_hours())
-        parts = spans.split(tx, period, lambda hour: label(hour, zone))
+    if grouping.sums is not None:
+        picks_conversations = query.tag is not None or query.source is not None
+        sums = conversation_sums if picks_conversations else grouping.sums
+        of_hours = summing(sums, *figures.of_hours(sums))
+        parts = spans.split(tx, period, lambda hour: grouping.hour_label(hour, zone))
         results = (run(of_hours if part.is_summed else of_calls, part) for part in parts)
         groups = [_calls_group(row) for result in results for row in result]
     else:
@@ -81,13 +90,22 @@ def report(tx: Transaction, query: UsageQuery, *, by_owner: bool = False) -> Usa
             by_key[key, group.subkey].append(group.figures)
     titles: dict[str | None, str | None] = {}
     if grouping is GROUPINGS["conversation"]:
-        titles = {record.id: record.title for record in conversations_among(tx, values)}
+        titles = {record.id: record.title for record in labels_of(tx, values)}
     rows = [
-        replace(sum_of_rows(by_key[key, subkey]), key=key, subkey=subkey, title=titles.get(key))
-        for key, subkey in sorted(by_key, key=lambda both: [(part is None, part) for part in both])
+        replace(_sum(by_key[key, subkey]), key=key, subkey=subkey, title=titles.get(key))
+        for key, subkey in sorted(by_key, key=_nulls_last)
     ]
     # The total is not the sum of the rows, where a conversation is under each of its tags.
     return UsageReport(rows, sum_of_rows([group.figures for group in groups]))
+
+
+def _sum(rows: list[UsageRow]) -> UsageRow:
+    return rows[0] if len(rows) == 1 else sum_of_rows(rows)
+
+
+def _nulls_last(keys: tuple[str | None, str | None]) -> tuple[Any, ...]:
+    key, subkey = keys
+    return key is None, key, subkey is None, subkey
 
 
 def _period(query: UsageQuery, zone: tzinfo) -> Span:
@@ -100,13 +118,14 @@ def _period(query: UsageQuery, zone: tzinfo) -> Span:
 
 
 def _calls_group(row: Any) -> _Group:
-    sums = figures.in_row(row) | {"cost_usd": row.cost_usd and round(row.cost_usd, 12)}
+    sums = figures.in_row(row)
+    sums["cost_usd"] = sums["cost_usd"] and round(sums["cost_usd"], 12)
     return _Group(row[0], row[1], UsageRow(**sums))
 
 
 def _filters(table: Table, query: UsageQuery) -> Iterator[ColumnElement[bool]]:
     c = table.c
-    if table is ledger_sums:
+    if "hour" in c:
         first, last = (bindparam(name, type_=BigInteger) // HOUR for name in ("first", "last"))
         yield c.hour.between(first, last)
     else:

@@ -38,7 +38,18 @@ MARK_OLD_HOUR = f"""
     UPDATE chat_ledger_hours SET unsummed = 'changed'
     WHERE owner = old.owner AND hour = old.created_at / {HOUR}
         AND coalesce(unsummed, '') <> 'changed'"""
-FORGET_SUMS = "DELETE FROM chat_ledger_sums WHERE owner = old.owner AND hour = old.hour"
+FORGET_SUMS = """
+    DELETE FROM chat_ledger_sums WHERE owner = old.owner AND hour = old.hour;
+    DELETE FROM chat_ledger_conversation_sums WHERE owner = old.owner AND hour = old.hour"""
+# Marks the hours whose sums may have the wrong asker for a reply. A claimed hour has no sums yet
+# that would tell, so every claim is cancelled. Adding 0 keeps the planner off the primary key.
+MARK_HOURS_OF_REPLY = """
+    INSERT INTO chat_ledger_hours
+    SELECT DISTINCT {row}.owner, hour + 0, 'changed' FROM chat_ledger_conversation_sums
+    WHERE owner = {row}.owner AND conversation_id = {row}.conversation_id AND last_seq >= {row}.seq
+    ON CONFLICT (owner, hour) DO UPDATE SET unsummed = 'changed';
+    UPDATE chat_ledger_hours SET unsummed = 'changed'
+    WHERE owner = {row}.owner AND unsummed > 'changed'"""
 # Each trigger's name, event, condition and action.
 TRIGGERS = (
     (
@@ -74,6 +85,24 @@ TRIGGERS = (
         "UPDATE OF unsummed ON chat_ledger_hours",
         "old.unsummed IS NULL",
         FORGET_SUMS,
+    ),
+    (
+        "chat_ledger_asker_added",
+        "INSERT ON chat_replies",
+        "new.asker IS NOT NULL",
+        MARK_HOURS_OF_REPLY.format(row="new"),
+    ),
+    (
+        "chat_ledger_asker_changed",
+        "UPDATE OF asker ON chat_replies",
+        "old.asker <> new.asker OR (old.asker IS NULL) <> (new.asker IS NULL)",
+        MARK_HOURS_OF_REPLY.format(row="new"),
+    ),
+    (
+        "chat_ledger_asker_deleted",
+        "DELETE ON chat_replies",
+        "old.asker IS NOT NULL",
+        MARK_HOURS_OF_REPLY.format(row="old"),
     ),
 )
 
@@ -180,7 +209,7 @@ def upgrade() -> None:
     if op.get_context().dialect.name == "postgresql":
         _confine_to_owners("chat_former_locations", "chat_search_stems", "chat_replies")
         _confine_to_owners("chat_imports", "chat_import_entries", "chat_flags")
-        _confine_to_owners("chat_ledger_hours", "chat_ledger_sums")
+        _confine_to_owners("chat_ledger_hours", "chat_ledger_sums", "chat_ledger_conversation_sums")
         _add_postgresql_search()
     else:
         _add_sqlite_triggers()
@@ -353,16 +382,32 @@ def _add_hourly_sums() -> None:
         "CREATE INDEX chat_ledger_hours_unsummed ON chat_ledger_hours (owner, hour)"
         " WHERE unsummed IS NOT NULL"
     )
-    op.create_table(
-        "chat_ledger_sums",
-        sa.Column("owner", TEXT, primary_key=True),
-        sa.Column("hour", sa.BigInteger, primary_key=True),
-        sa.Column("number", sa.BigInteger, primary_key=True),
-        sa.Column("provider", TEXT),
-        sa.Column("model", TEXT),
-        *(sa.Column(name, sa.BigInteger) for name in tokens),
-        sa.Column("cost_usd", sa.Double),
-        *(sa.Column(name, sa.BigInteger, nullable=False) for name in counts),
+    op.execute(
+        "CREATE INDEX chat_ledger_hours_claimed ON chat_ledger_hours (owner, unsummed)"
+        " WHERE unsummed > 'changed'"
+    )
+    of_conversation = (
+        sa.Column("conversation_id", TEXT, nullable=False),
+        sa.Column("asker", TEXT),
+        sa.Column("last_seq", sa.BigInteger),
+    )
+    for table, more in ("chat_ledger_sums", ()), ("chat_ledger_conversation_sums", of_conversation):
+        op.create_table(
+            table,
+            sa.Column("owner", TEXT, primary_key=True),
+            sa.Column("hour", sa.BigInteger, primary_key=True),
+            sa.Column("number", sa.BigInteger, primary_key=True),
+            sa.Column("provider", TEXT),
+            sa.Column("model", TEXT),
+            *(sa.Column(name, sa.BigInteger) for name in tokens),
+            sa.Column("cost_usd", sa.Double),
+            *(sa.Column(name, sa.BigInteger, nullable=False) for name in counts),
+            *more,
+        )
+    op.execute(
+        "CREATE INDEX chat_ledger_conversation_sums_by_reply"
+        " ON chat_ledger_conversation_sums (owner, conversation_id, last_seq)"
+        " WHERE last_seq IS NOT NULL"
     )
 
 
