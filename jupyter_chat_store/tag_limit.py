@@ -1,7 +1,10 @@
-"""The limit on a conversation's tags. Each tag is a row, and other writes wait while it is stored.
+"""`ChatStore.max_tags`, the limit on a conversation's tags.
 
-Release 0.1.0 had no limit. So a conversation may already be over it, and then it may keep its tags
-or lose some, but it can't gain any. Its forks and its exports keep them all.
+Each tag is a row, and other writes wait while it is stored.
+
+Release 0.1.0 had no limit, and the limit can be lowered. So a conversation may already be over it,
+and then it may keep its tags or lose some, but it can't gain any. Its forks and its exports keep
+them all.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,7 +14,6 @@ from msgspec.structs import replace
 from .errors import InvalidInputError
 from .records import Conversation
 
-MAX_TAGS = 1000
 EXTRA_TAGS = "extra_tags"
 """Where `metadata` keeps the tags that didn't fit."""
 PRIVATE_TAG = "private"
@@ -22,11 +24,12 @@ def is_private(tag: str) -> bool:
     return tag.strip().casefold() == PRIVATE_TAG
 
 
-def check(tags: Sequence[str], had: Sequence[str] = ()) -> None:
+def check(tags: Sequence[str], limit: int, had: Sequence[str] = ()) -> None:
     """Raise `InvalidInputError` if a conversation that `had` some tags can't be given these."""
-    if len(tags) > MAX_TAGS and (len(tags) > len(had) or not set(had).issuperset(tags)):
+    if len(tags) > limit and (len(tags) > len(had) or not set(had).issuperset(tags)):
         raise InvalidInputError(
-            f"The number of `tags` would be over the limit of {MAX_TAGS:,}.", "too_many_tags"
+            f"The number of `tags` would be over the limit of {limit:,} (`ChatStore.max_tags`).",
+            "too_many_tags",
         )
 
 
@@ -39,7 +42,7 @@ def longest_list(given: object) -> Sequence[str]:
     return max((one for one in lists if isinstance(one, list | tuple)), key=len, default=())
 
 
-def with_tags_that_fit(record: Conversation, more: Sequence[str]) -> Conversation:
+def with_tags_that_fit(record: Conversation, more: Sequence[str], limit: int) -> Conversation:
     """A copy of the record with `more` tags added, for callers that must not be refused.
 
     Tags that don't fit go to `metadata.extra_tags`. The private tag is added even if it doesn't
@@ -47,7 +50,7 @@ def with_tags_that_fit(record: Conversation, more: Sequence[str]) -> Conversatio
     """
     had = dict.fromkeys(record.tags)
     new = [tag for tag in dict.fromkeys(more) if tag not in had]
-    room = max(0, MAX_TAGS - len(had))
+    room = max(0, limit - len(had))
     tags, extra = [*had, *new[:room]], new[room:]
     if (private := next(filter(is_private, extra), None)) and not any(map(is_private, tags)):
         tags.append(private)
@@ -61,8 +64,8 @@ def with_tags_that_fit(record: Conversation, more: Sequence[str]) -> Conversatio
     return replace(record, tags=tags, metadata=record.metadata | {EXTRA_TAGS: kept})
 
 
-def within_limit(record: Conversation) -> Conversation:
+def within_limit(record: Conversation, limit: int) -> Conversation:
     """A new conversation with only the tags that fit. See `with_tags_that_fit`."""
-    if len(record.tags) <= MAX_TAGS:
+    if len(record.tags) <= limit:
         return record
-    return with_tags_that_fit(replace(record, tags=[]), record.tags)
+    return with_tags_that_fit(replace(record, tags=[]), record.tags, limit)

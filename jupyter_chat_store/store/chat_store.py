@@ -187,7 +187,7 @@ class ChatStore(StoreSettings):
             InvalidInputError: A field is unknown or has a wrong value, or there are too many tags.
         """
         fields = conversation or {}
-        tag_limit.check(tag_limit.longest_list(fields))
+        tag_limit.check(tag_limit.longest_list(fields), self.max_tags)
         return await self._write(
             lambda tx: conversations.create(tx, parse(fields, Conversation), self.root)
         )
@@ -286,15 +286,18 @@ class ChatStore(StoreSettings):
         """
 
         def update(edit: ConversationEdit) -> Conversation:
-            conversations.update(edit, conversations.changed(edit.record, changes), self.root)
+            new = conversations.changed(edit.tx, edit.record, changes)
+            conversations.update(edit, new, self.root)
             if edit.record.title is None:
                 totals.retitle(edit)
             return edit.record
 
-        if len(tag_limit.longest_list(changes)) > tag_limit.MAX_TAGS:
+        if len(tag_limit.longest_list(changes)) > self.max_tags:
             # Try the change on a reader first, so that refusing it keeps no write waiting.
             await self._read(
-                lambda tx: conversations.changed(conversations.get(tx, conversation_id), changes)
+                lambda tx: conversations.changed(
+                    tx, conversations.get(tx, conversation_id), changes
+                )
             )
         return await self._edit(conversation_id, update)
 

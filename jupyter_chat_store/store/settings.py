@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from jupyter_core.paths import jupyter_data_dir
 from sqlalchemy import URL
-from traitlets import Dict, Enum, Float, List, TraitError, Unicode, default, validate
+from traitlets import Dict, Enum, Float, Int, List, TraitError, Unicode, default, validate
 from traitlets.config import LoggingConfigurable
 
 from ..providers.pricing import Price
@@ -68,6 +68,9 @@ class StoreSettings(LoggingConfigurable):
         max=_CENTURY,
         help="The same, but for pinned conversations too, and whatever their `expires_at`.",
     ).tag(config=True)
+    max_tags = Int(1000, min=1, help="The most tags that a conversation can be given.").tag(
+        config=True
+    )
     prices = Dict(
         help="""US dollars for a million tokens, by model, `provider/model` or glob. Each has
         `input` and `output`, and may have `cached_input`, `cache_write`, `cache_write_1h`,

@@ -16,7 +16,7 @@ from ..formats import chat_file
 from ..formats.transcript import Transcript
 from ..records import Conversation
 from ..store import ChatStore, Remains, Rules, location_of
-from ..tag_limit import MAX_TAGS, within_limit
+from ..tag_limit import within_limit
 from .loading import Loader
 from .reading import Skipped, is_training_set, readings
 from .report import MOST_LISTED, ImportReport, nothing_to_import
@@ -29,7 +29,7 @@ Progress = Callable[[int, int], None]
 _TRAINING_NAME = re.compile(r"(^|[-_.])(train|val|valid|validation|eval)($|[-_.\d])", re.IGNORECASE)
 _TRAINING_SET = "It looks like a training set, not like chats. To import it, name it on its own."
 _DELETED = "It was deleted from the store. To bring it back, name its file on its own."
-_EXTRA_TAGS = f"Tags beyond the first {MAX_TAGS:,} are kept in `metadata.extra_tags`."
+_EXTRA_TAGS = "Tags beyond the first {:,} (`ChatStore.max_tags`) are kept in `metadata.extra_tags`."
 _EXCLUDED = "`ChatCapture.exclude` covers it. To import it, name it on its own."
 
 
@@ -88,6 +88,7 @@ class Import:
         self.report = ImportReport(dry_run=dry_run)
         self.read = 0
         """How many entries were in a known format, whatever then became of them."""
+        self._max_tags = store.max_tags
         self._loader = Loader(store, name, dry_run=dry_run)
         self._with_branches, self._root = with_branches, root or ServerRoot(store.root)
 
@@ -188,9 +189,9 @@ class Import:
         return warnings
 
     async def _load(self, transcript: Transcript, rules: Rules, branch_of: str = "") -> None:
-        if len(transcript.conversation.tags) > MAX_TAGS and not transcript.exact:
-            transcript.conversation = within_limit(transcript.conversation)
-            transcript.warnings[_EXTRA_TAGS] += 1
+        if len(transcript.conversation.tags) > self._max_tags and not transcript.exact:
+            transcript.conversation = within_limit(transcript.conversation, self._max_tags)
+            transcript.warnings[_EXTRA_TAGS.format(self._max_tags)] += 1
         result = await self._loader.load(transcript, rules)
         if result != "deleted":
             setattr(self.report, result, getattr(self.report, result) + 1)

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from jupyter_chat_store import tag_limit
 from jupyter_chat_store.errors import InvalidInputError
 from jupyter_chat_store.records import Conversation, Generation, Message
 from jupyter_chat_store.spool.entries import Entry, Origin
-from jupyter_chat_store.tag_limit import MAX_TAGS
+from jupyter_chat_store.transfer.importing import import_path
 from tests.support import locked
 
+MAX_TAGS = 1000
 C = "/conversations/c"
 REFUSED = (400, "too_many_tags")
 TOO_MANY = [f"tag {number:04}" for number in range(MAX_TAGS + 2)]
@@ -40,10 +40,8 @@ async def test_too_many_tags_are_refused_without_waiting_for_the_writer(api, sto
         await store.create_conversation({"tags": set(TOO_MANY)})
 
 
-async def test_a_conversation_from_before_the_limit_keeps_its_tags(api, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(tag_limit, "MAX_TAGS", len(TOO_MANY))
-        await api.ok("PATCH", C, {"tags": TOO_MANY})
+async def test_a_conversation_from_before_the_limit_keeps_its_tags(api, make_store):
+    await make_store(max_tags=len(TOO_MANY)).update_conversation("c", {"tags": TOO_MANY})
     await api.post(f"{C}/messages", {"role": "user", "body": "Hello"})
     await api.ok("PATCH", C, await api.get(C) | {"title": "Old"})
     exported = await api.get(f"{C}/export")
@@ -76,3 +74,26 @@ async def test_a_recorded_call_is_stored_whatever_its_tags_and_stays_private(sto
     assert stored.message_count == 2
     assert stored.tags == [*MOST, "Private"]
     assert stored.metadata == {"extra_tags": [*EXTRA, "later"]}
+
+
+@pytest.mark.parametrize("limit", [2, MAX_TAGS + 1])
+async def test_max_tags_sets_the_limit_on_every_path(limit, make_store, tmp_path):
+    store, most = make_store(max_tags=limit), TOO_MANY[:limit]
+    refusal = rf"limit of {limit:,} \(`ChatStore.max_tags`\)"
+    await store.create_conversation({"id": "made", "tags": most})
+    with pytest.raises(InvalidInputError, match=refusal):
+        await store.create_conversation({"tags": TOO_MANY})
+    with pytest.raises(InvalidInputError, match=refusal):
+        await store.update_conversation("made", {"add_tags": ["new"]})
+
+    messages = [{"id": "m", "role": "user", "content": "Hello"}]
+    file = tmp_path / "chat.json"
+    file.write_text(json.dumps({"chat": {"messages": messages}, "meta": {"tags": TOO_MANY}}))
+    report = await import_path(store, file, name="chat.json", max_bytes=2**20, limit="1 MiB")
+    assert f"first {limit:,} (`ChatStore.max_tags`)" in str(report.warnings)
+
+    for name, tags in (("new", TOO_MANY), ("relabelled", []), ("relabelled", TOO_MANY)):
+        labels, reply = Conversation(id=name, tags=tags), Message(role="assistant")
+        entry = Entry(origin=Origin(), conversation=labels, relabels=name != "new", reply=reply)
+        await store.live_chats.add_spooled([entry])
+    assert [one.tags for one in (await store.list_conversations()).conversations] == [most] * 4

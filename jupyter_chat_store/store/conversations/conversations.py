@@ -177,7 +177,7 @@ def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation,
 
     If a conversation with this id was deleted, the store forgets that (see `deleted_ids.py`).
     """
-    tag_limit.check(new.tags)
+    tag_limit.check(new.tags, tx.context.max_tags)
     host_id = deleted_ids.clear(tx, new.id)
     if find(tx, new.id):
         return get_undamaged(tx, new.id), False
@@ -185,7 +185,7 @@ def create(tx: Transaction, new: Conversation, root: str) -> tuple[Conversation,
     return insert(tx, _rooted(new, root)), True
 
 
-def changed(record: Conversation, changes: object) -> Conversation:
+def changed(tx: Transaction, record: Conversation, changes: object) -> Conversation:
     """A copy of the record with a caller's new values for fields, and tags added or removed."""
     if not isinstance(changes, Mapping):
         return patched(record, changes)  # This raises the usual error.
@@ -198,7 +198,7 @@ def changed(record: Conversation, changes: object) -> Conversation:
         new.tags = list(
             dict.fromkeys([*(t for t in new.tags if t not in removed), *wanted.add_tags])
         )
-    tag_limit.check(new.tags, had=record.tags)
+    tag_limit.check(new.tags, tx.context.max_tags, had=record.tags)
     return new
 
 

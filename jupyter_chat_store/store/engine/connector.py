@@ -190,6 +190,7 @@ class Connector:
             url=self._url,
             blobs=blobs_for(self._settings, store_id, backend.owner),
             prices=self._prices,
+            max_tags=self._settings.max_tags,
             masker=self._masker,
             damage=self.damage,
             search_engine=backend.search_engine,

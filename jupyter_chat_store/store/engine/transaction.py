@@ -52,6 +52,7 @@ class StoreContext:
     """Where the routes are, with the server's `base_url`."""
     blobs: Blobs
     prices: Mapping[str, Price]
+    max_tags: int
     masker: Masker
     damage: DamageLog
     search_engine: SearchEngine

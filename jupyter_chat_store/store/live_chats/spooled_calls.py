@@ -70,7 +70,7 @@ def add_all(tx: Transaction, entries: Sequence[Entry], root: str) -> None:
         if conversation_id not in targets:
             if not conversations.find(tx, conversation_id):
                 new = replace(entry.conversation, created_at=_start_of(entry))
-                conversations.insert(tx, within_limit(new))
+                conversations.insert(tx, within_limit(new, tx.context.max_tags))
             targets[conversation_id] = _Target(conversations.load(tx, conversation_id), root)
         targets[conversation_id].add(entry)
     for target in targets.values():
@@ -134,7 +134,7 @@ class _Target:
     def _relabel(self, labels: Conversation) -> None:
         old, labels = self.edit.record, self.edit.tx.context.masker.mask(labels)
         new = replace(old, title=labels.title or old.title, metadata=old.metadata | labels.metadata)
-        new = with_tags_that_fit(new, labels.tags)
+        new = with_tags_that_fit(new, labels.tags, self.edit.tx.context.max_tags)
         if new != old and not self.edit.damage:
             conversations.update(self.edit, new, self._root)
 
