@@ -134,14 +134,15 @@ def _filters(table: Table, query: UsageQuery) -> Iterator[ColumnElement[bool]]:
         yield c.model == query.model
     if query.provider is not None:
         yield c.provider == query.provider
+    # PostgreSQL would make a join of an EXISTS. Without statistics, it could then read all of a
+    # tag's conversations for each row.
     if query.tag is not None:
         its_tags = tags.c.owner == c.owner, tags.c.conversation_id == c.conversation_id
-        yield select(tags.c.tag).where(*its_tags, tags.c.tag == query.tag).exists()
+        tag = select(tags.c.tag).where(*its_tags, tags.c.tag == query.tag)
+        yield tag.scalar_subquery().is_not(None)
     if query.source is not None:
         its = conversations.c.owner == c.owner, conversations.c.id == c.conversation_id
-        yield (
-            select(conversations.c.id).where(*its, conversations.c.source == query.source).exists()
-        )
+        yield select(conversations.c.source).where(*its).scalar_subquery() == query.source
 
 
 def _zone(name: str) -> tzinfo:
