@@ -14,6 +14,7 @@ from jupyter_chat_store.store import ChatStore
 from jupyter_chat_store.store.usage import hourly_sums
 from tests.harness.local_server import STORE
 
+from .. import corpus
 from ..plan import Plan
 from ..result import OURS, Result
 from ..servers import US, Client, PlainServer
@@ -111,6 +112,7 @@ async def _filled(stores: Stores, calls: int, conversations: int) -> str:
             for first in range(0, conversations, _CONVERSATIONS_AT_ONCE):
                 numbers = range(conversations)[first : first + _CONVERSATIONS_AT_ONCE]
                 await asyncio.gather(*(_add_conversation(store, number) for number in numbers))
+            await store.add_messages("c0", corpus.messages(50, "usage"))  # For a full page.
             await store.replies(limit=1)  # This finds who asked for each reply.
             await finish_indexing(store)
             shape = {"calls": calls, "length": calls // conversations, "interval": _YEAR // calls}

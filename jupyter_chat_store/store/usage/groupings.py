@@ -2,8 +2,8 @@
 
 To add a grouping, add it to `GROUPINGS`, and its name to `queries.GroupingName`. The route, the
 client and the command line then accept it. A report sums two tables, `ledger` and `feedback`, so
-the column that it groups by must be in both (see `engine/schema.py`). Test it in
-`tests/api/test_usage.py`, and describe it in `docs/usage.md`.
+the column that it groups by must be in both (see `engine/schema.py`). Give it `sums`, or it will
+read every call. Test it in `tests/api/test_usage.py`, and describe it in `docs/usage.md`.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
