@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from weakref import WeakSet
 
+from msgspec.structs import replace
+
 from ..credentials.redaction import redact
 from ..jsonsafe import json_safe
 from ..listeners.calls import current_recorder
@@ -43,6 +45,8 @@ class LiveChat(PendingChat):
         self.is_open = True
         self.edits = 0
         """How often a message has been changed, other than by the turn that wrote it."""
+        self.is_saved: Callable[[], bool] = lambda: True
+        """Whether the chat's file has every chunk. Whoever delays the host's saves sets this."""
         self._services = services
         self._latest: dict[str | None, Turn] = {}
         self._turns: WeakSet[Turn] = WeakSet()
@@ -94,7 +98,8 @@ class LiveChat(PendingChat):
             if turn.showed(message):
                 message.status = "streaming"
         if not self.is_excluded:
-            self.backlog.add(self._seen(message))
+            may_be_unsaved = turn is not None and not (turn.ending and self.is_saved())
+            self.backlog.add(self._seen(message, may_be_unsaved))
             self._services.wake(self, is_new or message.status != "streaming")
             self._snap(message)
             if turn and message.status == "streaming":
@@ -168,12 +173,12 @@ class LiveChat(PendingChat):
             deleted_ids=self._deleted_ids,
         )
 
-    def _seen(self, message: Message) -> Seen:
+    def _seen(self, message: Message, may_be_unsaved: bool = False) -> Seen:
         # Drop references to excluded files: a reference can hold text that was selected in its
         # file.
         excludes = self._services.excludes
         message.references = [r for r in message.references if not excludes(str(r.get("value")))]
-        return Seen(message, tuple(self._secrets))
+        return Seen(message, tuple(self._secrets), may_be_unsaved=may_be_unsaved)
 
     def _snap(self, message: Message) -> None:
         """Keep a copy of each file that the message has newly attached."""
@@ -210,7 +215,7 @@ class LiveChat(PendingChat):
         if self.is_excluded:
             return
         services, info = self._services, outcome.generation_info
-        self.backlog.add(outcome)
+        self.backlog.add(replace(outcome, is_in_file=over and self.is_saved()))
         services.wake(self, True)
         is_live = over and self.is_open and outcome.unseen is None
         if (

@@ -37,6 +37,10 @@ class FileSaver:
         self._writing = threading.Lock()
         model.save, model.update_message = self._save, self._update_message
 
+    def is_saved(self) -> bool:
+        """Whether the file has every chunk so far."""
+        return self._last_chunk <= self._last_saved
+
     def flush(self) -> None:
         """Save any waiting chunks now. This blocks, as the host's own save does.
 
@@ -45,7 +49,7 @@ class FileSaver:
         if self._later:
             self._later.cancel()
             self._later = None
-        if self._last_chunk > self._last_saved and self._file() != self._vanished:
+        if not self.is_saved() and self._file() != self._vanished:
             self._write_waiting(self._model.to_dict(), self._last_change)
 
     def detach(self) -> None:

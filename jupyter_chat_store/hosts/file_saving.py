@@ -44,6 +44,7 @@ class FileSaving(Adapter):
     def _take_over(self, host: ModelChat, chat: LiveChat) -> None:
         if _saves_as_we_expect(host.model):
             self._savers[host] = FileSaver(host.model, lambda: chat.is_replying, self.log)
+            chat.is_saved = self._savers[host].is_saved
 
     def _give_back(self, host: ModelChat) -> None:
         if saver := self._savers.pop(host, None):

@@ -237,6 +237,42 @@ async def test_a_file_that_a_crash_left_behind_the_store_does_not_drop_a_tools_r
     assert stored["result"] == "The result"
 
 
+@pytest.mark.parametrize("saved", ["One", "One two three"])
+@pytest.mark.parametrize("status", ["interrupted", "complete"])
+async def test_an_edit_over_rest_after_a_crash_outlasts_the_reopening(lab, saved, status):
+    async with replying(lab) as writer:
+        writer.write(" two")
+    lab.rewrite("a.chat", lambda chat: chat["messages"][1].update(body=saved))
+    route = f"/conversations/{(await lab.at('a.chat'))['id']}/messages/{writer.id}"
+    await lab.api.ok("PATCH", route, {"status": "interrupted"})  # as the next server does
+    await lab.api.ok("PATCH", route, {"body": "Edited.", "status": status})
+    assert await lab.shown("a.chat") == ["Count.", saved]
+    assert await lab.bodies("a.chat") == ["Count.", "Edited."]
+    lab.rewrite("a.chat", lambda chat: chat["messages"][1].update(body="By hand."))
+    await lab.shown("a.chat")
+    assert await lab.bodies("a.chat") == ["Count.", "By hand."]
+
+
+@pytest.mark.parametrize(("save_fails", "stored"), [(True, "One two"), (False, "One")])
+async def test_without_write_back_a_failed_save_is_told_from_a_cut_by_hand(
+    lab, monkeypatch, save_fails, stored
+):
+    with monkeypatch.context() as disk:
+        async with replying(lab) as writer:
+            writer.write(" two")
+            if save_fails:
+                disk.setattr(Path, "replace", failing_with(errno.ENOSPC))
+            writer.turn.end()  # It called no model, so there is nothing to write back.
+            lab.settings["chat_store_hosts"]._saving.flush()
+        await eventually(lambda: not lab.settings["chats_by_id"])
+    if not save_fails:
+        await lab.conversations()
+        lab.rewrite("a.chat", lambda chat: chat["messages"][1].update(body="One"))
+    assert await lab.shown("a.chat") == ["Count.", "One"]
+    reply = (await lab.messages("a.chat"))[1]
+    assert (reply["body"], reply["status"], reply["edited"]) == (stored, "complete", not save_fails)
+
+
 def reply_after_reopening(rig, path):
     """The body that the panel shows, and the stored reply."""
     with rig.chat(path) as chat:

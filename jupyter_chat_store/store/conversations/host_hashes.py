@@ -22,6 +22,8 @@ DELETED_IN_HOST = "deleted"
 """Stored in place of a hash if the message was deleted in its chat, and not over REST."""
 INHERITED = "*"
 """Ends the hash of a fork's message, until the message has been compared with the copied file."""
+UNSAVED = "u"
+"""Ends the hash of a reply until the chat's file is known to hold the reply as it was hashed."""
 FORGOTTEN = "z" * _PART * len(FIELDS)
 """Replaces a hash that was made from text which is now masked."""
 
@@ -36,7 +38,7 @@ def of(message: Message) -> str:
 def forgotten(host_hash: str | None) -> str | None:
     """The replacement for a hash that could give masked text away.
 
-    The special values `DELETED_IN_HOST` and `INHERITED` are kept.
+    The special values `DELETED_IN_HOST`, `INHERITED` and `UNSAVED` are kept.
     """
     if host_hash is None or len(host_hash) < len(FORGOTTEN):
         return host_hash

@@ -22,6 +22,8 @@ class Seen(Struct, frozen=True, tag=True):
     """API keys that the chat has used, to be masked: a provider's error message may repeat them."""
     saved_hash: str | None = None
     """For a change that was saved at shutdown: its host hash, made before it was altered."""
+    may_be_unsaved: bool = False
+    """Whether this is a reply that the chat's file may never get in this form."""
 
 
 class Outcome(Struct, frozen=True, tag=True):
@@ -37,6 +39,8 @@ class Outcome(Struct, frozen=True, tag=True):
     unseen: Message | None = None
     """The message to add if the reply never appeared in the chat."""
     steps: list[Step] = []
+    is_in_file: bool = False
+    """Whether the turn is over, and the chat's file has been saved with the whole reply."""
 
     def applied_to(self, message: Message) -> Message:
         """A copy of the reply `message` with all of this outcome in it."""
@@ -96,7 +100,8 @@ def fit_for_disk(change: ChatChange, masker: Masker) -> ChatChange:
         message = masker.mask(without_credentials(change))
         if message.status == "streaming":  # The process that was writing it is ending.
             message.status = "interrupted"
-        return Seen(message, (), change.saved_hash or host_hashes.of(masker.mask(change.message)))
+        saved_hash = change.saved_hash or host_hashes.of(masker.mask(change.message))
+        return replace(change, message=message, secrets=(), saved_hash=saved_hash)
     if isinstance(change, Outcome):
         return replace(
             change,

@@ -14,7 +14,7 @@ from ...providers.pricing import priced
 from ...records import Message
 from ..conversations import activity, conversations, deleted_ids, host_hashes, rows
 from ..conversations.conversations import ConversationEdit
-from ..conversations.host_hashes import DELETED_IN_HOST, INHERITED
+from ..conversations.host_hashes import DELETED_IN_HOST, INHERITED, UNSAVED
 from ..conversations.messages import derive_generation, shared_call_id
 from ..conversations.rows import Row
 from ..engine.transaction import Transaction
@@ -126,7 +126,7 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
         return  # While this change waited on disk, another server stored the rest of the text.
     hashes = [host_hashes.of(seen.message), host_hash]
     changed = host_hashes.changed_fields(old.host_hash, hashes, live, stored)
-    if _was_saved_earlier(old, live, changed):
+    if not seen.may_be_unsaved and _is_outdated(old, live, changed):
         changed = []
     if is_thinking and live.reasoning != stored.reasoning:
         changed.append("reasoning")
@@ -161,11 +161,14 @@ def _update(edit: ConversationEdit, old: Row, seen: Seen) -> None:
     rows.save(edit, row, old)
 
 
-def _was_saved_earlier(old: Row, live: Message, changed: list[str]) -> bool:
-    """Whether the file missed the end of this reply, because of a crash or of a failed save."""
+def _is_outdated(old: Row, live: Message, changed: list[str]) -> bool:
+    """Whether a crash or a failed save left the file with an older form of this reply."""
     if live.status == "streaming" or live.edited or (old.host_hash or "").endswith(INHERITED):
         return False
     stored = old.message
+    is_unsaved = (old.host_hash or "").endswith(UNSAVED)
+    if is_unsaved and stored.edited:
+        return True  # It was edited over REST, after whatever the file has.
     was_cut_off = stored.status in ("streaming", "interrupted")
     # A file that was saved after the reply's end has its write-back, even if it was cut by hand.
     lacks_write_back = "metadata" in changed and "generation_info" not in live.metadata
@@ -173,7 +176,7 @@ def _was_saved_earlier(old: Row, live: Message, changed: list[str]) -> bool:
     has_less_text = "body" in changed and len(live.body) < len(stored.body)
     has_less_work = "tool_calls" in changed and _tool_progress(live) < _tool_progress(stored)
     is_behind = stored.body.startswith(live.body) and (has_less_text or has_less_work)
-    return is_behind and (was_cut_off or missed_the_end)
+    return is_behind and (is_unsaved or was_cut_off or missed_the_end)
 
 
 def _tool_progress(reply: Message) -> tuple[int, int]:
@@ -196,6 +199,8 @@ def _conclude(edit: ConversationEdit, outcome: Outcome) -> None:
         return
     if outcome.generations is not None:
         outcome = msgspec.structs.replace(outcome, generations=calls)
+    if outcome.is_in_file and row.host_hash:
+        row = replace(row, host_hash=row.host_hash.removesuffix(UNSAVED))
     new = outcome.applied_to(row.message)
     if old is None or new != old.message:
         saved = rows.save(edit, replace(row, message=new), old)
@@ -203,10 +208,13 @@ def _conclude(edit: ConversationEdit, outcome: Outcome) -> None:
             activity.note_unheard_calls(edit.tx, saved)
         else:
             activity.note_calls(edit.tx, saved, row.message.generations, is_from_listener=True)
+    elif row.host_hash and row.host_hash != old.host_hash:
+        rows.note_host_hashes(edit, {new.id: row.host_hash})
 
 
 def _host_hash(tx: Transaction, seen: Seen) -> str:
-    return seen.saved_hash or host_hashes.of(tx.context.masker.mask(seen.message))
+    host_hash = seen.saved_hash or host_hashes.of(tx.context.masker.mask(seen.message))
+    return host_hash + UNSAVED if seen.may_be_unsaved else host_hash
 
 
 def _derive(tx: Transaction, message: Message) -> None:
