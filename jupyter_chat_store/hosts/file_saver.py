@@ -14,6 +14,8 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ..records import JsonObject
 from ..resume.file_writing import replace_whole
 
@@ -104,11 +106,19 @@ class FileSaver:
     def _write(self, file: Path, chat: JsonObject, change: int) -> None:
         with self._writing:
             if change > self._last_saved:
-                replace_whole(file, json.dumps(chat, indent=2))
+                replace_whole(file, _indented(chat))
                 self._last_saved, self._is_failing = change, False
 
     def _file(self) -> Path:
         return Path(self._model.root_dir, self._model.get_path())
+
+
+def _indented(chat: JsonObject) -> str:
+    """The text of `json.dumps(chat, indent=2)`, which by itself runs in slow Python code."""
+    try:
+        return msgspec.json.format(json.dumps(chat), indent=2)
+    except msgspec.DecodeError:  # The chat holds `NaN`, or half a surrogate pair.
+        return json.dumps(chat, indent=2)
 
 
 def _snapshot(chat: JsonObject) -> JsonObject:

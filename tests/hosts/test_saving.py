@@ -105,9 +105,12 @@ async def test_a_stopping_server_saves_chunks_at_once(lab):
         assert bodies(lab.root / "a.chat")[1] == "One two three"
 
 
-async def test_the_file_has_the_bytes_that_the_host_would_write(lab):
+@pytest.mark.parametrize(
+    "odd", [float("nan"), "\ud83d", {1: [[], "\x7f/", -0.0, 10**30]}], ids=type
+)
+async def test_the_file_has_the_bytes_that_the_host_would_write(lab, odd):
     async with replying(lab) as writer:
-        writer.model.set_metadata("odd", [float("nan"), "\ud83d", {}, 1e100])
+        writer.model.set_metadata("odd", [odd, {}, 1e100])
         writer.write(" café 😀\n")
     ours = (lab.root / "a.chat").read_bytes()
     type(writer.model).save(writer.model)
