@@ -15,22 +15,37 @@ from ..result import OURS, Result
 from ..timing import in_turns
 
 _OFF = "capture off"
+_HOST_SAVES = "the host saving"
 _LONG = " ".join(message["body"].strip() for message in corpus.messages(3, "reply"))
 _SHORT = "Ready."
 
 
 async def reply(plan: Plan) -> list[Result]:
     # The model repeats its prompt without a pause: waiting for a real one would hide our cost.
+    # With capture off, the host saves its file for each chunk. Our saving is far quicker, and would
+    # hide the cost of recording too. So a third server records, but leaves saving to the host.
     with (
         ScriptedModel(_echo) as model,
         LocalServer(plan.new_folder(), model.url) as on,
+        LocalServer(plan.new_folder(), model.url, {"ChatResume": {"save_files": False}}) as records,
         LocalServer(plan.new_folder(), model.url, {"ChatCapture": {"enabled": False}}) as off,
     ):
-        turns = {OURS: partial(_turn, on, captures=True), _OFF: partial(_turn, off, captures=False)}
+        turns = {
+            OURS: partial(_turn, on, captures=True),
+            _HOST_SAVES: partial(_turn, records, captures=True),
+            _OFF: partial(_turn, off, captures=False),
+        }
         samples = await in_turns(turns, plan.sizes.replies)
-    times = {name: median(seconds) for name, seconds in samples.items()}
-    paired = median(map(truediv, samples[OURS], samples[_OFF]))
-    return [Result("A streamed Jupyternaut reply", times, _OFF, "time", 1.10, 1.02, paired)]
+    measure = "A streamed Jupyternaut reply"
+    return [
+        _result(measure, samples[OURS], samples[_OFF]),
+        _result(f"{measure}, with {_HOST_SAVES}", samples[_HOST_SAVES], samples[_OFF]),
+    ]
+
+
+def _result(measure: str, ours: list[float], off: list[float]) -> Result:
+    times = {OURS: median(ours), _OFF: median(off)}
+    return Result(measure, times, _OFF, "time", 1.07, 1.02, median(map(truediv, ours, off)))
 
 
 def _echo(request: corpus.Json) -> Reply:
