@@ -5,9 +5,9 @@ moves the backlogs to the store. A `Turn` is one persona's work on one prompt. I
 calls to the replies, and reports each reply's outcome: how it ended, and the calls behind it.
 """
 
-from .host import HostChat
+from .host import HostChat, Opening
 from .live_chat import LiveChat
 from .manager import ChatCapture
 from .turn import Turn
 
-__all__ = ["ChatCapture", "HostChat", "LiveChat", "Turn"]
+__all__ = ["ChatCapture", "HostChat", "LiveChat", "Opening", "Turn"]

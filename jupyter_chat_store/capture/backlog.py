@@ -7,6 +7,7 @@ last, and each lost call is counted.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 from ..errors import UnavailableError
 from ..store import ChatChange, Outcome, Seen
@@ -23,17 +24,23 @@ class Backlog:
         self._on_loss = on_loss
         self._in_flight: list[ChatChange] = []
         self._history: list[ChatChange] = []
+        self._unread: Iterator[ChatChange] = iter(())
+        """The rest of the history, which has `_unread_count` changes."""
+        self._unread_count = 0
         self._changes: list[ChatChange] = []
 
     def __len__(self) -> int:
-        return len(self._in_flight) + len(self._history) + len(self._changes) + self.overflowed
+        history = len(self._history) + self._unread_count
+        return len(self._in_flight) + history + len(self._changes) + self.overflowed
 
     def __iter__(self) -> Iterator[ChatChange]:
         """Every change that is not yet known to be stored, oldest first."""
+        self._read(self._unread_count)
         return iter([*self._in_flight, *self._history, *self._changes])
 
     def clear(self) -> None:
-        self._history, self._changes = [], []
+        self.begin_with([])
+        self._changes = []
 
     def holds_only_chunks(self) -> bool:
         """Whether all that is queued is text of streaming replies, which can wait a moment."""
@@ -46,7 +53,11 @@ class Backlog:
 
     def begin_with(self, history: list[ChatChange]) -> None:
         """Put the whole chat, as it is now, ahead of what is queued."""
-        self._history = history
+        self._history, self._unread, self._unread_count = history, iter(()), 0
+
+    def begin_lazily(self, history: Iterator[ChatChange], count: int) -> None:
+        """Like `begin_with`, but reads the `count` changes of `history` only as they are taken."""
+        self._history, self._unread, self._unread_count = [], history, count
 
     def add(self, change: ChatChange) -> None:
         if isinstance(change, Outcome):
@@ -60,6 +71,7 @@ class Backlog:
         """Take the oldest changes out. They are put back if the database turns out to be
         unavailable.
         """
+        self._read(max(0, CHANGES_PER_WRITE - len(self._history)))
         history = self._history[:CHANGES_PER_WRITE]
         changes = self._changes[: CHANGES_PER_WRITE - len(history)]
         del self._history[: len(history)], self._changes[: len(changes)]
@@ -75,6 +87,13 @@ class Backlog:
             raise
         finally:
             self._in_flight = []
+
+    def _read(self, count: int) -> None:
+        """Read up to `count` more changes of the history."""
+        self._unread_count = max(0, self._unread_count - count)
+        self._history += islice(self._unread, count)
+        if not self._unread_count:
+            self._unread = iter(())  # This frees what it was reading from.
 
     def _replaces_chunk(self, seen: Seen) -> bool:
         """Put a streaming message in the place of its queued earlier text, if there is any."""
@@ -102,7 +121,8 @@ class Backlog:
         self.overflowed |= len(self._changes) > self._limit
         if self.overflowed:
             others: list[ChatChange] = [c for c in self._changes if not isinstance(c, Seen)]
-            self._history, self._changes = [], others[-self._limit :]
+            self.begin_with([])
+            self._changes = others[-self._limit :]
             self._count_lost(others[: -self._limit])
 
     def _count_lost(self, changes: list[ChatChange]) -> None:

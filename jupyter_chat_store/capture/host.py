@@ -1,9 +1,24 @@
 """The interface through which capture reads a chat. Each adapter in `hosts` implements it."""
 
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ..records import JsonObject, Message
+
+
+class Opening(NamedTuple):
+    """A chat's messages as they were when it was opened."""
+
+    ids: list[str]
+    deleted_or_attaching: list[Message]
+    """The messages that are deleted or have attached files. It may hold others too."""
+    messages: Iterator[Message]
+    """Makes each record only when it is asked for, so that a long chat's panel need not wait."""
+
+    @classmethod
+    def of(cls, messages: list[Message]) -> "Opening":
+        return cls([message.id for message in messages], messages, iter(messages))
 
 
 class HostChat(Protocol):
@@ -21,6 +36,8 @@ class HostChat(Protocol):
         """The host's own metadata for the chat as a whole."""
 
     def messages(self) -> list[Message]: ...
+
+    def opening(self) -> Opening: ...
 
     def write_back(self, message: Message, generation_info: JsonObject) -> None:
         """Put `generation_info` in the live message's metadata."""

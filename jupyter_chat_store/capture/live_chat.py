@@ -53,13 +53,12 @@ class LiveChat(PendingChat):
         self._secrets: set[str] = set()
         # Cached, because it is called for every chunk and touches the disk.
         self._excludes = lru_cache(1)(services.excludes)
-        history = host.messages()
-        self._message_ids = [message.id for message in history]
-        self._deleted_ids = [message.id for message in history if message.deleted]
+        self._message_ids, notable, history = host.opening()
+        self._deleted_ids = [message.id for message in notable if message.deleted]
         # Take no snapshots for messages that were already there: their files have changed since.
-        self._snapped = {snapshot_id(m.id, ref) for m in history for ref in m.references}
+        self._snapped = {snapshot_id(m.id, ref) for m in notable for ref in m.references}
         if not self.is_excluded:
-            backlog.begin_with([self._seen(message) for message in history])
+            backlog.begin_lazily(map(self._seen, history), len(self._message_ids))
 
     @property
     def is_excluded(self) -> bool:

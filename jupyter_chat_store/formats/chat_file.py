@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
 from ..credentials.redaction import redact
 from ..errors import InvalidInputError
 from ..ids import fit_id
@@ -51,6 +53,27 @@ def load(data: bytes) -> JsonObject:
         if not isinstance(document.get(name, kind()), kind):
             raise InvalidInputError(f"The chat file's `{name}` has the wrong type.")
     return document
+
+
+class _Outline(msgspec.Struct):
+    """A chat file whose messages are checked to be JSON, but not parsed."""
+
+    messages: list[msgspec.Raw] = []
+    users: JsonObject = {}
+    attachments: JsonObject = {}
+    metadata: JsonObject = {}
+
+
+def metadata_of(data: bytes) -> JsonObject:
+    """A chat file's `metadata`. This raises as `load` does, but is quicker for a long chat."""
+    try:
+        return msgspec.json.decode(data.decode(), type=_Outline).metadata
+    except (
+        msgspec.DecodeError,
+        ValueError,
+        RecursionError,
+    ):  # The host accepts more, such as `NaN`.
+        return dict(load(data).get("metadata", {}))
 
 
 def is_blank(data: bytes) -> bool:
@@ -104,10 +127,13 @@ def state_of(location: str | None, host_id: str | None) -> FileState:
 
 def to_messages(document: JsonObject) -> list[Message]:
     """The records for all the messages of a parsed file."""
+    return [to_message(entry, document) for entry in entries_by_id(document).values()]
+
+
+def entries_by_id(document: JsonObject) -> dict[str, JsonObject]:
+    """A parsed file's `messages`. Of two entries with one id, the host shows the later."""
     entries = _typed(document.get("messages"), list, [])
-    # Of two entries with one id, the host shows the later.
-    by_id = {str(e["id"]): e for e in entries if isinstance(e, dict) and "id" in e}
-    return [to_message(entry, document) for entry in by_id.values()]
+    return {str(e["id"]): e for e in entries if isinstance(e, dict) and "id" in e}
 
 
 def to_message(entry: JsonObject, document: JsonObject) -> Message:

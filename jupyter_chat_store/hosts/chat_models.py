@@ -7,9 +7,12 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any, Protocol
 
+from ..capture import Opening
 from ..formats import chat_file
+from ..ids import fit_id
 from ..jsonsafe import json_safe
 from ..records import JsonObject, Message
 
@@ -42,6 +45,17 @@ class ModelChat(ABC):
     def metadata(self) -> JsonObject:
         return {key: value for key, value in self.model.get_metadata().items() if key != "id"}
 
+    def messages(self) -> list[Message]:
+        return chat_file.to_messages(self._document())
+
+    def opening(self) -> Opening:
+        document = self._document()
+        by_id = chat_file.entries_by_id(document)
+        entries = [entry.copy() for entry in by_id.values()]  # The host changes them in place.
+        read = partial(chat_file.to_message, document=document)
+        notable = [read(e) for e in entries if e.get("deleted") or e.get("attachments")]
+        return Opening([*map(fit_id, by_id)], notable, map(read, entries))
+
     def write_back(self, message: Message, generation_info: JsonObject) -> None:
         live = self.model.get_message(message.host_id or message.id)
         if live is not None and not live.deleted:
@@ -64,8 +78,8 @@ class ModelChat(ABC):
         """Whether a client or a persona still has the chat open."""
 
     @abstractmethod
-    def messages(self) -> list[Message]:
-        """Read all the chat's messages.
+    def _document(self) -> JsonObject:
+        """The chat in the form of its file.
 
         This avoids the host's `get_messages`, which fails if a message has a key that the host
         doesn't know.
@@ -92,8 +106,8 @@ class SocketChat(ModelChat):
     def in_use(self) -> bool:
         return not self.model.inactive_and_empty
 
-    def messages(self) -> list[Message]:
-        return chat_file.to_messages(self.model.to_dict())
+    def _document(self) -> JsonObject:
+        return dict(self.model.to_dict())
 
     def observe(self, changed: Changed, text_changed: TextChanged, guarded: Guard) -> None:
         streamed: tuple[str, str] | None = None
@@ -147,9 +161,8 @@ class SharedChat(ModelChat):
         # Both hosts call `unobserve` on a room's document when they stop it.
         return getattr(self.model, "_ymessages_subscription", None) is not None
 
-    def messages(self) -> list[Message]:
-        entries = _with_integers(self.model.ymessages.to_py())
-        return chat_file.to_messages(self._sections() | {"messages": entries})
+    def _document(self) -> JsonObject:
+        return self._sections() | {"messages": _with_integers(self.model.ymessages.to_py())}
 
     def observe(self, changed: Changed, text_changed: TextChanged, guarded: Guard) -> None:
         known = {entry.get("id") for entry in self.model.ymessages}

@@ -53,13 +53,13 @@ class FileRepair(Adapter):
             # An open chat is in memory, and its next save replaces whatever is in the file.
             if not self.is_on or path in self.capture.open_chats():
                 return
-            data, document = await asyncio.to_thread(_read, self.capture.store.root, path)
+            data, metadata = await asyncio.to_thread(_read, self.capture.store.root, path)
             if data is None:
                 return
-            if document is None:
+            if metadata is None:
                 await self._rebuild(path, data)
             else:
-                await self._separate_if_copy(path, data, document)
+                await self._separate_if_copy(path, data, metadata)
 
     async def _rebuild(self, path: str, damaged: bytes) -> None:
         catch_up, seconds = partial(self._catch_up, path), self.server.resume.timeout
@@ -78,9 +78,9 @@ class FileRepair(Adapter):
             await asyncio.wait_for(capture.caught_up(path), self.server.resume.timeout / 2)
         return Unstored(capture.pending_messages(path), capture.file_events.concern(path))
 
-    async def _separate_if_copy(self, path: str, data: bytes, document: JsonObject) -> None:
+    async def _separate_if_copy(self, path: str, data: bytes, metadata: JsonObject) -> None:
         try:
-            if await give_own_id(self.capture.store, path, data, document, self.capture.open_ids()):
+            if await give_own_id(self.capture.store, path, data, metadata, self.capture.open_ids()):
                 self.log.info("The chat file %r is a copy, and now has an id of its own.", path)
         except OSError as error:
             self.log.warning("The copied chat file %r keeps its original's id: %s", path, error)
@@ -112,7 +112,7 @@ class FileRepair(Adapter):
 
 
 def _read(root: str, path: str) -> tuple[bytes | None, JsonObject | None]:
-    """The file's bytes if it can be read, and its content unless it is damaged or blank."""
+    """The file's bytes if it can be read, and its `metadata` unless it is damaged or blank."""
     file = Path(location(root, path))
     try:
         data = file.read_bytes() if file.is_relative_to(root) else None
@@ -121,6 +121,6 @@ def _read(root: str, path: str) -> tuple[bytes | None, JsonObject | None]:
     if data is None or chat_file.is_blank(data):
         return data, None
     try:
-        return data, chat_file.load(data)
+        return data, chat_file.metadata_of(data)
     except InvalidInputError:
         return data, None

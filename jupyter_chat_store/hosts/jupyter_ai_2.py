@@ -10,7 +10,7 @@ import inspect
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from ..capture import LiveChat, Turn
+from ..capture import LiveChat, Opening, Turn
 from ..errors import ChatStoreError
 from ..formats import jupyter_ai_2 as form
 from ..ids import new_id
@@ -41,6 +41,9 @@ class _Chat:
 
     def messages(self) -> list[Message]:
         return [_to_message(entry) for entry in self.entries.values()]
+
+    def opening(self) -> Opening:
+        return Opening.of(self.messages())
 
     def write_back(self, message: Message, generation_info: JsonObject) -> None:
         """Do nothing. Version 2's messages have this metadata already, and no file."""

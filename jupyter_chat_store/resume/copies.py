@@ -21,13 +21,13 @@ _STORE_WAIT = 1.0
 
 
 async def give_own_id(
-    store: ChatStore, path: str, data: bytes, document: JsonObject, open_ids: Mapping[str, str]
+    store: ChatStore, path: str, data: bytes, metadata: JsonObject, open_ids: Mapping[str, str]
 ) -> bool:
     """Rewrite the file at `path` with a new id if another file has its id, and say if it did.
 
-    `data` and `document` are the file's content. `open_ids` has each open chat's id, by its path.
+    `data` and `metadata` are the file's own. `open_ids` has each open chat's id, by its path.
     """
-    host_id = document.get("metadata", {}).get("id")
+    host_id = metadata.get("id")
     if not isinstance(host_id, str):
         return False
     file = Path(location(store.root, path))
@@ -40,7 +40,7 @@ async def give_own_id(
         if all(chat_file.is_same_file(other, str(file)) for other in others):
             return False
         ids = {"id": uuid.uuid4().hex, COPIED_FROM: host_id}
-        renamed = document | {"metadata": document["metadata"] | ids}
+        renamed = chat_file.load(data) | {"metadata": metadata | ids}
         return overwrite(file, data, chat_file.dump(renamed).encode())
 
     return await asyncio.to_thread(rewrite)

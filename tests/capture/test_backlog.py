@@ -1,5 +1,7 @@
 """The changes that wait for the database: their order, and which of them are dropped."""
 
+from operator import length_hint
+
 import pytest
 
 from jupyter_chat_store import Generation, Message
@@ -79,3 +81,16 @@ def test_a_long_history_is_written_in_parts_and_before_any_newer_change(backlog)
         with backlog.taking() as taken:
             assert taken == part
     assert len(backlog) == 0
+
+
+def test_a_lazy_history_is_read_only_as_far_as_it_is_needed(backlog):
+    history = [seen(f"m{n}") for n in range(2 * CHANGES_PER_WRITE + 1)]
+    unread = iter(history)
+    backlog.begin_lazily(unread, len(history))
+    newer = add(backlog, seen("newer"))
+    with pytest.raises(UnavailableError), backlog.taking():
+        raise UnavailableError("down")
+    with backlog.taking() as taken:
+        assert taken == history[:CHANGES_PER_WRITE]
+    assert length_hint(unread) == len(backlog) - 1 == CHANGES_PER_WRITE + 1
+    assert list(backlog) == history[CHANGES_PER_WRITE:] + newer

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 from jupyter_chat_store import Message, record_generation
-from jupyter_chat_store.capture import ChatCapture, manager, turn
+from jupyter_chat_store.capture import ChatCapture, Opening, manager, turn
 from jupyter_chat_store.errors import UnavailableError
 from jupyter_chat_store.listeners.calls import Call, current_recorder
 from jupyter_chat_store.records import Author
@@ -36,6 +36,9 @@ class ListChat:
 
     def messages(self):
         return [Message(id=m.id, role=m.role, body=m.body) for m in self.all]
+
+    def opening(self):
+        return Opening.of(self.messages())
 
     def write_back(self, message, generation_info):
         self.written_back.append(generation_info)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from ...capture import LiveChat
+from ...capture import LiveChat, Opening
 from ...ids import fit_id, new_id
 from ...listeners.calls import current_recorder
 from ...listeners.registry import refresh_listeners, start_listening
@@ -46,6 +46,9 @@ class _Chat:
 
     def messages(self) -> list[Message]:
         return list(self.shown.values())
+
+    def opening(self) -> Opening:
+        return Opening.of(self.messages())
 
     def write_back(self, message: Message, generation_info: JsonObject) -> None:
         """Do nothing. The panel's messages have no metadata, and no file."""
