@@ -43,7 +43,7 @@ def attribute(
     """Give each shown message its calls and status, and list the calls that belong to none."""
     replies = [Reply(message) for message in shown]
     unshown = []
-    repeats = {call for call in calls if any(map(call.repeats, calls))}
+    repeats = {call for call in calls if call.by_hand and any(map(call.repeats, calls))}
     for number, call in enumerate(calls):
         if call in repeats:
             continue

@@ -261,7 +261,8 @@ class Turn:
         calls = [call for call in reply.calls if over or call.ending]
         replying = [call for call in calls if not call.is_embedding]
         # Of a call that is still running, only what its request says is reported.
-        running = [call.asked for call in reply.calls if shown.streamed and call not in calls]
+        ended = set(calls)
+        running = [call.asked for call in reply.calls if shown.streamed and call not in ended]
         main = reply.main if reply.main and (over or reply.main.ending) else None
         info = generation_info(main.generation()) if main else {}
         own = shown.message.metadata.get("generation_info")

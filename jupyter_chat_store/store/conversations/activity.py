@@ -23,11 +23,12 @@ def note_calls(
 
     `earlier` is the calls that the message had before.
     """
+    before = {old.id: old for old in earlier}
     for call in saved.generations:
-        if call.id not in tx.entered_calls or call in earlier:
+        if call.id not in tx.entered_calls or call == before.get(call.id):
             continue
         ledger_id = tx.entered_calls.pop(call.id)
-        is_new = ledger_id is None and all(call.id != old.id for old in earlier)
+        is_new = ledger_id is None and call.id not in before
         replaced = _replaced_id(call, saved, earlier) if is_new and is_from_listener else None
         earlier_id = ledger_id or replaced or call.id
         tx.activity.append(_stored(saved, call, is_new, earlier_id, is_from_listener))

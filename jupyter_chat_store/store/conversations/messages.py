@@ -66,8 +66,9 @@ def update(edit: ConversationEdit, message_id: str, changes: object) -> Message:
     old = live(edit.tx, edit.id, message_id)
     new = patched(old.message, changes)
     if new.generations is not old.message.generations:
+        before = {call.id: call for call in old.message.generations}
         new.generations = [
-            c if c in old.message.generations else _completed(edit.tx, c) for c in new.generations
+            c if c == before.get(c.id) else _completed(edit.tx, c) for c in new.generations
         ]
     elif new.metadata.get("generation_info") != old.message.metadata.get("generation_info"):
         derive_generation(edit.tx, new)

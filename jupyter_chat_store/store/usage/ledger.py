@@ -1,6 +1,7 @@
 """Writes the ledger: one row for each model call. It has no text, and outlives conversations."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -92,34 +93,37 @@ def amend(
 
 def _corrections(calls: list[Generation], earlier: Sequence[Generation]) -> dict[str, Generation]:
     """For each call that corrects an earlier call, map its id to the earlier call."""
+    positions: dict[Hashable, deque[int]] = defaultdict(deque)
+    for n, old in enumerate(earlier):
+        is_derived = isinstance(old.raw, dict) and list(old.raw) == ["generation_info"]
+        keys = _match_keys(old, is_identified=False)
+        if is_derived or old.response_id is None:  # Nothing shows that it is another call.
+            keys += _match_keys(old, is_identified=True)[2:]
+        for key in keys:
+            positions[key].append(n)
     found: dict[str, Generation] = {}
-    unmatched = list(earlier)
-    for is_match in (_same_id, _same_response, _same_tokens, _may_be_same):
-        for call in calls:
-            old = next((old for old in unmatched if is_match(call, old)), None)
-            if old and call.id not in found:
-                found[call.id] = old
-                unmatched.remove(old)
+    unmatched = dict(enumerate(earlier))
+    wanted = [_match_keys(call, is_identified=call.response_id is not None) for call in calls]
+    for same_rank in zip(*wanted, strict=True):
+        for call, key in zip(calls, same_rank, strict=True):
+            while key and positions[key] and call.id not in found:
+                if match := unmatched.pop(positions[key].popleft(), None):
+                    found[call.id] = match
     return found
 
 
-def _same_id(call: Generation, old: Generation) -> bool:
-    return call.id == old.id
+def _match_keys(call: Generation, is_identified: bool) -> list[Hashable]:
+    """What a call may share with the call that it corrects, from the surest sign to the weakest.
 
-
-def _same_response(call: Generation, old: Generation) -> bool:
-    return call.response_id is not None and call.response_id == old.response_id
-
-
-def _same_tokens(call: Generation, old: Generation) -> bool:
-    tokens = call.input_tokens, call.output_tokens
-    return tokens == (old.input_tokens, old.output_tokens) and _may_be_same(call, old)
-
-
-def _may_be_same(call: Generation, old: Generation) -> bool:
-    """False only if the provider's ids show that these are two calls."""
-    is_derived = isinstance(old.raw, dict) and list(old.raw) == ["generation_info"]
-    return is_derived or None in (call.response_id, old.response_id)
+    The last two keys go by tokens and by order. With `is_identified` they are for a call that has
+    a provider's id, and so can't correct a call that has another.
+    """
+    return [
+        ("id", call.id),
+        None if call.response_id is None else ("response", call.response_id),
+        ("tokens", call.input_tokens, call.output_tokens, is_identified),
+        ("order", is_identified),
+    ]
 
 
 def entry_of(conversation_id: str, message_id: str, call: Generation) -> LedgerEntry:
