@@ -50,7 +50,7 @@ class Body:
             data, self._bytes = b"".join(self._bytes), []
             try:
                 whole = _decode_embeddings(data) if self._is_embedding else decode(data)
-            except ValueError:
+            except (msgspec.DecodeError, ValueError):
                 # Some servers send a stream without saying so in their headers.
                 self._framing = Lines()
                 self.feed(data + b"\n")

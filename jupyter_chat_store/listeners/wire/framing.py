@@ -80,5 +80,5 @@ def decode(data: bytes | str) -> Any:
     """Parse JSON as leniently as the SDKs do, which accept `NaN` and half a surrogate pair."""
     try:
         return _decode(data)
-    except ValueError:
+    except (msgspec.DecodeError, ValueError):
         return json_safe(json.loads(data))
