@@ -323,3 +323,16 @@ async def test_unrelated_files_with_the_same_short_message_ids_stay_apart(lab):
         document = {"messages": [{"id": "m1", "body": name}], "metadata": {"id": name}}
         (lab.root / f"{name}.chat").write_text(json.dumps(document))
         assert (await lab.say(f"{name}.chat"))["forked_from"] is None
+
+
+async def test_a_message_that_is_edited_before_it_is_stored_keeps_its_first_text(lab):
+    message = {"id": "m1", "body": "First", "sender": "ada", "time": 1}
+    (lab.root / "a.chat").write_text(json.dumps({"messages": [message]}))
+    capture = lab.settings["chat_store_hosts"].capture
+    capture._stopping = True  # Nothing is stored for now.
+    async with lab.open("a.chat") as panel:
+        await panel.edit("m1", body="Second", edited=True)
+        capture._stopping = False
+        await capture.caught_up("a.chat")
+    route = f"/conversations/{(await lab.at('a.chat'))['id']}/messages/m1/revisions"
+    assert [each["body"] for each in (await lab.api.get(route))["revisions"]] == ["First"]
