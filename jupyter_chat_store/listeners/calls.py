@@ -94,6 +94,8 @@ class Call:
         self.source = source
         self.library_id: object = None
         """The call's id in LangChain or LiteLLM. The response object has the same id."""
+        self.same_as: str | None = None
+        """The id of a generation that is known to record this call too."""
         self.ending: Ending | None = None
         self.text = ""
         self.reasoning: str | None = None

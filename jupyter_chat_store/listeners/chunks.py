@@ -7,6 +7,7 @@ from ..providers import langchain
 from ..providers.responses import payload_of, source_of
 from ..providers.streams import StreamReader, reader_for
 from ..records import Source
+from . import heard
 from .calls import Call
 
 
@@ -41,6 +42,7 @@ class Assembly:
             call.read(response)
         else:
             call.read(self._langchain_sum)
+        _share_id_if_abandoned(call)
         return call
 
     def _add_event(self, chunk: object) -> str:
@@ -58,3 +60,20 @@ class Assembly:
             raise refusal from error
         self._reader = reader
         return text
+
+
+def _share_id_if_abandoned(call: Call) -> None:
+    """If `call` is only the start of a stream that was heard, give it the same generation id."""
+    response_id = call.generation().response_id
+    if not (call.text or response_id):
+        return
+    for stream, generation_id in heard.latest_streams():
+        on_wire = Call(None, "other", None, None)
+        on_wire.hear(stream.response())
+        is_same_response = response_id in (None, on_wire.generation().response_id)
+        if is_same_response and on_wire.text.startswith(call.text):
+            if not stream.is_whole or on_wire.text != call.text:
+                call.same_as = generation_id
+                # The HTTP client may have read on to the token counts.
+                call.wire = on_wire.wire if stream.is_whole else None
+            return

@@ -7,13 +7,16 @@ none, and some repeat theirs.
 """
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 
+from ..providers.streams import StreamReader
 from ..records import Generation
 
 _MAX_REMEMBERED = 100_000
+_MAX_STREAMS = 16
 
 _ids_by_fingerprint: OrderedDict[int, list[str]] = OrderedDict()
+_streams: deque[tuple[StreamReader, str]] = deque(maxlen=_MAX_STREAMS)
 _lock = threading.RLock()
 
 
@@ -32,6 +35,18 @@ def id_when_heard(generation: Generation, text: str) -> str | None:
         ids = _ids_by_fingerprint.get(_fingerprint(generation, text), [])
         # Several calls may have had the same answer. Each is then matched once.
         return ids.pop() if len(ids) > 1 else next(iter(ids), None)
+
+
+def remember_stream(stream: StreamReader, generation_id: str) -> None:
+    """Note a stream that has begun. If its user stops reading, its fingerprint won't match."""
+    with _lock:
+        _streams.appendleft((stream, generation_id))
+
+
+def latest_streams() -> list[tuple[StreamReader, str]]:
+    """The latest streams, each with its generation's id, newest first."""
+    with _lock:
+        return list(_streams)
 
 
 def _fingerprint(generation: Generation, text: str) -> int:

@@ -91,7 +91,7 @@ def _generation_id(call: Call) -> str:
     generation = call.generation()
     if is_cache_hit(generation.raw):  # It repeats the first call's ids, but is a call of its own.
         return generation.id
-    if shared_id := call.shared_id:
+    if shared_id := call.same_as or call.shared_id:
         return shared_id
     is_handed_in = call.recorder is None
     return (is_handed_in and heard.id_when_heard(generation, call.text)) or generation.id

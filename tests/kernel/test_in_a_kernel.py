@@ -246,6 +246,29 @@ store.notebook()
     assert client.usage().total.calls == before + 2
 
 
+@pytest.mark.parametrize(
+    "stream",
+    [
+        "openai.OpenAI().chat.completions.create(model='m', messages=[user('Hi')], stream=True)",
+        "ask(user('Hi'), stream=True)",
+        "ChatAnthropic(model=CLAUDE).stream('Hi')",
+    ],
+    ids=["openai", "litellm", "langchain"],
+)
+def test_a_stream_that_is_stored_by_hand_and_abandoned_is_counted_once(notebook, client, stream):
+    before = client.usage().total.calls
+    chat = client.create()
+    notebook.run(f"""
+with store.get({chat.id!r}).stream() as reply:
+    for chunk in {stream}:
+        if reply.write(chunk):
+            break
+""")
+    notebook.run("store.notebook()")
+    assert [message.body.strip() for message in chat.messages()] == ["Re:"]
+    assert client.usage().total.calls == before + 1
+
+
 def test_a_streamed_tool_call_is_put_together(notebook):
     notebook.run("""
 with store.create().stream() as reply:

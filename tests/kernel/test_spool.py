@@ -21,6 +21,8 @@ from jupyter_chat_store.errors import InvalidInputError, NotFoundError
 from jupyter_chat_store.kernel.origin import Route
 from jupyter_chat_store.kernel.spooling import SPOOLER, Spooler
 from jupyter_chat_store.listeners.calls import Call, active_recorder
+from jupyter_chat_store.listeners.chunks import Assembly
+from jupyter_chat_store.listeners.messages import reply_of
 from jupyter_chat_store.listeners.registry import LISTENERS
 from jupyter_chat_store.spool import files
 from jupyter_chat_store.spool.entries import Origin
@@ -301,6 +303,21 @@ async def test_a_stream_that_is_read_on_after_an_interrupt_is_complete(store):
         response.read()
     reply = (await stored(store))[-1]
     assert (reply.status, reply.body) == ("complete", "One two")
+
+
+async def test_the_start_of_a_stream_that_arrived_whole_is_the_same_call_with_its_tokens(store):
+    body = {"model": "m", "messages": [user("A")], "stream": True}
+    body["stream_options"] = {"include_usage": True}
+    with ScriptedModel(lambda _: Reply("One two")) as model, recording("c"):
+        answer = httpx2.post(f"{model.url}/v1/chat/completions", json=body, trust_env=False)
+    assembly = Assembly()
+    for line in filter(None, answer.text.splitlines()):
+        if assembly.add(json.loads(line.removeprefix("data:"))):
+            break
+    (by_hand,) = reply_of(assembly.call()).generations
+    (heard,) = (await stored(store))[-1].generations
+    assert heard.output_tokens
+    assert (by_hand.id, by_hand.output_tokens) == (heard.id, heard.output_tokens)
 
 
 async def test_a_reply_after_a_tool_answers_the_prompt_that_began_the_loop(store):

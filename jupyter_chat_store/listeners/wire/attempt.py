@@ -130,6 +130,7 @@ class Attempt:
             call.stream_ended = stream.is_whole
             if call.first_token_ms is None and stream.has_output:
                 call.first_token_ms = call.elapsed_ms()
+                heard.remember_stream(stream, call.shared_id or call.asked.id)
         if body.is_over:  # The SDKs stop reading here.
             self.end()
 
