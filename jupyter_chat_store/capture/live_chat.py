@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from weakref import WeakSet
 
 from msgspec.structs import replace
@@ -66,7 +67,8 @@ class LiveChat(PendingChat):
 
     @property
     def is_replying(self) -> bool:
-        return any(turn.ending is None for turn in self._turns)
+        # This is asked for every chunk, and one of the latest turns nearly always answers it.
+        return any(turn.ending is None for turn in chain(self._latest.values(), self._turns))
 
     def file_renamed(self, new_path: str) -> None:
         old_path, self.path = self.path, new_path
