@@ -4,7 +4,10 @@ import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from weakref import WeakSet
+
+from msgspec.structs import replace
 
 from ..credentials.redaction import redact
 from ..jsonsafe import json_safe
@@ -43,19 +46,20 @@ class LiveChat(PendingChat):
         self.is_open = True
         self.edits = 0
         """How often a message has been changed, other than by the turn that wrote it."""
+        self.is_saved: Callable[[], bool] = lambda: True
+        """Whether the chat's file has every chunk. Whoever delays the host's saves sets this."""
         self._services = services
         self._latest: dict[str | None, Turn] = {}
         self._turns: WeakSet[Turn] = WeakSet()
         self._secrets: set[str] = set()
         # Cached, because it is called for every chunk and touches the disk.
         self._excludes = lru_cache(1)(services.excludes)
-        history = host.messages()
-        self._message_ids = [message.id for message in history]
-        self._deleted_ids = [message.id for message in history if message.deleted]
+        self._message_ids, notable, history = host.opening()
+        self._deleted_ids = [message.id for message in notable if message.deleted]
         # Take no snapshots for messages that were already there: their files have changed since.
-        self._snapped = {snapshot_id(m.id, ref) for m in history for ref in m.references}
+        self._snapped = {snapshot_id(m.id, ref) for m in notable for ref in m.references}
         if not self.is_excluded:
-            backlog.begin_with([self._seen(message) for message in history])
+            backlog.begin_lazily(map(self._seen, history), len(self._message_ids))
 
     @property
     def is_excluded(self) -> bool:
@@ -63,7 +67,8 @@ class LiveChat(PendingChat):
 
     @property
     def is_replying(self) -> bool:
-        return any(turn.ending is None for turn in self._turns)
+        # This is asked for every chunk, and one of the latest turns nearly always answers it.
+        return any(turn.ending is None for turn in chain(self._latest.values(), self._turns))
 
     def file_renamed(self, new_path: str) -> None:
         old_path, self.path = self.path, new_path
@@ -94,7 +99,8 @@ class LiveChat(PendingChat):
             if turn.showed(message):
                 message.status = "streaming"
         if not self.is_excluded:
-            self.backlog.add(self._seen(message))
+            may_be_unsaved = turn is not None and not (turn.ending and self.is_saved())
+            self.backlog.add(self._seen(message, may_be_unsaved))
             self._services.wake(self, is_new or message.status != "streaming")
             self._snap(message)
             if turn and message.status == "streaming":
@@ -168,12 +174,12 @@ class LiveChat(PendingChat):
             deleted_ids=self._deleted_ids,
         )
 
-    def _seen(self, message: Message) -> Seen:
+    def _seen(self, message: Message, may_be_unsaved: bool = False) -> Seen:
         # Drop references to excluded files: a reference can hold text that was selected in its
         # file.
         excludes = self._services.excludes
         message.references = [r for r in message.references if not excludes(str(r.get("value")))]
-        return Seen(message, tuple(self._secrets))
+        return Seen(message, tuple(self._secrets), may_be_unsaved=may_be_unsaved)
 
     def _snap(self, message: Message) -> None:
         """Keep a copy of each file that the message has newly attached."""
@@ -210,7 +216,7 @@ class LiveChat(PendingChat):
         if self.is_excluded:
             return
         services, info = self._services, outcome.generation_info
-        self.backlog.add(outcome)
+        self.backlog.add(replace(outcome, is_in_file=over and self.is_saved()))
         services.wake(self, True)
         is_live = over and self.is_open and outcome.unseen is None
         if (

@@ -14,6 +14,8 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ..records import JsonObject
 from ..resume.file_writing import replace_whole
 
@@ -37,6 +39,10 @@ class FileSaver:
         self._writing = threading.Lock()
         model.save, model.update_message = self._save, self._update_message
 
+    def is_saved(self) -> bool:
+        """Whether the file has every chunk so far."""
+        return self._last_chunk <= self._last_saved
+
     def flush(self) -> None:
         """Save any waiting chunks now. This blocks, as the host's own save does.
 
@@ -45,7 +51,7 @@ class FileSaver:
         if self._later:
             self._later.cancel()
             self._later = None
-        if self._last_chunk > self._last_saved and self._file() != self._vanished:
+        if not self.is_saved() and self._file() != self._vanished:
             self._write_waiting(self._model.to_dict(), self._last_change)
 
     def detach(self) -> None:
@@ -100,11 +106,19 @@ class FileSaver:
     def _write(self, file: Path, chat: JsonObject, change: int) -> None:
         with self._writing:
             if change > self._last_saved:
-                replace_whole(file, json.dumps(chat, indent=2))
+                replace_whole(file, _indented(chat))
                 self._last_saved, self._is_failing = change, False
 
     def _file(self) -> Path:
         return Path(self._model.root_dir, self._model.get_path())
+
+
+def _indented(chat: JsonObject) -> str:
+    """The text of `json.dumps(chat, indent=2)`, which by itself runs in slow Python code."""
+    try:
+        return msgspec.json.format(json.dumps(chat), indent=2)
+    except msgspec.DecodeError:  # The chat holds `NaN`, or half a surrogate pair.
+        return json.dumps(chat, indent=2)
 
 
 def _snapshot(chat: JsonObject) -> JsonObject:
