@@ -165,7 +165,7 @@ async def test_a_second_server_in_the_process_adds_only_its_own_calls(store, mak
     assert (await scrape())("backlog", queue="chats") == 3
     await telemetry.stop()
     found = await scrape()
-    assert (found.totals, found("backlog")) == ((2, 240, 0.25), 0)
+    assert (found.totals, found("backlog", queue="chats")) == ((2, 240, 0.25), 0)
 
 
 async def test_no_more_calls_are_held_than_the_limit(store, scrape, monkeypatch):
