@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import time
+from collections.abc import Iterable
 
 # Python's `$` also matches before a final newline, which the lookahead rules out.
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,199}$(?!\n)"
@@ -32,6 +33,12 @@ def is_distinctive(id_: str) -> bool:
 
 def fit_id(foreign: str) -> str:
     """Turn another program's id into a valid one, always in the same way. A valid id is kept."""
-    if is_id(foreign):
-        return foreign
-    return "x-" + hashlib.sha256(foreign.encode(errors="surrogatepass")).hexdigest()[:32]
+    return foreign if is_id(foreign) else hashed_id([foreign])
+
+
+def hashed_id(pieces: Iterable[str]) -> str:
+    """An id made from a text, which is given in pieces."""
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece.encode(errors="surrogatepass"))
+    return "x-" + digest.hexdigest()[:32]

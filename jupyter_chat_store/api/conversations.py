@@ -71,7 +71,7 @@ class ContextHandler(ApiHandler):
     @Operation({200: Context}, query=ContextQuery)
     async def get(self, conversation_id: str) -> None:
         """Get a conversation in OpenAI's chat form."""
-        self.answer(await context_of(self.store, conversation_id, self.query))
+        await self.send_page(await context_of(self.store, conversation_id, self.query))
 
 
 class Restored(Struct):

@@ -19,8 +19,8 @@ Readers get one conversation's JSON at a time. A format that is not JSON, or tha
 conversations in a key other than `conversations`, also needs `transfer/reading.py` to split it. A
 new file suffix goes in `_TEXT_SUFFIXES` in `transfer/sources.py`.
 
-To add an export format, write a function here that renders it, and add that to `FORMATS` in
-`transfer/exporting.py`.
+To add an export format, write a function here that yields the file in pieces, and add that to
+`FORMATS` in `transfer/exporting.py`. It should hold only one message at a time.
 """
 
 from collections.abc import Iterable

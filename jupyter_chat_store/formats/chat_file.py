@@ -5,9 +5,11 @@ too, as well as import and export.
 """
 
 import json
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +20,7 @@ from ..jsonsafe import json_safe
 from ..providers.payload import Payload
 from ..records import Author, Conversation, JsonObject, Message, Role, ToolCall, now
 from ..store import CHAT_METADATA
+from .json_pieces import Fields, indented
 from .transcript import FindFile, Transcript, conversation_from, digest, rest_of, time_of
 
 SOURCE = "jupyter-chat"
@@ -36,6 +39,7 @@ _ATTACHMENT_KEYS = {
 _NEXT_ENTRY = re.compile(r"\s*,?\s*")
 _TICK = 0.001
 _LONGEST_BLANK = 1000
+_LARGE_FILE, _END = 16 * 2**20, 2**20
 _COMPONENTS = "application/vnd.jupyter.chat.components"
 
 
@@ -89,6 +93,8 @@ def state_of(location: str | None, host_id: str | None) -> FileState:
     The chat is "absent" if there is no such file, or if the file holds another chat.
     """
     try:
+        if host_id and _id_at_end(Path(location or "")) == host_id:
+            return "present"
         data = Path(location or "").read_bytes()
         if is_blank(data):
             return "empty"
@@ -100,6 +106,16 @@ def state_of(location: str | None, host_id: str | None) -> FileState:
     file_id = document.get("metadata", {}).get("id")
     holds_it = str(file_id) == host_id if file_id else document.get("messages")
     return "present" if holds_it else "absent"
+
+
+def _id_at_end(file: Path) -> str | None:
+    """The id of a large file that ends with its metadata, which saves reading all of it."""
+    if file.stat().st_size > _LARGE_FILE:
+        with file.open("rb") as stream, suppress(InvalidInputError):
+            stream.seek(-_END, os.SEEK_END)
+            _, key, rest = stream.read().rpartition(b'\n  "metadata":')
+            return Payload(load(b"{" + key + rest)).text("metadata.id") if key else None
+    return None
 
 
 def to_messages(document: JsonObject) -> list[Message]:
@@ -141,29 +157,38 @@ def to_message(entry: JsonObject, document: JsonObject) -> Message:
     )
 
 
-def to_document(
-    conversation: Conversation, messages: Iterable[Message], host_id: str
-) -> JsonObject:
-    """The content of a chat file. Messages that a chat panel can't show are left out."""
+def to_document(conversation: Conversation, messages: Sequence[Message], host_id: str) -> Fields:
+    """The content of a chat file. Messages that a chat panel can't show are left out.
+
+    Its `messages` is an iterator, which fills in its `users` and `attachments` as it goes.
+    """
     metadata = _typed(conversation.metadata.get(CHAT_METADATA), dict, {}) | {"id": host_id}
-    document: JsonObject = {"messages": [], "users": {}, "attachments": {}, "metadata": metadata}
-    for message in messages:
-        shows = message.body or message.mime_model or message.references
-        if (shows or _acp_tool_calls(message.metadata, None)) and message.role != "tool":
-            document["messages"].append(_to_entry(message, document))
+    document = Fields(messages=None, users={}, attachments={}, metadata=metadata)
+    times = [m.created_at.timestamp() for m in messages if _is_shown(m)]
     # Make the times ascending and in the past. The host sorts by time, and would put a new
     # message before any that is dated in the future.
     latest = now().timestamp()
-    for entry in reversed(document["messages"]):
-        latest = entry["time"] = min(entry["time"], latest - _TICK)
+    for place in reversed(range(len(times))):
+        latest = times[place] = min(times[place], latest - _TICK)
+    document["messages"] = map(partial(_to_entry, document), filter(_is_shown, messages), times)
     return document
+
+
+def _is_shown(message: Message) -> bool:
+    shows = message.body or message.mime_model or message.references
+    return bool(shows or _acp_tool_calls(message.metadata, None)) and message.role != "tool"
+
+
+def pieces(document: Fields) -> Iterator[bytes]:
+    """Like `dump`, but a piece at a time, for the result of `to_document`."""
+    return indented(document, 2)
 
 
 def dump(document: JsonObject) -> str:
     return json.dumps(document, indent=2)
 
 
-def _to_entry(message: Message, document: JsonObject) -> JsonObject:
+def _to_entry(document: JsonObject, message: Message, time: float) -> JsonObject:
     """A message as the file holds it. Its author and its references are added to `document`."""
     author = message.author or Author()
     sender = SYSTEM_SENDER if message.role == "system" else author.id or author.name or message.role
@@ -191,7 +216,7 @@ def _to_entry(message: Message, document: JsonObject) -> JsonObject:
         "type": "msg",
         "body": message.body,
         "sender": sender,
-        "time": message.created_at.timestamp(),
+        "time": time,
         "raw_time": False,
         **{key: value for key, value in optional.items() if value},
     }

@@ -1,39 +1,49 @@
 """Finds and writes Markdown's fenced code blocks."""
 
+import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 OPENING = re.compile(r"( {0,3})(`{3,}+(?!.*`)|~{3,}+)\s*+(\S*+).*")
 """A line that can open a block. The groups are its indent, its fence and its language."""
+_LINE_BREAK = re.compile(r"\r?\n")
 
 
 @dataclass
 class CodeBlock:
-    """A fenced block. Its `lines` are without the fence's indent."""
+    """A fenced block. Its `code` is without the fence's indent."""
 
     indent: str
     fence: str
     language: str
-    lines: list[str] = field(default_factory=list)
+    code: str = ""
     is_closed: bool = False
 
 
 def code_blocks(text: str) -> Iterator[CodeBlock]:
     """Yield the text's code blocks. A block that was left open ends with the text."""
-    block = None
-    for line in re.split(r"\r?\n", text):
-        if block is None:
-            found = OPENING.fullmatch(line)
-            block = CodeBlock(found[1], found[2], found[3]) if found else None
-        elif closes(line, block.fence):
-            block.is_closed = True
-            yield block
-            block = None
-        else:
-            block.lines.append(line.removeprefix(block.indent))
-    if block:
+    lines = _lines(text)
+    for opening in filter(None, map(OPENING.fullmatch, lines)):
+        block = CodeBlock(opening[1], opening[2], opening[3])
+        # A list of short lines would take many times the memory of their text.
+        code, separator = io.BytesIO(), b""
+        for line in lines:
+            if closes(line, block.fence):
+                block.is_closed = True
+                break
+            code.write(separator + line.removeprefix(block.indent).encode(errors="surrogatepass"))
+            separator = b"\n"
+        block.code = code.getvalue().decode(errors="surrogatepass")
         yield block
+
+
+def _lines(text: str) -> Iterator[str]:
+    start = 0
+    for found in _LINE_BREAK.finditer(text):
+        yield text[start : found.start()]
+        start = found.end()
+    yield text[start:]
 
 
 def closes(line: str, fence: str) -> bool:

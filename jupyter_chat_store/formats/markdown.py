@@ -2,53 +2,93 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
 from typing import Any
 
 from .. import captions
 from ..providers.payload import Payload
 from ..records import Conversation, Message
 from .code_blocks import code_blocks, fenced
+from .json_pieces import Fields, in_utf8, indented
 
+_STRETCH = 2**16
 # Without this, JupyterLab asks which kernel to use when the notebook is opened.
 _KERNELSPEC = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
-def to_markdown(conversation: Conversation, messages: Sequence[Message]) -> str:
-    parts = [_title(conversation)]
-    for message in messages:
-        parts += [_heading(message), *_details(message)]
-        if message.body:
-            parts.append(_with_blocks_closed(_body(message)))
-    return "\n\n".join(parts) + "\n"
+def to_markdown(conversation: Conversation, messages: Iterable[Message]) -> Iterator[bytes]:
+    """Yield the file a piece at a time."""
+    texts = chain.from_iterable(map(_section, messages))
+    return in_utf8(chain([_title(conversation)], texts, ["\n"]))
 
 
-def to_notebook(conversation: Conversation, messages: Sequence[Message]) -> str:
-    """Each body is one Markdown cell. Its code blocks follow as code cells, ready to run."""
-    from nbformat import v4, writes
+def _section(message: Message) -> Iterator[str]:
+    for paragraph in chain([_heading(message)], _details(message)):
+        yield from ("\n\n", paragraph)
+    if message.body:
+        yield from ("\n\n", body := _body(message))
+        # Close a code block that a body left open, or it would swallow the messages that follow.
+        # A tool's output is always in a closed block.
+        for block in code_blocks(body) if message.role != "tool" else ():
+            if not block.is_closed:
+                yield f"\n{block.indent}{block.fence}"
 
-    new: Any = v4
-    cells = [new.new_markdown_cell(_title(conversation))]
-    for message in messages:
-        cells.append(new.new_markdown_cell("\n\n".join([_heading(message), *_details(message)])))
-        if message.body:
-            cells.append(new.new_markdown_cell(_body(message)))
-        for block in code_blocks(message.body) if message.role != "tool" else ():
-            metadata = {"language": block.language} if block.language else {}
-            cells.append(new.new_code_cell("\n".join(block.lines), metadata=metadata))
-    write: Any = writes
-    return str(write(new.new_notebook(cells=cells, metadata={"kernelspec": _KERNELSPEC}))) + "\n"
+
+def to_notebook(conversation: Conversation, messages: Iterable[Message]) -> Iterator[bytes]:
+    """Yield the file a piece at a time, laid out as `nbformat` would write it.
+
+    Each body is one Markdown cell. Its code blocks follow as code cells, ready to run.
+    """
+    from nbformat import v4
+
+    cells = chain(
+        [_markdown_cell(_title(conversation))], chain.from_iterable(map(_cells, messages))
+    )
+    notebook = Fields(
+        cells=map(_numbered, cells, count(1)),
+        metadata={"kernelspec": _KERNELSPEC},
+        nbformat=v4.nbformat,
+        nbformat_minor=v4.nbformat_minor,
+    )
+    return chain(indented(notebook, 1, sort_keys=True, ensure_ascii=False), [b"\n"])
+
+
+def _cells(message: Message) -> Iterator[dict[str, Any]]:
+    yield _markdown_cell("\n\n".join([_heading(message), *_details(message)]))
+    if message.body:
+        yield _markdown_cell(_body(message))
+    for block in code_blocks(message.body) if message.role != "tool" else ():
+        yield {
+            "cell_type": "code",
+            "execution_count": None,
+            "metadata": {"language": block.language} if block.language else {},
+            "outputs": [],
+            "source": _lines(block.code),
+        }
+
+
+def _markdown_cell(text: str) -> dict[str, Any]:
+    return {"cell_type": "markdown", "metadata": {}, "source": _lines(text)}
+
+
+def _numbered(cell: dict[str, Any], number: int) -> Fields:
+    """The cell with an id, and with its keys in order."""
+    return Fields(sorted((cell | {"id": f"{number:08x}"}).items()))
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Yield the lines with their ends. A list of them all could take many times the memory."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _STRETCH) + 1 or len(text)
+        yield from text[start:end].splitlines(keepends=True)
+        start = end
 
 
 def _body(message: Message) -> str:
     """A tool's output is not Markdown, so it goes in a code block."""
     return fenced(message.body) if message.role == "tool" else message.body
-
-
-def _with_blocks_closed(body: str) -> str:
-    """Close a code block that a body left open, or it would swallow the messages that follow."""
-    open_blocks = [block for block in code_blocks(body) if not block.is_closed]
-    return body + "".join(f"\n{block.indent}{block.fence}" for block in open_blocks)
 
 
 def _title(conversation: Conversation) -> str:

@@ -8,7 +8,7 @@ which are ids without any text.
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
 from typing import IO, TypeVar
@@ -18,7 +18,8 @@ import msgspec
 from ..errors import InvalidInputError
 from ..providers.payload import Payload
 from ..records import Attachment
-from ..store import Bundle, Remains
+from ..store import Bundle, Remains, Snapshot
+from .json_pieces import Fields, compact
 from .transcript import FindFile, Reading, Transcript
 
 T = TypeVar("T")
@@ -76,13 +77,28 @@ def encode_remains(remains: Remains) -> bytes:
     return msgspec.json.encode(_HEAD | msgspec.structs.asdict(remains))
 
 
-def write(bundle: Bundle, out: IO[bytes], open_file: Callable[[Attachment], IO[bytes]]) -> None:
-    """Write a conversation as JSON, with its attachments' bytes, a piece at a time."""
-    out.write(encode(bundle)[:-1] + b',"files":{')
-    for number, record in enumerate({a.sha256: a for a in bundle.attachments}.values()):
-        out.write(b"," * bool(number) + f'"{record.sha256}":"'.encode())
+def pieces(snapshot: Snapshot, open_file: Callable[[Attachment], IO[bytes]]) -> Iterator[bytes]:
+    """A conversation as `encode` gives it, and with its attachments' bytes, a piece at a time."""
+    notes = Fields(snapshot.notes)
+    for message_id, revisions in snapshot.revisions.items():
+        notes[message_id] = Fields(
+            revisions=iter(revisions), **msgspec.to_builtins(notes[message_id])
+        )
+    fields = _HEAD | {
+        "conversation": snapshot.conversation,
+        "messages": iter(snapshot.messages),
+        "attachments": snapshot.attachments,
+        "notes": notes,
+        "title_seq": snapshot.title_seq,
+    }
+    for number, (name, value) in enumerate(fields.items()):
+        yield (b"," if number else b"{") + f'"{name}":'.encode()
+        yield from compact(value)
+    yield b',"files":{'
+    for number, record in enumerate({a.sha256: a for a in snapshot.attachments}.values()):
+        yield b"," * bool(number) + f'"{record.sha256}":"'.encode()
         with open_file(record) as file:
             while chunk := file.read(_CHUNK):
-                out.write(base64.b64encode(chunk))
-        out.write(b'"')
-    out.write(b"}}\n")
+                yield base64.b64encode(chunk)
+        yield b'"'
+    yield b"}}\n"

@@ -2,19 +2,20 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import dropwhile
+from functools import partial
+from itertools import chain, dropwhile
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from ..jsonsafe import as_text
 from ..providers.payload import Payload
 from ..providers.shapes.openai_chat import tool_call
 from ..records import MAX_COUNT, Count, JsonObject, Message, ToolCall
-from ..store import ChatStore
-from .trimming import newest
-from .utterances import NO_TEXT, Utterance, by_prompt, utterances, with_opening_prompt
+from ..store import ChatStore, PageBuffer, Spill
+from .trimming import loaded, newest, set_aside
+from .utterances import NO_TEXT, Utterance, by_prompt, each_utterance, with_opening_prompt
 
 _LONGEST_NAME = 64  # of a function, which providers also restrict to a few characters
 _THINKING_KEYS = ("type", "thinking", "signature", "data")
@@ -38,52 +39,80 @@ class Context(Struct):
     """The `messages` of an OpenAI chat request, ready to send."""
 
 
-async def context_of(store: ChatStore, conversation_id: str, query: ContextQuery) -> Context:
-    if query.last is not None and query.max_tokens is None:
-        messages = await _enough_for(store, conversation_id, query.last)
-    else:
-        messages = await store.all_messages(conversation_id)
-    return Context(await asyncio.to_thread(build_context, messages, query))
-
-
-async def _enough_for(store: ChatStore, conversation_id: str, last: int) -> list[Message]:
-    """The system messages, and an end of the conversation whose whole exchanges fill `last`."""
-    limit = last + 1
+async def context_of(store: ChatStore, conversation_id: str, query: ContextQuery) -> PageBuffer:
+    """The JSON of a `Context`, made in bounded memory. The caller must close it."""
+    # If only `last` is given, read more and more of the end, until its whole exchanges fill that.
+    last = query.last if query.last is not None and query.max_tokens is None else MAX_COUNT
+    count = last + 1
     while True:
-        limit = min(limit * 2, MAX_COUNT)
-        page = await store.list_messages(conversation_id, limit=limit)
-        if not page.has_more:
-            return page.messages
-        if await asyncio.to_thread(_count_from_first_prompt, page.messages) >= last:
-            before = page.messages[0].seq
-            return await store.live_chats.system_messages(conversation_id, before) + page.messages
+        count *= 2
+        with Spill() as spill:
+            _, messages, is_whole = await store.archive.excerpt(conversation_id, spill, count)
+            needed = 0 if is_whole else last
+            if page := await asyncio.to_thread(_page_of, messages, query, spill, needed):
+                return page
 
 
-def _count_from_first_prompt(messages: Sequence[Message]) -> int:
-    """How many messages of a request these make, apart from system messages."""
-    said = dropwhile(lambda u: u.role != "user", sendable(messages, reasoning=False))
-    return sum(1 + len(utterance.calls) for utterance in said if utterance.role != "system")
+def _page_of(
+    messages: Sequence[Message], query: ContextQuery, spill: Spill, needed: int
+) -> PageBuffer | None:
+    """None if there are fewer than `needed` messages from the first prompt on."""
+    said = _set_aside(messages, query, spill)
+    from_first_prompt = dropwhile(lambda u: u.role != "user", said)
+    if sum(1 + len(u.calls) for u in from_first_prompt if u.role != "system") < needed:
+        return None
+    page = PageBuffer(is_bounded=True)
+    try:
+        page.write_records("messages", map(json.encode, _each_message(_trimmed(said, query))))
+        page.end()
+    except BaseException:
+        page.close()
+        raise
+    return page
 
 
 def build_context(messages: Sequence[Message], query: ContextQuery) -> list[JsonObject]:
-    said = with_opening_prompt(sendable(messages, reasoning=query.reasoning))
+    return in_openai_form(_trimmed(sendable(messages, reasoning=query.reasoning), query))
+
+
+def each_of_context(
+    messages: Sequence[Message], query: ContextQuery, spill: Spill
+) -> Iterator[JsonObject]:
+    """Like `build_context`, but in bounded memory."""
+    return _each_message(_trimmed(_set_aside(messages, query, spill), query))
+
+
+def _set_aside(messages: Sequence[Message], query: ContextQuery, spill: Spill) -> list[Utterance]:
+    return list(map(partial(set_aside, spill), _each_sendable(messages, query.reasoning)))
+
+
+def _trimmed(said: Sequence[Utterance], query: ContextQuery) -> list[Utterance]:
+    said = with_opening_prompt(said)
     if (query.last, query.max_tokens) != (None, None):
         last = MAX_COUNT if query.last is None else query.last
         max_tokens = MAX_COUNT if query.max_tokens is None else query.max_tokens
         said = newest(by_prompt(said), last, max_tokens)
-    return in_openai_form(said)
+    return said
 
 
 def sendable(messages: Sequence[Message], *, reasoning: bool) -> list[Utterance]:
     """The utterances of `messages`, none of them empty: providers refuse an empty message."""
-    said = []
-    for utterance in utterances(messages):
-        if utterance.role == "user" and not utterance.text.strip():
+    return list(_each_sendable(messages, reasoning))
+
+
+def _each_sendable(messages: Sequence[Message], reasoning: bool) -> Iterator[Utterance]:
+    for utterance in each_utterance(messages):
+        if utterance.role == "user" and _is_blank(utterance.text):
             names = ", ".join(utterance.files)
-            said.append(replace(utterance, text=f"[Attached: {names}]" if names else NO_TEXT))
-        elif utterance.calls or utterance.text.strip():
-            said.append(utterance if reasoning else _without_reasoning(utterance))
-    return said
+            yield replace(utterance, text=f"[Attached: {names}]" if names else NO_TEXT)
+        elif utterance.calls or not _is_blank(utterance.text):
+            yield utterance if reasoning else _without_reasoning(utterance)
+        del utterance  # Free it before the next is loaded.
+
+
+def _is_blank(text: str) -> bool:
+    """Unlike `strip`, this makes no copy."""
+    return not text or text.isspace()
 
 
 def _without_reasoning(utterance: Utterance) -> Utterance:
@@ -93,12 +122,16 @@ def _without_reasoning(utterance: Utterance) -> Utterance:
 
 
 def in_openai_form(said: Sequence[Utterance]) -> list[JsonObject]:
+    return list(_each_message(said))
+
+
+def _each_message(said: Iterable[Utterance]) -> Iterator[JsonObject]:
     used_ids: dict[str, int] = {}
-    return [message for utterance in said for message in _messages_of(utterance, used_ids)]
+    return chain.from_iterable(_messages_of(loaded(utterance), used_ids) for utterance in said)
 
 
 def _messages_of(utterance: Utterance, used_ids: dict[str, int]) -> Iterator[JsonObject]:
-    text = utterance.text if utterance.text.strip() else None
+    text = None if _is_blank(utterance.text) else utterance.text
     message: JsonObject = {"role": utterance.role, "content": text}
     if utterance.reasoning:
         message["reasoning_content"] = utterance.reasoning

@@ -64,7 +64,8 @@ async def repair(
         return
     if rendering is None:
         return
-    if await asyncio.to_thread(overwrite, file, damaged, rendering.text.encode()):
+    rebuilt = await asyncio.to_thread(b"".join, rendering.pieces())
+    if await asyncio.to_thread(overwrite, file, damaged, rebuilt):
         log.warning("Rebuilt the chat file %r from the store.", path)
         with suppress(ChatStoreError, TimeoutError):  # Capture links it too, once it is open.
             async with asyncio.timeout_at(deadline):

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -11,10 +11,11 @@ from typing import Any
 from jupyter_core.utils import ensure_async
 
 from ..formats import chat_file
-from ..ids import fit_id
-from ..records import Conversation
-from ..store import LAST_PATH, ChatStore, location, location_of
-from .rendering import render
+from ..ids import hashed_id
+from ..records import Conversation, Message
+from ..store import LAST_PATH, ChatStore, Spill, location, location_of
+from .rendering import render_into
+from .saving import save
 
 _LONGEST_NAME = 50
 _LONGEST_PART = 240  # bytes, with room for a number
@@ -63,14 +64,15 @@ async def restore(
     wanted = last or _path_of_deleted_file(conversation, store.root)
     path = own or await _free_path(contents, wanted, conversation.title, open_chats)
     host_id = conversation.host_id if own else None
-    rendering = await render(store, conversation, host_id or _id_for(conversation, path == last))
-    await rendering.link(store, path)
-    try:
-        model = {"type": "file", "format": "text", "content": rendering.text}
-        await ensure_async(contents.save(model, path))
-    except Exception:
-        await store.live_chats.unlink(path)
-        raise
+    host_id = host_id or _id_for(conversation, path == last)
+    with Spill() as spill:
+        rendering = await render_into(spill, store, conversation, host_id)
+        await rendering.link(store, path)
+        try:
+            await save(contents, path, rendering.pieces())
+        except Exception:
+            await store.live_chats.unlink(path)
+            raise
     return path
 
 
@@ -94,10 +96,19 @@ async def _restorable(store: ChatStore, conversation: Conversation) -> Conversat
         return conversation
     # The fork's id depends only on what was said. So restoring again gives the same fork, even if
     # the conversation has been rated, tagged or moved meanwhile.
-    said = [(message.id, message.body) for message in await store.all_messages(conversation.id)]
-    state = f"{conversation.id} {said}"
-    fork, _ = await store.fork(conversation.id, {"id": fit_id(state)})
+    with Spill() as spill:
+        messages = (await store.archive.excerpt(conversation.id, spill)).messages
+        fork_id = await asyncio.to_thread(hashed_id, _what_was_said(conversation, messages))
+    fork, _ = await store.fork(conversation.id, {"id": fork_id})
     return fork
+
+
+def _what_was_said(conversation: Conversation, messages: Iterable[Message]) -> Iterator[str]:
+    """The text from which a fork's id is made. If its form changed, so would the ids."""
+    yield f"{conversation.id} ["
+    for number, message in enumerate(messages):
+        yield from (", " if number else "", f"({message.id!r}, ", repr(message.body), ")")
+    yield "]"
 
 
 async def _free_path(

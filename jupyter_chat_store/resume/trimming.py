@@ -1,12 +1,14 @@
 """Fits a history into a budget, keeping its newest part. System messages are always kept."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
 
 from ..jsonsafe import as_text
+from ..records import ToolCall
+from ..store import Spill
 from .utterances import Utterance, opens_on_a_tool_call
 
 Exchange = Sequence[Utterance]
@@ -15,6 +17,28 @@ _BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4
 _BYTES_AROUND_A_CALL = 70  # the JSON that wraps a tool call's id, name and arguments
 _SHORTEST_CUT = 120  # characters, below which a shortened text would say nothing
+_BLANK_CALL = ToolCall(id="", name="")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _StandIn(Utterance):
+    """Takes the place of an utterance that is not in memory. It has all that trimming looks at."""
+
+    tokens: int
+    load: Callable[[], Utterance]
+
+
+def set_aside(spill: Spill, utterance: Utterance) -> Utterance:
+    """Put the utterance in the spill, and return a stand-in that can be trimmed and `loaded`."""
+    tokens = _tokens_of(utterance)
+    size = None if utterance.original else tokens * _BYTES_PER_TOKEN
+    calls = [_BLANK_CALL] * len(utterance.calls)
+    return _StandIn(utterance.role, calls=calls, tokens=tokens, load=spill.keep(utterance, size))
+
+
+def loaded(utterance: Utterance) -> Utterance:
+    """The utterance itself, even if it was `set_aside`."""
+    return utterance.load() if isinstance(utterance, _StandIn) else utterance
 
 
 def estimate_tokens(said: Sequence[Utterance]) -> int:
@@ -87,6 +111,8 @@ def _has_dialogue(exchange: Exchange) -> bool:
 
 
 def _tokens_of(utterance: Utterance) -> int:
+    if isinstance(utterance, _StandIn):
+        return utterance.tokens
     texts = [utterance.text, utterance.reasoning or ""]
     for call in utterance.calls:
         texts += [call.id, call.name, as_text(call.arguments), as_text(call.result)]
@@ -115,6 +141,12 @@ def _shortened(exchange: Exchange, max_tokens: int) -> Exchange:
 
 
 def _cut_utterance(utterance: Utterance, length: int) -> Utterance:
+    if isinstance(utterance, _StandIn):
+
+        def load() -> Utterance:
+            return _cut_utterance(loaded(utterance), length)
+
+        return replace(utterance, tokens=_tokens_of(load()), load=load)
     calls = [
         msgspec.structs.replace(
             call, arguments=_cut_arguments(call.arguments, length), result=_cut(call.result, length)

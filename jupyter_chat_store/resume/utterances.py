@@ -45,15 +45,25 @@ def utterances(messages: Sequence[Message], *, every_call: bool = False) -> list
     may make calls for its own purposes. With `every_call`, each call that was answered counts and
     a failed one doesn't, which is how an agent's own memory works.
     """
-    said = []
-    for message, results in _with_results([m for m in messages if not (m.notice or m.deleted)]):
-        if message.role == "assistant":
-            said += _reply(message, results, every_call)
-        elif message.status != "error" and (message.role == "user" or message.body.strip()):
-            files = [attachment.name for attachment in message.attachments]
-            files = files or [str(r["value"]) for r in message.references if r.get("value")]
-            said.append(Utterance(message.role, message.body, files=files))
-    return said
+    return list(each_utterance(messages, every_call=every_call))
+
+
+def each_utterance(messages: Sequence[Message], *, every_call: bool = False) -> Iterator[Utterance]:
+    """Like `utterances`, but holds only one message at a time, with its tools' results."""
+    for place, result_places in _with_results(messages).items():
+        yield from _utterances_of(
+            messages[place], {id_: messages[n].body for id_, n in result_places.items()}, every_call
+        )
+
+
+def _utterances_of(message: Message, results: dict[str, str], every_call: bool) -> list[Utterance]:
+    if message.role == "assistant":
+        return _reply(message, results, every_call)
+    if message.status == "error" or (message.role != "user" and not message.body.strip()):
+        return []
+    files = [attachment.name for attachment in message.attachments]
+    files = files or [str(r["value"]) for r in message.references if r.get("value")]
+    return [Utterance(message.role, message.body, files=files)]
 
 
 def by_prompt(said: Sequence[Utterance]) -> list[list[Utterance]]:
@@ -87,17 +97,22 @@ def with_opening_prompt(said: Sequence[Utterance]) -> list[Utterance]:
     return [*said[:first], Utterance("user", NO_TEXT), *said[first:]]
 
 
-def _with_results(messages: Sequence[Message]) -> list[tuple[Message, dict[str, str]]]:
-    """Pair each tool message with the latest call of its id: some providers reuse ids."""
-    paired: list[tuple[Message, dict[str, str]]] = []
-    waiting: dict[str | None, dict[str, str]] = {}
-    for message in messages:
+def _with_results(messages: Iterable[Message]) -> dict[int, dict[str, int]]:
+    """For the place of each message that is no tool's, the places of its results by call id.
+
+    A tool message is paired with the latest call of its id: some providers reuse ids.
+    """
+    paired: dict[int, dict[str, int]] = {}
+    waiting: dict[str | None, dict[str, int]] = {}
+    for place, message in enumerate(messages):
+        if message.notice or message.deleted:
+            continue
         if message.role != "tool":
-            paired.append((message, {}))
+            paired[place] = {}
             if message.role == "assistant":
-                waiting.update((call.id, paired[-1][1]) for call in message.tool_calls)
+                waiting.update((call.id, paired[place]) for call in message.tool_calls)
         elif message.tool_call_id in waiting and message.status != "error":
-            waiting.pop(message.tool_call_id)[message.tool_call_id or ""] = message.body
+            waiting.pop(message.tool_call_id)[message.tool_call_id or ""] = place
     return paired
 
 

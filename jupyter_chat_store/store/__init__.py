@@ -29,6 +29,8 @@ from .import_export.bundles import Bundle, Remains
 from .import_export.catalog import Rehearsal
 from .import_export.journal import ImportRecord
 from .import_export.matching import LoadResult, Rules
+from .import_export.snapshots import Snapshot
+from .import_export.spill import LazyList, Spill
 from .live_chats.changes import ChatChange, Lineage, Outcome, Renamed, Seen
 from .live_chats.chat_files import COPIED_FROM, EXCLUDED, ChatFile
 from .settings import local_folder
@@ -46,6 +48,7 @@ __all__ = [
     "ChatStore",
     "Commit",
     "ImportRecord",
+    "LazyList",
     "LedgerEntry",
     "Lineage",
     "LoadResult",
@@ -59,6 +62,8 @@ __all__ = [
     "Retention",
     "Rules",
     "Seen",
+    "Snapshot",
+    "Spill",
     "StoredCall",
     "StoredRating",
     "Upload",

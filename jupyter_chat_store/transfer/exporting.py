@@ -4,41 +4,44 @@ import asyncio
 import shutil
 import uuid
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import IO, Literal, NamedTuple
 
 from ..errors import ChatStoreError, NotFoundError
 from ..formats import chat_file, markdown, native
+from ..formats.json_pieces import Fields, compact
 from ..formats.message_lists.openai_layout import OpenFile, line_of
-from ..jsonsafe import as_text
 from ..records import Attachment, Conversation, Message
-from ..resume.context import ContextQuery, build_context
-from ..store import COPIED_FROM, Bundle, ChatStore, Remains
+from ..resume.context import ContextQuery, each_of_context
+from ..store import COPIED_FROM, Bundle, ChatStore, Remains, Spill
 
 ExportFormat = Literal["json", "markdown", "ipynb", "chat", "openai"]
 
 _RECORDS_PER_LINE = 500
 
 
-def _chat(conversation: Conversation, messages: list[Message]) -> str:
+def _chat(conversation: Conversation, messages: Sequence[Message]) -> Iterator[bytes]:
     """The file gets an id of its own, since a host answers in only one of two chats with one id.
 
     It also names the id that it was made from, by which the store knows it again.
     """
     document = chat_file.to_document(conversation, messages, uuid.uuid4().hex)
     document["metadata"][COPIED_FROM] = conversation.host_id or conversation.id
-    return chat_file.dump(document)
+    return chat_file.pieces(document)
 
 
 def _openai(
-    conversation: Conversation, messages: list[Message], open_file: OpenFile | None = None
-) -> str:
+    conversation: Conversation, messages: Sequence[Message], open_file: OpenFile | None = None
+) -> Iterator[bytes]:
     """Imported OpenAI-style messages are written as they came, and any others as their context."""
-    line, others = line_of(conversation, messages, open_file)
-    line["messages"] += build_context(others, ContextQuery())
-    return as_text(line) + "\n"
+    with Spill() as spill:
+        line, others = line_of(conversation, messages, open_file, spill.keep_all)
+        line["messages"] = chain(line["messages"], each_of_context(others, ContextQuery(), spill))
+        yield from compact(Fields(line))
+    yield b"\n"
 
 
 class Format(NamedTuple):
@@ -49,8 +52,8 @@ class Format(NamedTuple):
 
     suffix: str
     mime_type: str
-    render: Callable[[Conversation, list[Message]], str] | None = None
-    """Makes the file from the messages that are not deleted. It is None for our own format."""
+    render: Callable[[Conversation, Sequence[Message]], Iterator[bytes]] | None = None
+    """Yields the file's pieces from the messages that are not deleted. None for our own format."""
 
 
 FORMATS: dict[ExportFormat, Format] = {
@@ -65,21 +68,27 @@ FORMATS: dict[ExportFormat, Format] = {
 async def export_one(
     store: ChatStore, conversation_id: str, kind: ExportFormat, out: IO[bytes]
 ) -> Conversation:
-    """Write one conversation to `out` in the format `kind`, and return its record."""
-    bundle, render = await store.archive.dump(conversation_id), FORMATS[kind].render
-    open_file = opener(store)
+    """Write one conversation to `out` in the format `kind`, and return its record.
+
+    Only a few of its messages are in memory at a time.
+    """
+    render, open_file = FORMATS[kind].render, opener(store)
     if kind == "openai":
         render = partial(_openai, open_file=open_file)
-
-    def write() -> None:
+    with Spill() as spill:
         if render is None:
-            native.write(bundle, out, open_file)
+            snapshot = await store.archive.snapshot(conversation_id, spill)
+            conversation, make = snapshot.conversation, partial(native.pieces, snapshot, open_file)
         else:
-            live = [message for message in bundle.messages if not message.deleted]
-            out.write(render(bundle.conversation, live).encode())
+            conversation, messages, _ = await store.archive.excerpt(conversation_id, spill)
+            make = partial(render, conversation, messages)
 
-    await asyncio.to_thread(write)
-    return bundle.conversation
+        def write() -> None:
+            for piece in make():
+                out.write(piece)
+
+        await asyncio.to_thread(write)
+    return conversation
 
 
 async def export_all(

@@ -1,5 +1,6 @@
 import json
 import random
+from contextlib import closing
 from itertools import takewhile
 
 import pytest
@@ -321,4 +322,5 @@ async def test_reading_only_the_end_gives_the_context_of_the_whole(store, seed):
         whole = await store.all_messages("c")
         for last in (0, 1, 2, 3, 5, 9):
             query = ContextQuery(last=last)
-            assert (await context_of(store, "c", query)).messages == build_context(whole, query)
+            with closing(await context_of(store, "c", query)) as page:
+                assert json.loads(page.as_bytes()) == {"messages": build_context(whole, query)}

@@ -7,7 +7,7 @@ once, and an edit or a mask shows in the export.
 """
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from typing import IO, Any
 
@@ -57,13 +57,16 @@ def note_message(
 
 
 def line_of(
-    conversation: Conversation, messages: Sequence[Message], open_file: OpenFile | None
+    conversation: Conversation,
+    messages: Sequence[Message],
+    open_file: OpenFile | None,
+    collect: Callable[[Iterator[Any]], Sequence[Any]] = list,
 ) -> tuple[JsonObject, Sequence[Message]]:
     """The line that a conversation was imported from, and the messages that it doesn't hold.
 
     Those are the messages that were added since. If the conversation has lost a message or a file,
     the line has its other fields, such as `tools`, but no messages. A conversation from anywhere
-    else gives a line with nothing in it.
+    else gives a line with nothing in it. `collect` makes the list of the line's messages.
     """
     note = Payload(conversation.metadata.get(KEY))
     values = conversation.metadata | {"title": conversation.title}
@@ -72,8 +75,9 @@ def line_of(
     imported = messages[:count]
     if [m.id.rpartition("-")[2] for m in imported] == [str(n + 1) for n in range(count)]:
         try:
-            return line | {"messages": [_item_of(m, open_file) for m in imported]}, messages[count:]
-        except (LookupError, TypeError, ChatStoreError):
+            items = collect(_item_of(message, open_file) for message in imported)
+            return line | {"messages": items}, messages[count:]
+        except (LookupError, TypeError):
             pass  # An attachment is gone, or a note was edited.
     return line | {"messages": []}, messages
 
@@ -92,7 +96,10 @@ def _item_of(message: Message, open_file: OpenFile | None) -> Any:
     for file in note["files"]:
         if open_file is None:
             raise LookupError("The attachment's bytes are out of reach.")
-        data = _as_base64(open_file(attachments[file["attachment"]]))
+        try:
+            data = _as_base64(open_file(attachments[file["attachment"]]))
+        except ChatStoreError:
+            raise LookupError("The attachment's bytes are missing.") from None
         _put(item, file["path"], _at(item, file["path"]) + data)
     return item
 

@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, select
 
 from ...errors import InvalidInputError
 from ...queries import MessageQuery
+from ...records import Revision
 from ..engine.backends.large_texts import Utf8UnlessLarge
 from ..engine.prepared import Prepared, Utf8
 from ..engine.schema import messages, revisions
@@ -25,11 +26,9 @@ _BOUNDS = {
     "after": messages.c.seq > bindparam("after"),
     "changed_since": messages.c.version > bindparam("changed_since"),
 }
-_RECORD = Prepared(
-    select(Utf8(messages.c.record)).where(within(messages), messages.c.seq == bindparam("seq"))
-)
 _r = revisions.c
 _OF_MESSAGE = within(revisions), _r.seq == bindparam("seq")
+_REVISED = Prepared(select(_r.seq).where(within(revisions)).distinct())
 _VERSIONS = Prepared(select(_r.version).where(*_OF_MESSAGE).order_by(_r.version))
 _REVISION = Prepared(
     select(Utf8(_r.record)).where(*_OF_MESSAGE, _r.version == bindparam("version"))
@@ -82,22 +81,33 @@ def write_revisions(
 ) -> None:
     """Write the JSON of a message's revisions, oldest first. They are read one at a time."""
     seq = get_message(tx, conversation_id, message_id, include_deleted=False).seq
-
-    def records() -> Iterator[bytes]:
-        for (version,) in tx.execute_prepared(_VERSIONS, conversation_id, seq=seq).fetchall():
-            found = tx.execute_prepared(_REVISION, conversation_id, seq=seq, version=version)
-            [(stored,)] = found.fetchall()
-            if revision := rows.decode_revision(tx, conversation_id, message_id, stored):
-                yield rows.REVISION_CODEC.as_json(revision)
-
-    page.write_records("revisions", records())
+    found = revisions_at(tx, conversation_id, seq, message_id)
+    page.write_records("revisions", map(rows.REVISION_CODEC.as_json, found))
     page.end()
 
 
-def stored_at(tx: Transaction, conversation_id: str, seq: int) -> bytes:
-    """The stored JSON of the message at `seq`, which must exist."""
-    stored: bytes = tx.execute_prepared(_RECORD, conversation_id, seq=seq).fetchall()[0][0]
-    return stored
+def revised_seqs(tx: Transaction, conversation_id: str) -> set[int]:
+    """The positions of the conversation's messages that have revisions."""
+    return {seq for (seq,) in tx.execute_prepared(_REVISED, conversation_id).fetchall()}
+
+
+def stored_revisions(
+    tx: Transaction, conversation_id: str, seq: int
+) -> Iterator[tuple[int, bytes]]:
+    """Yield the version and the stored JSON of each of a message's revisions, oldest first."""
+    for (version,) in tx.execute_prepared(_VERSIONS, conversation_id, seq=seq).fetchall():
+        found = tx.execute_prepared(_REVISION, conversation_id, seq=seq, version=version)
+        yield version, found.fetchall()[0][0]
+
+
+def revisions_at(
+    tx: Transaction, conversation_id: str, seq: int, message_id: str
+) -> Iterator[Revision]:
+    """Yield the message's revisions that are not damaged, oldest first."""
+    for _, stored in stored_revisions(tx, conversation_id, seq):
+        if revision := rows.decode_revision(tx, conversation_id, message_id, stored):
+            yield revision
+        del revision, stored  # Free them before the next is loaded.
 
 
 def _records(
@@ -117,7 +127,7 @@ def _records(
         offset, count = offset + count, 0
         for stored, has_files, seq in found:
             if stored is None:
-                stored = stored_at(tx, conversation_id, seq)
+                stored = rows.stored_at(tx, conversation_id, seq)
             if not (has_files or checks_all) and is_current(stored):
                 yield stored
             elif record := _brought_up_to_date(tx, conversation_id, seq, stored):

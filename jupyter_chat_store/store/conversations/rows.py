@@ -12,16 +12,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import BigInteger, bindparam, case, select, text
 
 from ...credentials.redaction import MASK
 from ...errors import DamagedError
 from ...ids import is_id
 from ...jsonsafe import as_text
-from ...records import Message, Revision, Usage, last_call, model_of
+from ...records import MAX_COUNT, Message, Revision, Usage, last_call, model_of
 from ..attachments import attachments
 from ..engine import erasures
-from ..engine.prepared import Prepared, Utf8
+from ..engine.prepared import Prepared, Size, Utf8
 from ..engine.schema import (
     IS_SYSTEM,
     feedback,
@@ -43,6 +43,9 @@ from .conversations import ConversationEdit
 IDS_PER_QUERY = 500
 _FEW_IDS = 8
 _WIDEST_USAGE = 256
+_ROWS_PER_QUERY = 200
+_LARGE_RECORD = 64 * 1024
+"""A record above this size is read and written by itself, so that few are in memory at once."""
 
 CODEC = Codec(Message)
 REVISION_CODEC = Codec(Revision)
@@ -53,7 +56,15 @@ _SELECT = select(_m.seq, Utf8(_m.record), *_NOTES).where(within(messages))
 _AT_SEQ = within(messages) & (_m.seq == bindparam("_seq"))
 _SUMMARY = Prepared(select(_m.id, _m.role, _m.version, _m.updated_at).where(_AT_SEQ))
 _FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
-_SYSTEM = Prepared(_SELECT.where(text(IS_SYSTEM), _m.seq < bindparam("_seq")).order_by(_m.seq))
+_RECORD = Prepared(select(Utf8(_m.record)).where(_AT_SEQ))
+_IS_SMALL = Size(_m.record) <= bindparam("largest", type_=BigInteger)
+_IN_RANGE = (
+    select(_m.seq, case((_IS_SMALL, Utf8(_m.record))), *_NOTES)
+    .where(within(messages), _m.seq > bindparam("after"), _m.seq <= bindparam("through"))
+    .order_by(_m.seq)
+    .limit(bindparam("limit"))
+)
+_ALL, _SYSTEM = Prepared(_IN_RANGE), Prepared(_IN_RANGE.where(text(IS_SYSTEM)))
 _UPDATE = Prepared(messages.update().where(_AT_SEQ))
 _UPDATE_BY_ID = Prepared(messages.update().where(within(messages), _m.id == bindparam("_id")))
 _NO_USAGE = Usage()
@@ -133,15 +144,33 @@ def taken(tx: Transaction, conversation_id: str, ids: Sequence[str]) -> set[str]
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
     """Load the messages from the first through `seq`, including tombstones."""
-    statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
-    found: Any = tx.execute(statement, conversation_id).all()
-    return [_row(tx, conversation_id, *columns) for columns in found]
+    return list(each(tx, conversation_id, through=seq))
 
 
-def system_messages(tx: Transaction, conversation_id: str, before: int) -> list[Message]:
-    """Load the system messages before the position `before`, without reading any others."""
-    found = tx.execute_prepared(_SYSTEM, conversation_id, _seq=before).fetchall()
-    return [_row(tx, conversation_id, *columns).message for columns in found]
+def each(
+    tx: Transaction,
+    conversation_id: str,
+    after: int = 0,
+    through: int = MAX_COUNT,
+    *,
+    only_system: bool = False,
+) -> Iterator[Row]:
+    """Yield the messages in a range of positions, including tombstones, loading a few at a time."""
+    statement = _SYSTEM if only_system else _ALL
+    bounds = {"through": through, "limit": _ROWS_PER_QUERY, "largest": _LARGE_RECORD}
+    while after < through:
+        found = tx.execute_prepared(statement, conversation_id, after=after, **bounds).fetchall()
+        for seq, small, *notes in found:
+            yield _row(
+                tx, conversation_id, seq, small or stored_at(tx, conversation_id, seq), *notes
+            )
+        after = through if len(found) < _ROWS_PER_QUERY else seq
+
+
+def stored_at(tx: Transaction, conversation_id: str, seq: int) -> bytes:
+    """The stored JSON of the message at `seq`, which must exist."""
+    stored: bytes = tx.execute_prepared(_RECORD, conversation_id, _seq=seq).fetchall()[0][0]
+    return stored
 
 
 def save(
@@ -187,7 +216,7 @@ def save(
     model = model_of(message)
     # A sum's digits come and go, and a row that changes size is written whole.
     usage_width = _WIDEST_USAGE if streaming else 0
-    columns = {
+    columns: dict[str, Any] = {
         "version": message.version,
         "role": message.role,
         "deleted": message.deleted,
@@ -209,6 +238,8 @@ def save(
             id=message.id,
             **columns,
         )
+        if len(columns["record"]) > _LARGE_RECORD:
+            tx.flush()
     else:
         if columns["writer"] == old.writer:
             del columns["writer"]  # Setting it, even to the same value, rewrites its index.

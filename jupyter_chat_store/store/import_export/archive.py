@@ -5,7 +5,7 @@ from functools import partial
 
 from ...ids import new_id
 from ...queries import UsageQuery, UsageReport
-from ...records import Conversation, Message
+from ...records import MAX_COUNT, Conversation, Message
 from ..blobs import Upload
 from ..conversations import conversations, deleted_ids
 from ..conversations.deleted_ids import Marker
@@ -14,11 +14,13 @@ from ..engine.damage import DamageLog
 from ..engine.transaction import Runner
 from ..usage import ledger, reports
 from ..usage.ledger import LedgerEntry
-from . import dump_and_load, journal, matching, undoing
+from . import dump_and_load, journal, matching, snapshots, undoing
 from .bundles import Bundle, Remains
 from .catalog import Catalog, Rehearsal
 from .journal import ImportRecord
 from .matching import LoadResult, Plan, Rules
+from .snapshots import Excerpt, Snapshot
+from .spill import Spill
 from .undoing import Undone
 
 
@@ -61,6 +63,14 @@ class Archive:
 
     async def dump(self, conversation_id: str) -> Bundle:
         return await self._read(lambda tx: dump_and_load.dump(tx, conversation_id))
+
+    async def snapshot(self, conversation_id: str, spill: Spill) -> Snapshot:
+        """Like `dump`, but in bounded memory."""
+        return await self._read(lambda tx: snapshots.whole(tx, conversation_id, spill))
+
+    async def excerpt(self, conversation_id: str, spill: Spill, last: int = MAX_COUNT) -> Excerpt:
+        """The messages at the `last` positions, and the system messages, in bounded memory."""
+        return await self._read(lambda tx: snapshots.excerpt(tx, conversation_id, spill, last))
 
     async def load(
         self,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
-from ...records import MAX_COUNT, Conversation, Message
+from ...records import Conversation, Message
 from ..conversations import conversations, rows
 from ..engine.schema import conversations as table
 from ..engine.schema import messages
@@ -83,7 +83,7 @@ class Catalog:
         if conversation_id not in self._outlines:
             stored = {
                 row.message.id: Outline.of(row.message, may_grow=is_as_imported(row))
-                for row in rows.up_to(self.tx, conversation_id, MAX_COUNT)
+                for row in rows.each(self.tx, conversation_id)
             }
             rehearsed = self._rehearsal.outlines.get(conversation_id, {})
             self._outlines[conversation_id] = stored | rehearsed

@@ -1,7 +1,6 @@
-"""Reads a whole conversation out of the store as a `Bundle`, and stores a bundle."""
+"""Reads a whole conversation into memory as a `Bundle`, and stores a bundle."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from msgspec.structs import replace
 from sqlalchemy import select
@@ -14,18 +13,18 @@ from ..blobs import Upload
 from ..conversations import conversations, deleted_ids, rows
 from ..conversations.conversations import ConversationEdit
 from ..conversations.rows import Row
-from ..engine.prepared import Utf8
 from ..engine.schema import conversations as table
 from ..engine.schema import ledger as ledger_table
 from ..engine.schema import revisions
-from ..engine.sql_runner import insert_into, mine, within
+from ..engine.sql_runner import insert_into, mine
 from ..engine.transaction import Transaction
 from ..usage import ledger
-from . import journal, matching, merging
+from . import journal, matching, merging, snapshots
 from .bundles import Bundle, Notes, Remains, check_exact
 from .catalog import Catalog
 from .journal import ConversationEntry, Entry
 from .matching import LoadResult, Rules
+from .spill import Spill
 
 _GIVEN = (
     *("id", "title", "tags", "pinned", "archived", "metadata", "source", "host_id", "path", "root"),
@@ -39,30 +38,8 @@ def all_ids(tx: Transaction) -> Sequence[str]:
 
 def dump(tx: Transaction, conversation_id: str) -> Bundle:
     """The whole conversation, less any damaged rows. The messages are numbered without gaps."""
-    edit = conversations.load(tx, conversation_id)
-    everything = rows.up_to(tx, conversation_id, edit.last_seq)
-    found = {row.message.seq: row for row in everything if not row.damage}
-    notes = {
-        row.message.id: Notes([], row.deltas, row.request_hash, row.host_hash)
-        for row in found.values()
-    }
-    earlier = select(revisions.c.seq, Utf8(revisions.c.record)).where(within(revisions))
-    in_order: Any = tx.execute(earlier.order_by(revisions.c.version), conversation_id)
-    for seq, stored in in_order:
-        if row := found.get(seq):
-            revision = rows.decode_revision(tx, conversation_id, row.message.id, stored)
-            notes[row.message.id].revisions += [revision] if revision else []
-    new_seq = {seq: number for number, seq in enumerate(found, 1)}
-    return Bundle(
-        conversation=edit.record,
-        messages=[replace(row.message, seq=new_seq[seq]) for seq, row in found.items()],
-        attachments=[
-            record if record.message_id in notes else replace(record, message_id=None)
-            for record in attachments.all_in(tx, conversation_id)
-        ],
-        notes=notes,
-        title_seq=new_seq.get(edit.title_seq or 0),
-    )
+    with Spill() as spill:
+        return snapshots.whole(tx, conversation_id, spill).as_bundle()
 
 
 def load(
@@ -163,7 +140,7 @@ def _copy(
             masked = replace(revision, body=tx.context.masker.mask(revision.body))
             record_json = rows.REVISION_CODEC.encode(masked)
             columns = {"seq": message.seq, "version": revision.version, "record": record_json}
-            tx.execute_later(insert_into(revisions), conversation_id=edit.id, **columns)
+            tx.execute_prepared(insert_into(revisions), conversation_id=edit.id, **columns)
     for attachment_id in records:
         tx.context.blobs.keep(files[attachment_id])
     edit.title_seq, edit.is_changed = bundle.title_seq, True

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from sqlalchemy import select
 
-from ...records import MAX_COUNT, Conversation, Message
+from ...records import Conversation, Message
 from ..attachments import attachments
 from ..conversations import conversations, deleted_ids, rows, totals
 from ..conversations.conversations import ConversationEdit
@@ -77,7 +77,7 @@ def _revert(edit: ConversationEdit, change: ConversationEntry) -> None:
     for rewind in change.rewinds:
         _rewind(edit, rewind)
     totals.recount(edit)
-    times = (row.message.created_at for row in rows.up_to(tx, edit.id, MAX_COUNT))
+    times = (row.message.created_at for row in rows.each(tx, edit.id))
     record.last_message_at = max(times, default=None)
     if (edit.title_seq or 0) > last:
         totals.retitle(edit)

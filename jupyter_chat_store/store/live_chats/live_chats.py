@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from ...records import Conversation, Message
 from ...spool.entries import Entry
-from ..conversations import rows
 from ..conversations.conversations import location
 from ..engine.transaction import Runner
 from . import chat_files, spooled_calls, syncing
@@ -34,10 +33,6 @@ class LiveChats:
         """The conversations whose file is `path`, or is in the folder `path`."""
         place = location(self._root, path)
         return await self._read(lambda tx: chat_files.at(tx, place))
-
-    async def system_messages(self, conversation_id: str, before: int) -> list[Message]:
-        """The conversation's system messages whose `seq` is below `before`."""
-        return await self._read(lambda tx: rows.system_messages(tx, conversation_id, before))
 
     async def apply(
         self, file: ChatFile, lineage: Lineage, changes: Sequence[ChatChange]

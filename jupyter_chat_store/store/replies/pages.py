@@ -9,7 +9,7 @@ import msgspec
 
 from ...queries import Reply, ReplyPage, ReplyQuery
 from ...records import Conversation, Time
-from ..conversations import conversations, pages, rows
+from ..conversations import conversations, rows
 from ..engine import cursors
 from ..engine.stored_json.page_buffer import PageBuffer
 from ..engine.transaction import Transaction
@@ -82,7 +82,7 @@ def _place_of(copy: Found) -> tuple[str, int]:
 
 def _load(tx: Transaction, conversation: Conversation, seq: int) -> Reply | None:
     """The reply at `seq`, or None if it is damaged or deleted."""
-    message = rows.decode(tx, conversation.id, seq, pages.stored_at(tx, conversation.id, seq))
+    message = rows.decode(tx, conversation.id, seq, rows.stored_at(tx, conversation.id, seq))
     if message is None or message.deleted:
         return None
     prompt = prompt_of(tx, message)
