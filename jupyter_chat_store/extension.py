@@ -30,6 +30,7 @@ class ChatStoreExtension(ExtensionApp):
             url_path_join(self.settings["base_url"], PREFIX),
             parent=self,
         )
+        api.watch_stores()
         self._events = api.ChangeEvents(self.settings["event_logger"])
         store.on_change(self._events.add)
         capture = ChatCapture(store, self.serverapp.contents_manager, parent=self)

@@ -4,12 +4,13 @@ from typing import Any
 
 from ..queries import PREFIX
 from . import attachments, conversations, messages, notebooks, recall, reports, status, transfer
+from .allocator import watch_stores
 from .base import ApiHandler, UnknownRouteHandler
 from .events import ChangeEvents
 from .limits import ChatStoreLimits
 from .openapi import OpenApiHandler
 
-__all__ = ["ChangeEvents", "ChatStoreLimits", "handlers"]
+__all__ = ["ChangeEvents", "ChatStoreLimits", "handlers", "watch_stores"]
 
 _C = "/conversations/{conversation_id}"
 _M = _C + "/messages/{message_id}"

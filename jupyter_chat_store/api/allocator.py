@@ -9,9 +9,16 @@ import os
 import platform
 from functools import cache
 
+from ..store import large_records
+
 _LARGE = 4 * 2**20
 # The numbers of `mallopt`'s parameters, from glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def watch_stores() -> None:
+    """Have the stores call `note_size` too, since a small request can load a large message."""
+    large_records.observers.add(note_size)
 
 
 def note_size(size: int) -> None:
@@ -24,9 +31,20 @@ def note_size(size: int) -> None:
         _return_large_blocks()
 
 
+def trim() -> None:
+    """Give back the smaller blocks that were freed, which other threads can't use. This blocks."""
+    if _is_glibc():
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+@cache
+def _is_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"
+
+
 @cache
 def _return_large_blocks() -> None:
-    if platform.libc_ver()[0] == "glibc" and "MALLOC_MMAP_THRESHOLD_" not in os.environ:
+    if _is_glibc() and "MALLOC_MMAP_THRESHOLD_" not in os.environ:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, _LARGE)
         mallopt(_M_TRIM_THRESHOLD, _LARGE)

@@ -32,6 +32,13 @@ class ChatStoreLimits(Configurable):
     max_import_bytes = Int(4 * 2**30, min=1, help="The size of an import, unpacked.").tag(
         config=True
     )
+    max_import_memory = Int(
+        400 * 2**20,
+        min=1,
+        help="""About how much memory the server may need to import one conversation, in bytes.
+
+        It doesn't apply to `jupyter chat-store import`.""",
+    ).tag(config=True)
     max_discovery_seconds = Float(
         10, min=0, help="How long a search for `.chat` files to import may take."
     ).tag(config=True)

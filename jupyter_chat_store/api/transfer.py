@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from collections.abc import Callable
 from typing import Annotated
 
 from jupyter_core.utils import ensure_async
@@ -14,6 +15,7 @@ from ..transfer import (
     Discovered,
     ExportFormat,
     ImportReport,
+    MemoryLimit,
     ServerRoot,
     UndoReport,
     discover,
@@ -22,10 +24,12 @@ from ..transfer import (
     import_path,
     undo_import,
 )
+from . import allocator
 from .base import ApiHandler, Operation
 from .streaming import DownloadHandler, UploadHandler
 
 _IN_MEMORY = 2**20
+_TRIM_EVERY = 16 * 2**20
 
 
 class ImportQuery(Struct):
@@ -82,6 +86,29 @@ def _root(handler: ApiHandler) -> ServerRoot:
     return ServerRoot(handler.store.root, handler.hosts.capture.exclude)
 
 
+def _memory(handler: ApiHandler) -> MemoryLimit:
+    limits = handler.limits
+    return MemoryLimit(limits.max_import_memory, limits.describe("max_import_memory"))
+
+
+def _trimming() -> Callable[[int, int], None]:
+    """A `progress` function that frees a large conversation's memory before the next is read."""
+    trimmed_at = 0
+
+    def progress(done: int, total: int) -> None:
+        nonlocal trimmed_at
+        if done - trimmed_at > _TRIM_EVERY:
+            trimmed_at = done
+            allocator.trim()
+
+    return progress
+
+
+async def _discover(handler: ApiHandler) -> Discovered:
+    seconds = handler.limits.max_discovery_seconds
+    return await discover(handler.store, _root(handler), seconds, _memory(handler))
+
+
 async def _may(handler: ApiHandler, action: str, resource: str) -> bool:
     answer = handler.authorizer.is_authorized(handler, handler.current_user, action, resource)
     return bool(await ensure_async(answer))
@@ -101,6 +128,7 @@ class ImportHandler(UploadHandler):
         upload, root, original = self.take_upload(), _root(self), None
         try:
             await asyncio.to_thread(upload.finish)
+            allocator.note_size(upload.size)
             if await _may(self, "read", "contents"):
                 name = self.query.path or self.query.name
                 original = await asyncio.to_thread(root.original_of, upload.path, name)
@@ -114,6 +142,8 @@ class ImportHandler(UploadHandler):
                     with_branches=self.query.branches,
                     dry_run=self.query.dry_run,
                     root=root,
+                    memory=_memory(self),
+                    progress=_trimming(),
                 )
         finally:
             await asyncio.to_thread(upload.discard)
@@ -125,7 +155,7 @@ class DiscoverHandler(ApiHandler):
     async def get(self) -> None:
         """List the `.chat` files under the server's root that the store doesn't have."""
         await self.authorize("read", "contents")
-        self.answer(await discover(self.store, _root(self), self.limits.max_discovery_seconds))
+        self.answer(await _discover(self))
 
     @Operation({200: ImportReport}, query=DiscoverQuery)
     async def post(self) -> None:
@@ -133,7 +163,10 @@ class DiscoverHandler(ApiHandler):
         await self.authorize("read", "contents")
         seconds, dry_run = self.limits.max_discovery_seconds, self.query.dry_run
         async with self.limits.importing:
-            self.answer(await import_discovered(self.store, _root(self), seconds, dry_run=dry_run))
+            report = await import_discovered(
+                self.store, _root(self), seconds, dry_run=dry_run, memory=_memory(self)
+            )
+        self.answer(report)
 
 
 class OfferHandler(ApiHandler):
@@ -147,7 +180,7 @@ class OfferHandler(ApiHandler):
             and await _may(self, "read", "contents")
             and not await self.store.archive.is_offer_answered()
         ):
-            found = await discover(self.store, _root(self), self.limits.max_discovery_seconds)
+            found = await _discover(self)
             offer = Offer(len(found.paths), found.timed_out)
         self.answer(offer)
 

@@ -148,7 +148,10 @@ def conversation_from(source: str, host_id: str, **fields: Any) -> Conversation:
 
 def digest(*values: object) -> str:
     """An id made from JSON values, for something that has none. Equal values give the same id."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+    hashed = hashlib.sha256()
+    for piece in json.JSONEncoder(sort_keys=True).iterencode(values):  # All at once may be huge.
+        hashed.update(piece.encode())
+    return hashed.hexdigest()[:32]
 
 
 def time_of(value: Any) -> datetime | None:

@@ -19,6 +19,7 @@ program that shows a chat, such as Jupyter Chat.
 
 from .blobs import Upload
 from .chat_store import ChatStore
+from .conversations import large_records
 from .conversations.conversations import CHAT_METADATA, LAST_PATH, location, location_of
 from .conversations.deleted_ids import Marker
 from .conversations.retention import Retention
@@ -67,6 +68,7 @@ __all__ = [
     "StoredCall",
     "StoredRating",
     "Upload",
+    "large_records",
     "local_folder",
     "location",
     "location_of",

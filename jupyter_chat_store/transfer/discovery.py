@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from ..store import ChatStore
 from .importing import Import
+from .memory_budget import MemoryLimit
 from .report import ImportReport
 from .server_root import ServerRoot
 from .sources import in_order
@@ -26,9 +27,12 @@ class Discovered(Struct):
     """Whether the search for chat files ran out of time, so that there may be more."""
 
 
-async def discover(store: ChatStore, root: ServerRoot, seconds: float) -> Discovered:
+async def discover(
+    store: ChatStore, root: ServerRoot, seconds: float, memory: MemoryLimit | None = None
+) -> Discovered:
     """List the chats that `import_discovered` would add, taking about `seconds` at most."""
-    run, found = Import(store, dry_run=True, root=root), Discovered([], timed_out=True)
+    run = Import(store, dry_run=True, root=root, memory=memory)
+    found = Discovered([], timed_out=True)
     with suppress(TimeoutError):
         # The search gets half of the time, so that some is left to read what it finds.
         async with asyncio.timeout(seconds + _GRACE):
@@ -41,10 +45,15 @@ async def discover(store: ChatStore, root: ServerRoot, seconds: float) -> Discov
 
 
 async def import_discovered(
-    store: ChatStore, root: ServerRoot, seconds: float, *, dry_run: bool = False
+    store: ChatStore,
+    root: ServerRoot,
+    seconds: float,
+    *,
+    dry_run: bool = False,
+    memory: MemoryLimit | None = None,
 ) -> ImportReport:
     """Import the chat files that a search of `seconds` finds. This answers the panel's offer."""
-    run = Import(store, name=root.folder, dry_run=dry_run, root=root)
+    run = Import(store, name=root.folder, dry_run=dry_run, root=root, memory=memory)
     paths, run.report.timed_out = await _search(root, seconds)
     for path in paths:
         await _add(store, run, root, path)

@@ -18,6 +18,7 @@ from ..records import Conversation
 from ..store import ChatStore, Remains, Rules, location_of
 from ..tag_limit import MAX_TAGS, within_limit
 from .loading import Loader
+from .memory_budget import MemoryLimit
 from .reading import Skipped, is_training_set, readings
 from .report import MOST_LISTED, ImportReport, nothing_to_import
 from .server_root import ServerRoot
@@ -44,6 +45,7 @@ async def import_path(
     progress: Progress = lambda done, total: None,
     dry_run: bool = False,
     root: ServerRoot | None = None,
+    memory: MemoryLimit | None = None,
 ) -> ImportReport:
     """Import every conversation in a file, a folder or an archive.
 
@@ -57,6 +59,7 @@ async def import_path(
         progress: Called with the number of bytes read so far, and the total.
         dry_run: Write nothing, and report what the import would do.
         root: The folder under which a `.chat` file keeps its path. By default, the store's root.
+        memory: A conversation that needs more memory than this is skipped.
 
     Returns:
         The report, with the import's `id`.
@@ -65,7 +68,9 @@ async def import_path(
         InvalidInputError: No conversation could be read, or the archive is damaged.
         TooLargeError: The archive unpacks to more than `max_bytes`.
     """
-    run = Import(store, name=name, with_branches=with_branches, dry_run=dry_run, root=root)
+    run = Import(
+        store, name=name, with_branches=with_branches, dry_run=dry_run, root=root, memory=memory
+    )
     await run.add(path, name, max_bytes, limit, progress)
     if not run.read:
         raise nothing_to_import(run.report)
@@ -83,12 +88,14 @@ class Import:
         with_branches: bool = False,
         dry_run: bool = False,
         root: ServerRoot | None = None,
+        memory: MemoryLimit | None = None,
     ) -> None:
         """The arguments are those of `import_path`. `name` is for the list of imports."""
         self.report = ImportReport(dry_run=dry_run)
         self.read = 0
         """How many entries were in a known format, whatever then became of them."""
         self._loader = Loader(store, name, dry_run=dry_run)
+        self._memory = memory
         self._with_branches, self._root = with_branches, root or ServerRoot(store.root)
 
     async def add(
@@ -127,7 +134,9 @@ class Import:
         rules = Rules(revives, partial(_has_other_file, than=str(member.file)))
         # Until a file has shown a conversation, it may be any JSON. Then it gets only one reason.
         is_chats, refusals, warnings = member.is_asked_for, list[Skipped](), Counter[str]()
-        found = readings(source.narrowed_to(replace(member, is_asked_for=True)), progress)
+        found = readings(
+            source.narrowed_to(replace(member, is_asked_for=True)), progress, self._memory
+        )
         while item := await asyncio.to_thread(next, found, None):
             label, reading = item
             if isinstance(reading, Skipped):
@@ -145,6 +154,7 @@ class Import:
             elif isinstance(reading, Remains):
                 await self._loader.load_remains(reading)
             self.report.id = self._loader.import_id
+            del item, reading  # Free this conversation before the next is read.
         for sentence, count in warnings.items():
             self.report.warn(str(member.path), sentence, count)
         if is_chats:
@@ -157,7 +167,10 @@ class Import:
         if path and self._root.excludes(path):
             return None, None if member.is_asked_for else _EXCLUDED
         may_be_data = not member.is_asked_for and member.path.suffix != chat_file.SUFFIX
-        if may_be_data and (is_training_set(member) or _is_named_training_set(source, member)):
+        if may_be_data and (
+            is_training_set(member, self._memory)
+            or _is_named_training_set(source, member, self._memory)
+        ):
             return path, _TRAINING_SET
         return path, None
 
@@ -208,11 +221,11 @@ class Import:
             ]
 
 
-def _is_named_training_set(source: Source, member: Member) -> bool:
+def _is_named_training_set(source: Source, member: Member, memory: MemoryLimit | None) -> bool:
     """Whether a file is named like a part of a data set, and begins with several conversations."""
     if not _TRAINING_NAME.search(member.path.stem):
         return False
-    first = islice(readings(source.narrowed_to(member), lambda done, total: None), 5)
+    first = islice(readings(source.narrowed_to(member), lambda done, total: None, memory), 5)
     return sum(isinstance(reading, Transcript) for _, reading in first) > 1
 
 

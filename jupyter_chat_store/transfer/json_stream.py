@@ -14,18 +14,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from typing import IO, Any
 
 from ..formats.message_lists.sharegpt import is_turn
 from ..providers.payload import Payload
+from .json_cursor import CHUNK, LARGEST_VALUE, Cursor, ValueTooLargeError, check_size, decode
+from .memory_budget import Budget
 
-_CHUNK = 2**20
-LARGEST_VALUE = 256 * 2**20
-_SPACE = re.compile(r"[\s\ufeff]*")
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
-_LONGEST_TOKEN = 16
-_decode = json.JSONDecoder(strict=False).raw_decode
 
 
 @dataclass(frozen=True)
@@ -35,14 +32,22 @@ class Unreadable:
     reason: str
 
 
+@dataclass(frozen=True)
+class OverBudget(Unreadable):
+    """Takes the place of a value that was passed over, because it needs too much memory."""
+
+    title: str | None = None
+
+
 END_OF_LIST = object()
 TOO_LARGE = Unreadable(f"It holds a conversation of over {LARGEST_VALUE // 2**20} MiB.")
 
 
-def values(stream: IO[bytes]) -> Iterator[Any]:
+def values(stream: IO[bytes], budget: Budget) -> Iterator[Any]:
     """Yield each value in the file, or an `Unreadable` for what isn't JSON.
 
-    The items of an outer array are yielded one by one, and are followed by `END_OF_LIST`.
+    The items of an outer array are yielded one by one, and are followed by `END_OF_LIST`. Each
+    value is added to the `budget`, or is an `OverBudget` if it doesn't fit in what is left.
     """
     encoding = json.detect_encoding(stream.read(4))
     stream.seek(0)
@@ -50,24 +55,26 @@ def values(stream: IO[bytes]) -> Iterator[Any]:
     stream.seek(0)
     try:
         if not _is_lines(start):
-            yield from _values_in(_Text(io.TextIOWrapper(stream, encoding)))
+            yield from _values_in(Cursor(io.TextIOWrapper(stream, encoding).read, budget))
             return
         text = io.TextIOWrapper(stream, encoding, errors="surrogateescape")
-        for number, line in enumerate(iter(lambda: text.readline(LARGEST_VALUE), "")):
-            if _BAD_BYTE.search(line):
+        for number, start in enumerate(iter(lambda: text.readline(CHUNK), "")):
+            line = _Line(start, text)
+            try:
+                yield from _values_in_line(line, number, budget)
+            except _BadByteError:
                 yield Unreadable(f"Its line {number + 1} is not text in UTF-8.")
-            else:
-                yield from _values_in_line(line.rstrip(), number)
+            line.skip_rest()
     except UnicodeError:
         yield Unreadable("It is not text in UTF-8 or UTF-16.")
 
 
 def _start_of(stream: IO[bytes], encoding: str) -> str:
     """The file's first lines. If the first is a very long object, its middle is left out."""
-    chunks = codecs.iterdecode(iter(partial(stream.read, _CHUNK), b""), encoding, "ignore")
+    chunks = codecs.iterdecode(iter(partial(stream.read, CHUNK), b""), encoding, "ignore")
     start = next(chunks, "")
     if start.startswith("{") and "\n" not in start:
-        for chunk in islice(chunks, LARGEST_VALUE // _CHUNK):
+        for chunk in islice(chunks, LARGEST_VALUE // CHUNK):
             if "\n" in chunk:
                 return start + chunk + next(chunks, "")
     return start
@@ -88,133 +95,126 @@ def _is_lines(start: str) -> bool:
     return begins_values and len(first) > 1 and not opens_array
 
 
-def _values_in_line(line: str, lines_before: int) -> Iterator[Any]:
-    """Most lines are one plain object, which is much quicker to parse in one step."""
-    value, end = None, -1
-    if line.startswith("{"):
-        with suppress(ValueError, RecursionError):
-            value, end = _decode(line)
-    if end == len(line) and "conversations" not in Payload(value):
-        yield value
-    else:
-        yield from _values_in(_Text(io.StringIO(), line, lines_before))
-
-
-def _values_in(text: "_Text") -> Iterator[Any]:
-    try:
-        while first := text.peek():
-            yield from text.array() if first == "[" else text.outer_value()
-    except UnicodeError:
-        raise
-    except json.JSONDecodeError as error:
-        yield Unreadable(
-            f"It is not JSON at line {text.line(error.pos)}: {error.msg.removesuffix(' at')}."
-        )
-    except RecursionError:
-        yield Unreadable("It is nested too deeply.")
-    except _TooLargeError:
-        yield TOO_LARGE
-    except ValueError as error:
-        yield Unreadable(f"It can't be read: {error}.")
-
-
-class _TooLargeError(Exception):
+class _BadByteError(Exception):
     pass
 
 
-def _check_size(size: int) -> None:
-    if size > LARGEST_VALUE:
-        raise _TooLargeError
+class _Line:
+    """One line of JSON Lines. If it is long, only its start has been read from the file."""
+
+    def __init__(self, start: str, file: IO[str]) -> None:
+        self._start, self._file = start, file
+        self.has_ended = start.endswith("\n") or len(start) < CHUNK
+
+    def read(self, size: int) -> str:
+        """The next part of the line, or "" at its end."""
+        part, self._start = self._start or self._more(size), ""
+        if _BAD_BYTE.search(part):
+            raise _BadByteError
+        return part.rstrip() if self.has_ended else part
+
+    def skip_rest(self) -> None:
+        while self._more(CHUNK):
+            pass
+
+    def _more(self, size: int) -> str:
+        part = "" if self.has_ended else self._file.readline(size)
+        self.has_ended = part.endswith("\n") or not part
+        return part
 
 
-class _Text:
-    """A cursor in JSON text, which reads more as it needs to and drops what it has passed."""
+def _values_in_line(line: _Line, lines_before: int, budget: Budget) -> Iterator[Any]:
+    """Most lines are one plain object, which is much quicker to parse in one step."""
+    start, value, end, used = line.read(CHUNK), None, -1, budget.used
+    if line.has_ended and start.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            value, end = decode(start)
+    if end == len(start) and "conversations" not in Payload(value):
+        budget.add(value)
+        yield _unless_over(value, budget, used)
+    else:
+        yield from _values_in(Cursor(line.read, budget, start, lines_before))
 
-    def __init__(self, stream: IO[str], start: str = "", lines_before: int = 0) -> None:
-        self._stream = stream
-        self._buffer, self._at, self._lines_dropped = start, 0, lines_before
-        self._dropped = 0
 
-    def line(self, position: int) -> int:
-        """The file's line number for a position in the buffer."""
-        return self._lines_dropped + self._buffer.count("\n", 0, position) + 1
-
-    def peek(self) -> str:
-        """The next character that isn't white space, or "" at the end of the file."""
-        while True:
-            self._at = _SPACE.match(self._buffer, self._at).end()  # type: ignore[union-attr]
-            if self._at < len(self._buffer) or not self._read_more():
-                return self._buffer[self._at : self._at + 1]
-
-    def value(self) -> Any:
-        """Parse the next value. If it may be cut off by the buffer's end, read more and retry."""
-        self.peek()
-        while True:
-            try:
-                value, end = _decode(self._buffer, self._at)
-            except json.JSONDecodeError as error:
-                is_cut = (
-                    error.msg.startswith("Unterminated")
-                    or len(self._buffer) - error.pos < _LONGEST_TOKEN
-                )
-                if not (is_cut and self._read_more()):
-                    raise
+def _values_in(text: Cursor) -> Iterator[Any]:
+    used = 0
+    try:
+        while first := text.peek():
+            used = text.budget.used
+            if first == "[":
+                yield from _array(text)
+            elif first == "{":
+                yield from _outer_object(text)
             else:
-                if len(self._buffer) - end >= _LONGEST_TOKEN or not self._read_more():
-                    self._at = end
-                    return value
+                yield _value(text)
+        return
+    except UnicodeError:
+        raise
+    except json.JSONDecodeError as error:
+        reason = f"It is not JSON at line {text.line(error.pos)}: {error.msg.removesuffix(' at')}."
+    except RecursionError:
+        reason = "It is nested too deeply."
+    except ValueTooLargeError:
+        reason = TOO_LARGE.reason
+    except ValueError as error:
+        reason = f"It can't be read: {error}."
+    text.budget.used = min(text.budget.used, used)
+    yield Unreadable(reason)
 
-    def array(self) -> Iterator[Any]:
-        for _ in self._items("]"):
-            yield self.value()
-        yield END_OF_LIST
 
-    def outer_value(self) -> Iterator[Any]:
-        """Yield the next value or, if it is an object with `conversations`, each of those."""
-        if self.peek() != "{":
-            yield self.value()
-            return
-        fields, size, is_wrapper = {}, 0, False
-        for _ in self._items("}"):
-            began, key = self._dropped + self._at, str(self.value())
-            self._expect(":")
-            if key != "conversations" or self.peek() != "[":
-                fields[key] = self.value()
-            elif is_turn(Payload(first := next(items := self.array()))):
-                # In ShareGPT's form, the key lists the turns of one conversation.
-                fields[key] = [first]
-                for turn in takewhile(lambda item: item is not END_OF_LIST, items):
-                    fields[key].append(turn)
-                    _check_size(size + self._dropped + self._at - began)
-            else:
-                is_wrapper = True
-                yield from chain([first], items)
-                continue
-            _check_size(size := size + self._dropped + self._at - began)
-        if not is_wrapper:
-            yield fields
+def _value(text: Cursor) -> Any:
+    used = text.budget.used
+    return _unless_over(text.value(), text.budget, used)
 
-    def _items(self, closing: str) -> Iterator[None]:
-        """Step through an array or an object. At each yield, the caller reads one item."""
-        self._at += 1
-        while self.peek() != closing:
-            yield
-            if self.peek() != closing:
-                self._expect(",")
-        self._at += 1
 
-    def _expect(self, character: str) -> None:
-        if self.peek() != character:
-            raise json.JSONDecodeError(f"Expecting '{character}'", self._buffer, self._at)
-        self._at += 1
+def _unless_over(value: Any, budget: Budget, used_before: int) -> Any:
+    """The value that was just added to the budget or, if it didn't fit, an `OverBudget`."""
+    if not budget.is_over:
+        return value
+    budget.used = used_before
+    return OverBudget(budget.refusal, title_of(value))
 
-    def _read_more(self) -> bool:
-        """Extend the buffer. Returns False at the end of the file."""
-        held = len(self._buffer) - self._at
-        _check_size(held)
-        more = self._stream.read(max(_CHUNK, min(held, LARGEST_VALUE - held)))
-        if more:
-            self._dropped += self._at
-            self._lines_dropped += self._buffer.count("\n", 0, self._at)
-            self._buffer, self._at = self._buffer[self._at :] + more, 0
-        return bool(more)
+
+def title_of(entry: Any) -> str | None:
+    return Payload(entry).text("title", "name", "conversation.title")
+
+
+def _array(text: Cursor) -> Iterator[Any]:
+    for _ in text.items("]"):
+        yield _value(text)
+    yield END_OF_LIST
+
+
+def _outer_object(text: Cursor) -> Iterator[Any]:
+    """Yield the next object or, if it has `conversations`, each of those."""
+    budget, used = text.budget, text.budget.used
+    fields: dict[str, Any] = {}
+    size, is_wrapper = 0, False
+    for _ in text.items("}"):
+        began, key = text.position, str(text.value())
+        text.expect(":")
+        if key != "conversations" or text.peek() != "[":
+            fields[key] = text.value()
+        elif is_turn(Payload((first := [next(items := _array(text))])[0])):
+            # In ShareGPT's form, the key lists the turns of one conversation.
+            fields[key] = first
+            for turn in takewhile(lambda item: item is not END_OF_LIST, items):
+                if isinstance(turn, OverBudget):
+                    budget.use_up()
+                else:
+                    first.append(turn)
+                    check_size(size + text.position - began)
+            del first
+        else:
+            is_wrapper, fields = True, {}
+            yield first.pop()
+            yield from items
+            continue
+        if budget.is_over:
+            fields.pop(key)
+        else:
+            check_size(size := size + text.position - began)
+    if not is_wrapper:
+        # Hand the object over without keeping it here, so that the caller can free it.
+        handed, fields = [_unless_over(fields, budget, used)], {}
+        yield handed.pop()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from jupyter_chat_store.transfer import json_stream
+from jupyter_chat_store.transfer import json_cursor, json_stream
 from tests.harness.local_server import STORE, LocalServer
 from tests.support import bytes_in, unavailable
 from tests.transfer.samples import (
@@ -276,7 +276,8 @@ async def test_how_a_file_was_saved_makes_no_difference(api, monkeypatch):
         json.dumps({"conversations": [{"messages": OPENAI}]}, indent=0),
     ]
     for chunk in (2**20, 600):
-        monkeypatch.setattr(json_stream, "_CHUNK", chunk)
+        for module in (json_cursor, json_stream):
+            monkeypatch.setattr(module, "CHUNK", chunk)
         for text in texts:
             for encoding in ("utf-8-sig", "utf-16", "utf-16-be"):
                 assert await counts(api, text.encode(encoding)) == (0, 0, 1, 0), (text, encoding)

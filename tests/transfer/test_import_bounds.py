@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from jupyter_chat_store.api import transfer
-from jupyter_chat_store.transfer import json_stream, reading
+from jupyter_chat_store.transfer import json_cursor, json_stream, reading
 from tests.transfer.samples import OPENAI, chatgpt, zipped
 
 MANY = [{"role": "user", "content": "x" * 1000}] * 200
@@ -20,8 +20,8 @@ TOO_LARGE = [
 
 
 async def test_a_conversation_that_is_too_large_is_skipped_however_it_is_laid_out(api, monkeypatch):
-    monkeypatch.setattr(json_stream, "_CHUNK", 5000)
-    for module in (json_stream, reading):
+    for module in (json_cursor, json_stream, reading):
+        monkeypatch.setattr(module, "CHUNK", 5000)
         monkeypatch.setattr(module, "LARGEST_VALUE", 100_000)
     fitting = {"conversations": [chatgpt(str(n)) | {"padding": MANY[:60]} for n in range(3)]}
     files = {f"conversations-{n}.json": text.encode() for n, text in enumerate(TOO_LARGE)}
