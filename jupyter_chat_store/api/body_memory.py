@@ -19,6 +19,8 @@ _PER_BYTE = 10
 _PER_SIGN = {b"{": 576, b"[": 384, b":": 96, b",": 80}
 _PER_STRING = 64
 _COPIES_OF_TEXT = 5
+# A message's `body` needs fewer copies than other text, and `_PER_BYTE` covers most of them.
+_COPIES_OF_BODY = 0.8
 _COPIES_TO_REPAIR_TEXT = 3
 # What an item of each of a message's lists adds. The store fills in all the fields that it lacks.
 _PER_ITEM = {"generations": 8192, "tool_calls": 1024, "steps": 1024, "attachments": 2048}
@@ -46,15 +48,24 @@ class Estimate:
 
     def add_decoded(self, body: JsonObject) -> None:
         """Count what shows only once the body is decoded: wide text, and a message's records."""
-        self.bytes += _for_wide_text(body)
         batch = body.get("messages")
-        for message in batch if isinstance(batch, list) else [body]:
-            for name, cost in _PER_ITEM.items():
-                if isinstance(message, dict) and isinstance(items := message.get(name), list):
-                    self.bytes += cost * len(items)
+        if isinstance(batch, list):
+            self.bytes += _for_wide_text(body | {"messages": None})
+        self.bytes += sum(map(_for_message, batch if isinstance(batch, list) else [body]))
 
 
-def _for_wide_text(value: Any) -> int:
+def _for_message(message: Any) -> int:
+    if not isinstance(message, dict):
+        return _for_wide_text(message)
+    lists = {name: items for name in _PER_ITEM if isinstance(items := message.get(name), list)}
+    return (
+        _for_wide_text(message.get("body"), _COPIES_OF_BODY)
+        + _for_wide_text(message | {"body": None})
+        + sum(_PER_ITEM[name] * len(items) for name, items in lists.items())
+    )
+
+
+def _for_wide_text(value: Any, copies: float = _COPIES_OF_TEXT) -> int:
     """What a JSON value's strings add, by taking more bytes in Python than they did in UTF-8."""
     if isinstance(value, dict):
         return sum(map(_for_wide_text, chain(value, value.values())))
@@ -64,6 +75,6 @@ def _for_wide_text(value: Any) -> int:
         return 0
     in_python = sys.getsizeof(value)
     try:
-        return _COPIES_OF_TEXT * max(0, in_python - len(value.encode()))
+        return int(copies * max(0, in_python - len(value.encode())))
     except UnicodeEncodeError:  # It has a lone surrogate, which `safe_text` will replace.
         return _COPIES_OF_TEXT * (in_python - len(value)) + _COPIES_TO_REPAIR_TEXT * in_python

@@ -26,20 +26,22 @@ async def test_bodies_of_one_size_are_refused_only_if_they_need_too_much_memory(
     half = "." * (LENGTH // 2)
     for body in (
         message(body='{"a":[]},\\' * (LENGTH // 10)),
+        message(body="😀" + half * 2),
         message(body="数" * (LENGTH // 6)),
         {"messages": [message(body=half), message(body="😀"), message(body=half)]},
     ):
         assert (await api("POST", MESSAGES, body)).code == 201
     for body in (
         message(metadata={"a": [[]] * (LENGTH // 4)}),
-        message(body="😀" + half * 2),
+        message(reasoning="😀" + half * 2),
+        message(body="\ud83d😀" + half * 2),
         message(metadata={"😀" + half * 2: 1}),
         {"messages": [message(body=half * 2, generations=[{}] * 500)]},
     ):
         response = await api("POST", MESSAGES, body)
         assert response.error == (413, "too_large")
         assert "max_request_memory" in response.json["message"]
-    assert (await api.get("/conversations/c"))["message_count"] == 5
+    assert (await api.get("/conversations/c"))["message_count"] == 6
 
 
 async def test_a_dense_body_is_refused_before_it_is_decoded(api):
@@ -51,6 +53,14 @@ def test_the_default_rises_with_max_request_bytes():
     ChatStoreLimits(max_request_bytes=100 * 2**20).check_memory(text_of_100_mib)
     assert ChatStoreLimits(max_request_bytes=1000).max_request_memory == 400 * 2**20
     assert ChatStoreLimits().max_request_memory == 400 * 2**20
+
+
+def test_the_default_lets_in_a_body_of_the_largest_size_with_an_emoji():
+    limits, memory = ChatStoreLimits(), Estimate()
+    body = message(body="😀" + "." * (limits.max_request_bytes // 32))
+    memory.add_chunk(json.dumps(body).encode())
+    memory.add_decoded(body)
+    limits.check_memory(32 * memory.bytes)
 
 
 def estimate(*chunks):

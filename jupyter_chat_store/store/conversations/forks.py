@@ -7,8 +7,8 @@ from sqlalchemy import select
 from ...errors import ConflictError, InvalidInputError, NotFoundError
 from ...records import MAX_COUNT, Conversation, Fork, ForkedFrom
 from ..attachments import attachments
-from ..engine.schema import messages, revisions
-from ..engine.sql_runner import insert_into, within
+from ..engine.schema import messages
+from ..engine.sql_runner import within
 from ..engine.transaction import Transaction
 from . import conversations, pages, rows
 from .conversations import ABOUT_THE_FILE, ConversationEdit
@@ -116,7 +116,4 @@ def _copy_message(edit: ConversationEdit, row: Row) -> int:
 def _copy_revision(edit: ConversationEdit, seq: int, version: int, stored: bytes) -> None:
     if revision := rows.REVISION_CODEC.decode(stored):
         revision.body = edit.tx.context.masker.mask(revision.body)
-        record = rows.REVISION_CODEC.encode(revision, over=stored)
-        edit.tx.execute_prepared(
-            insert_into(revisions), conversation_id=edit.id, seq=seq, version=version, record=record
-        )
+        rows.add_revision(edit, seq, version, rows.REVISION_CODEC.in_utf8(revision, over=stored))

@@ -75,9 +75,13 @@ def update(edit: ConversationEdit, message_id: str, changes: object) -> Message:
         had = old.message.attachments
         new.attachments = attachments.assign(edit.tx, edit.id, new.id, new.attachments, had)
     mask = edit.tx.context.masker.mask
-    if mask(new.body) != mask(old.message.body) and old.message.status != "streaming":
-        rows.keep_revision(edit, old.message)
-        new.edited = True
+    is_edit = mask(new.body) != mask(old.message.body) and old.message.status != "streaming"
+    revision = rows.encode_revision(edit, old.message) if is_edit else None
+    if not edit.tx.context.masker:
+        old.message.body = ""  # Only masking looks at it again, and it may be huge.
+    if revision:
+        rows.add_revision(edit, new.seq, old.message.version, revision)
+        new.edited, revision = True, None
     row = Row(new, old.deltas, old.request_hash, old.host_hash, old.stored)
     saved = rows.save(edit, row, old, account=ledger.amend)
     return activity.note_calls(edit.tx, saved, old.message.generations)

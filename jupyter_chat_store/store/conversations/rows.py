@@ -21,6 +21,7 @@ from ...jsonsafe import as_text
 from ...records import MAX_COUNT, Message, Revision, Usage, last_call, model_of
 from ..attachments import attachments
 from ..engine import erasures
+from ..engine.backends.large_texts import FromUtf8, release
 from ..engine.prepared import Prepared, Size, Utf8
 from ..engine.schema import (
     IS_SYSTEM,
@@ -32,20 +33,18 @@ from ..engine.schema import (
     search_entries,
 )
 from ..engine.schema import attachments as attachments_table
-from ..engine.sql_runner import insert_into, mine, within
+from ..engine.sql_runner import OWNER, insert_into, mine, within
 from ..engine.stored_json import Codec
 from ..engine.transaction import Transaction, encode
 from ..masking import history_digests
 from ..usage import ledger
-from . import host_hashes, totals
+from . import host_hashes, large_records, totals
 from .conversations import ConversationEdit
 
 IDS_PER_QUERY = 500
 _FEW_IDS = 8
 _WIDEST_USAGE = 256
 _ROWS_PER_QUERY = 200
-_LARGE_RECORD = 64 * 1024
-"""A record above this size is read and written by itself, so that few are in memory at once."""
 
 CODEC = Codec(Message)
 REVISION_CODEC = Codec(Revision)
@@ -65,7 +64,10 @@ _IN_RANGE = (
     .limit(bindparam("limit"))
 )
 _ALL, _SYSTEM = Prepared(_IN_RANGE), Prepared(_IN_RANGE.where(text(IS_SYSTEM)))
-_UPDATE = Prepared(messages.update().where(_AT_SEQ))
+_GIVEN_RECORD = FromUtf8(bindparam("_record"))
+_INSERT = Prepared(messages.insert().values(owner=OWNER, record=_GIVEN_RECORD))
+_INSERT_REVISION = Prepared(revisions.insert().values(owner=OWNER, record=_GIVEN_RECORD))
+_UPDATE = Prepared(messages.update().where(_AT_SEQ).values(record=_GIVEN_RECORD))
 _UPDATE_BY_ID = Prepared(messages.update().where(within(messages), _m.id == bindparam("_id")))
 _NO_USAGE = Usage()
 
@@ -99,6 +101,7 @@ class Row:
 
 def decode(tx: Transaction, conversation_id: str, seq: int, stored: bytes) -> Message | None:
     """The stored message, or None if it is damaged, which is then logged."""
+    large_records.note(len(stored))
     message = CODEC.decode(stored, conversation_id=conversation_id, seq=seq)
     if message is None:
         _stand_in(tx, conversation_id, seq)
@@ -157,7 +160,7 @@ def each(
 ) -> Iterator[Row]:
     """Yield the messages in a range of positions, including tombstones, loading a few at a time."""
     statement = _SYSTEM if only_system else _ALL
-    bounds = {"through": through, "limit": _ROWS_PER_QUERY, "largest": _LARGE_RECORD}
+    bounds = {"through": through, "limit": _ROWS_PER_QUERY, "largest": large_records.SIZE}
     while after < through:
         found = tx.execute_prepared(statement, conversation_id, after=after, **bounds).fetchall()
         for seq, small, *notes in found:
@@ -228,22 +231,22 @@ def save(
         "host_hash": row.host_hash,
         "model": encode(model) if model else None,
         "usage": encode(message.usage).ljust(usage_width) if message.generations else None,
-        "record": CODEC.encode(message, over=row.stored, grows=streaming),
+        "_record": CODEC.in_utf8(message, over=row.stored, grows=streaming),
     }
     if old is None:
         tx.execute_later(
-            insert_into(messages),
+            _INSERT,
             conversation_id=edit.id,
             seq=message.seq,
             id=message.id,
             **columns,
         )
-        if len(columns["record"]) > _LARGE_RECORD:
-            tx.flush()
     else:
         if columns["writer"] == old.writer:
             del columns["writer"]  # Setting it, even to the same value, rewrites its index.
         tx.execute_prepared(_UPDATE, edit.id, _seq=message.seq, **columns)
+    if (size := len(columns.pop("_record"))) > large_records.SIZE:
+        release(tx, size)
     before = old.message if old else None
     totals.update(edit, message, before)
     earlier = before.generations if before else []
@@ -271,19 +274,26 @@ def note_host_hashes(edit: ConversationEdit, by_id: dict[str, str]) -> None:
 
 def keep_revision(edit: ConversationEdit, old: Message) -> None:
     """Store the body of `old` as a revision, before an edit replaces it."""
+    add_revision(edit, old.seq, old.version, encode_revision(edit, old))
+
+
+def encode_revision(edit: ConversationEdit, old: Message) -> bytes:
+    """The revision that keeps the body of `old`, ready for `add_revision`."""
     revision = Revision(
         body=edit.tx.context.masker.mask(old.body),
         version=old.version,
         created_at=old.updated_at,
         replaced_at=edit.tx.now,
     )
+    return REVISION_CODEC.in_utf8(revision)
+
+
+def add_revision(edit: ConversationEdit, seq: int, version: int, record: bytes) -> None:
+    """Store an encoded revision of the message at `seq`."""
     edit.tx.execute_prepared(
-        insert_into(revisions),
-        conversation_id=edit.id,
-        seq=old.seq,
-        version=old.version,
-        record=REVISION_CODEC.encode(revision),
+        _INSERT_REVISION, conversation_id=edit.id, seq=seq, version=version, _record=record
     )
+    release(edit.tx, len(record))
 
 
 def tombstone(message: Message, host_hash: str | None = None) -> Row:

@@ -15,8 +15,7 @@ from ..conversations.conversations import ConversationEdit
 from ..conversations.rows import Row
 from ..engine.schema import conversations as table
 from ..engine.schema import ledger as ledger_table
-from ..engine.schema import revisions
-from ..engine.sql_runner import insert_into, mine
+from ..engine.sql_runner import mine
 from ..engine.transaction import Transaction
 from ..usage import ledger
 from . import journal, matching, merging, snapshots
@@ -138,9 +137,8 @@ def _copy(
         by_version = {r.version: r for r in note.revisions if 0 <= r.version <= given.version}
         for revision in by_version.values():
             masked = replace(revision, body=tx.context.masker.mask(revision.body))
-            record_json = rows.REVISION_CODEC.encode(masked)
-            columns = {"seq": message.seq, "version": revision.version, "record": record_json}
-            tx.execute_prepared(insert_into(revisions), conversation_id=edit.id, **columns)
+            encoded = rows.REVISION_CODEC.in_utf8(masked)
+            rows.add_revision(edit, message.seq, revision.version, encoded)
     for attachment_id in records:
         tx.context.blobs.keep(files[attachment_id])
     edit.title_seq, edit.is_changed = bundle.title_seq, True

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, Table, bindparam, exists, func, select
 
 from ..conversations import rows
+from ..engine.backends.large_texts import release
 from ..engine.backends.search_engine import NO_SLICES, SearchEngine, Slices
 from ..engine.prepared import Utf8
 from ..engine.schema import conversations, messages, search_entries, search_stems
@@ -109,6 +110,7 @@ def begin(
         return []
     if stems:
         _put_stems(tx, doc, stems, stem_slices.opening)
+    release(tx, len(entry["words"]))
 
     def add_words(part: slice, tx: Transaction) -> None:
         engine.add_more_words(tx, doc, entry["words"][part])
@@ -121,7 +123,7 @@ def begin(
         if is_wanted and stems:
             # A server with other patterns to mask may have replaced the stems. Any that are in the
             # index but not in their row would never be erased.
-            is_wanted = _has_stems(tx, doc, _s.file_text == stems["file_text"])
+            is_wanted = _has_stems(tx, doc, file_text=stems["file_text"])
         if is_wanted:
             write(tx)
         return is_wanted
@@ -138,8 +140,8 @@ def _put_entry(tx: Transaction, large: LargeMessage, entry: Entry, opening: str)
     """Store the entry, unless it is there, and return its `doc`."""
     # An entry that stemming meets is up to date, but release 0.1.0 may have chosen other words.
     compared = entry if large.file_text is None else ["words"]
-    same = (_e[name] == entry[name] for name in compared)
-    if _doc_of(tx, large) and (doc := _doc_of(tx, large, *same)):
+    same = {name: entry[name] for name in compared}
+    if _doc_of(tx, large) and (doc := _doc_of(tx, large, **same)):
         return doc
     indexing.forget(tx, large.conversation_id, [large.seq])
     engine = tx.context.search_engine
@@ -152,24 +154,31 @@ def _put_entry(tx: Transaction, large: LargeMessage, entry: Entry, opening: str)
 def _put_stems(tx: Transaction, doc: int, stems: dict[str, Any], opening: str) -> None:
     """Store the entry's stems, unless they are there."""
     stemming.admit_to_index(tx, [doc])
-    same = (_s[name] == value for name, value in stems.items())
-    if _has_stems(tx, doc) and _has_stems(tx, doc, *same):
+    if _has_stems(tx, doc) and _has_stems(tx, doc, **stems):
         return
     tx.execute(search_stems.delete().where(mine(search_stems), _s.doc == doc))
     tx.execute_prepared(insert_into(search_stems), **stems, doc=doc)
     tx.context.search_engine.add_stems(tx, [{"doc": doc, "stems": opening}])
 
 
-def _has_stems(tx: Transaction, doc: int, *conditions: ColumnElement[bool]) -> bool:
-    """Whether the entry has a row of stems that meets the conditions."""
-    its_row = select(_s.doc).where(mine(search_stems), _s.doc == doc, *conditions)
-    return tx.execute(its_row).first() is not None
+def _has_stems(tx: Transaction, doc: int, /, **values: Any) -> bool:
+    """Whether the entry has a row of stems with these values."""
+    its_row = select(_s.doc).where(mine(search_stems), _s.doc == doc, *_same(search_stems, values))
+    return tx.execute(its_row, **values).first() is not None
 
 
-def _doc_of(tx: Transaction, large: LargeMessage, *conditions: ColumnElement[bool]) -> int | None:
-    """The `doc` of the message's entry, if it has one that meets the conditions."""
-    its_doc = select(_e.doc).where(*_its_entry(large), *conditions)
-    return tx.execute(its_doc, large.conversation_id).scalar()
+def _doc_of(tx: Transaction, large: LargeMessage, /, **values: Any) -> int | None:
+    """The `doc` of the message's entry, if it has one with these values."""
+    its_doc = select(_e.doc).where(*_its_entry(large), *_same(search_entries, values))
+    return tx.execute(its_doc, large.conversation_id, **values).scalar()
+
+
+def _same(table: Table, values: dict[str, Any]) -> list[ColumnElement[bool]]:
+    """Conditions that take the values as parameters. SQLAlchemy's cache would keep literal ones."""
+    return [
+        table.c[name].is_(None) if value is None else table.c[name] == bindparam(name)
+        for name, value in values.items()
+    ]
 
 
 def _its_entry(large: LargeMessage) -> list[ColumnElement[bool]]:

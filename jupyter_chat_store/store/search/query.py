@@ -1,14 +1,16 @@
 """Answers a search: has the entries found and ranked, and makes a page of results from them."""
 
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
+from typing import Any
 
 from sqlalchemy import and_, bindparam, select
 
 from ...errors import InvalidInputError
 from ...queries import SearchPage, SearchQuery, SearchResult
-from ..conversations import conversations, rows
+from ..conversations import conversations, large_records, rows
+from ..engine.backends.large_texts import Utf8UnlessLarge
 from ..engine.prepared import Among, Prepared, Utf8, numbers
 from ..engine.schema import conversations as table
 from ..engine.schema import instant, messages, search_entries, search_stems
@@ -29,7 +31,7 @@ _c, _e, _m, _s = table.c, search_entries.c, messages.c, search_stems.c
 _ITS_MESSAGE = (_m.owner == _e.owner, _m.conversation_id == _e.conversation_id, _m.seq == _e.seq)
 _ENTRIES = Prepared(
     select(_e.doc, _e.conversation_id, _e.message_id, _e.seq, _e.role, _e.created_at)
-    .add_columns(Utf8(_e.text), Utf8(_m.record), Utf8(_s.file_text), Utf8(_c.record))
+    .add_columns(Utf8(_e.text), Utf8UnlessLarge(_m.record), Utf8(_s.file_text), Utf8(_c.record))
     .join_from(search_entries, table, and_(_c.owner == _e.owner, _c.id == _e.conversation_id))
     .outerjoin(messages, and_(*_ITS_MESSAGE, _e.text.is_(None)))
     .outerjoin(search_stems, and_(_s.owner == _e.owner, _s.doc == _e.doc))
@@ -65,20 +67,19 @@ def _results(
 ) -> list[SearchResult]:
     """The results for these docs. `make_snippet` is given an entry's own text and its file text."""
     results = {}
-    for start in range(0, len(docs), _RESULTS_PER_QUERY):
-        some = numbers(docs[start : start + _RESULTS_PER_QUERY])
-        for row in tx.execute_prepared(_ENTRIES, docs=some).fetchall():
+    with closing(_entries(tx, docs)) as entries:
+        for row in entries:
             doc, conversation_id, message_id, seq, role, created_at, *stored = row
             kept, record, file_text, conversation_record = stored
             if kept is not None:
                 text = _decode(tx, conversation_id, seq, kept)
             else:
-                message = rows.decode(tx, conversation_id, seq, record)
-                text = text_of(tx, message) if message else None
+                text = _text_of_message(tx, conversation_id, seq, record)
             if text is None:
                 continue
             file_text = file_text and _decode(tx, conversation_id, seq, file_text)
             shown, matches = make_snippet(text, file_text or "")
+            del text  # Free it before the next is loaded.
             conversation = conversations.CODEC.decode(conversation_record, id=conversation_id)
             conversation = conversation or conversations.get(tx, conversation_id)
             results[doc] = SearchResult(
@@ -95,6 +96,23 @@ def _results(
                 forked_from=conversation.forked_from,
             )
     return [results[doc] for doc in docs if doc in results]
+
+
+def _entries(tx: Transaction, docs: Sequence[int]) -> Generator[Any, None, None]:
+    """Yield the docs' rows one at a time, as each may have a huge message."""
+    for start in range(0, len(docs), _RESULTS_PER_QUERY):
+        some = numbers(docs[start : start + _RESULTS_PER_QUERY])
+        with closing(tx.execute_prepared(_ENTRIES, docs=some, largest=large_records.SIZE)) as found:
+            yield from found
+
+
+def _text_of_message(
+    tx: Transaction, conversation_id: str, seq: int, stored: bytes | None
+) -> str | None:
+    """None if the message is damaged. `stored` is None if its record was too large to fetch."""
+    stored = rows.stored_at(tx, conversation_id, seq) if stored is None else stored
+    message = rows.decode(tx, conversation_id, seq, stored)
+    return text_of(tx, message) if message else None
 
 
 def _decode(tx: Transaction, conversation_id: str, seq: int, stored: bytes) -> str | None:

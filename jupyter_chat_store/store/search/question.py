@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ..engine.backends.search_engine import stretches
 from .stems import character_pairs, stems_of
 from .words import Term, is_unspaced, to_index
+
+# How many characters are split at once. A list of words takes many times their memory.
+_STRETCH = 100_000
 
 MOST_CLUES = 48
 
@@ -69,7 +73,10 @@ class Question:
         """The terms to mark in a text: those of its words that match a clue."""
         indexed = to_index(text)
         initials = {clue.stem[0] for clue in self.clues}
-        words = [word for word in dict.fromkeys(indexed.split()) if word[0] in initials]
+        every_word = (
+            word for part in stretches(indexed, _STRETCH) for word in indexed[part].split()
+        )
+        words = list(dict.fromkeys(word for word in every_word if word[0] in initials))
         forms: dict[str, list[Term]] = {}
         for stem, word in zip(stems_of(words), words, strict=True):
             forms.setdefault(stem, []).append(Term((word,)))

@@ -43,8 +43,12 @@ class Codec(Generic[Record]):
         `over` is the stored JSON that it replaces. Fields in there that only a later release knows
         are kept. A record that `grows` is given room to do so (see `room.py`).
         """
+        return self.in_utf8(record, over, grows=grows).decode()
+
+    def in_utf8(self, record: Record, over: bytes | None = None, *, grows: bool = False) -> bytes:
+        """Like `encode`, but as bytes, for `FromUtf8`."""
         json = self.as_json(record, over)
-        return self._stamps.added_to(with_room(json) if grows else json).decode()
+        return self._stamps.added_to(with_room(json) if grows else json)
 
     def as_json(self, record: Record, over: bytes | None = None) -> bytes:
         """Like `encode`, but to be served, and so without a stamp."""
