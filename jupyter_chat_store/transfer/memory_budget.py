@@ -38,6 +38,8 @@ class Budget:
         self._limit = limit
         self.used = 0
         """The estimate in bytes. Whoever lets go of a value sets this back."""
+        self.is_log = False
+        """Whether each value is dropped once it has been read, so that one copy is left at most."""
 
     @property
     def is_over(self) -> bool:
@@ -54,8 +56,12 @@ class Budget:
 
     def add(self, value: Any) -> None:
         """Count a piece of parsed JSON."""
-        if self._limit:
-            weight = _weigh([value])
+        if not self._limit:
+            return
+        weight = _weigh([value])
+        if self.is_log:
+            self.used += weight.text + weight.containers
+        else:
             self.used += _COPIES_OF_TEXT * weight.text + _COPIES_OF_CONTAINERS * weight.containers
             self.used += _PER_CONTAINER_READ * weight.container_count
 

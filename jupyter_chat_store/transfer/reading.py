@@ -194,16 +194,13 @@ def _read_log(
     reader: LogReader, found: Iterator[Any], stream: IO[bytes], budget: Budget
 ) -> Transcript:
     """Read an agent's log. A line that is not JSON costs only itself, and gets a warning."""
-    unreadable, ends_unreadable = 0, False
+    unreadable, ends_unreadable, budget.is_log = 0, False, True
 
     def lines() -> Iterator[Payload]:
         nonlocal unreadable, ends_unreadable
-        used = 0
         for value in found:
             if isinstance(value, OverBudget):
                 raise InvalidInputError(value.reason)
-            # A line is dropped once it has been read, so it needs half of what other JSON does.
-            used = budget.used = (used + budget.used) // 2
             if not stream.closed and stream.tell() > LARGEST_LOG:
                 raise InvalidInputError(f"It is a log of over {LARGEST_LOG // 2**20:,} MiB.")
             ends_unreadable = isinstance(value, Unreadable)

@@ -145,6 +145,15 @@ def _wait_for_indexing(server: Server) -> None:
     server.ok("GET", "/search?q=absent&match=best")
 
 
+def _log(lines: int, size: int) -> Iterator[bytes]:
+    """A Claude Code transcript."""
+    for n in range(lines):
+        role, text = ("user", "assistant")[n % 2], [{"type": "text", "text": "a" + "." * size}]
+        message = {"id": f"m{n}", "role": role, "content": text}
+        line = {"type": role, "uuid": f"u{n}", "parentUuid": f"u{n - 1}" if n else None}
+        yield json.dumps(line | {"sessionId": "s", "message": message}).encode() + b"\n"
+
+
 def _chat(
     title: str, count: int, size: int = 1, first: str = "", items: int = 0
 ) -> Iterator[bytes]:
@@ -178,6 +187,13 @@ def import_peaks(folder: Path) -> dict[str, float]:
             counts = report["imported"], len(refused)
             check(counts == (fitting + 1, len(chats) - fitting), f"{name} gave {report}.")
             found[f"an import of {name}"] = server.peak_mib() * MIB / 1e6
+    with Server(folder / "import of logs") as server:
+        _begin(server)
+        for lines, size in ((900, MIB), (400_000, 1)):
+            reply = server.call("POST", "/import", _log(lines, size))
+            check(b"max_import_memory" in reply.body, f"A huge log gave {reply}")
+        server.ok("POST", "/import", _log(250, MIB))
+        found["an import of logs"] = server.peak_mib() * MIB / 1e6
     return found
 
 
