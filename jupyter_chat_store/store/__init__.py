@@ -19,6 +19,7 @@ program that shows a chat, such as Jupyter Chat.
 
 from .blobs import Upload
 from .chat_store import ChatStore
+from .conversations import large_records
 from .conversations.conversations import CHAT_METADATA, LAST_PATH, location, location_of
 from .conversations.deleted_ids import Marker
 from .conversations.retention import Retention
@@ -29,6 +30,8 @@ from .import_export.bundles import Bundle, Remains
 from .import_export.catalog import Rehearsal
 from .import_export.journal import ImportRecord
 from .import_export.matching import LoadResult, Rules
+from .import_export.snapshots import Snapshot
+from .import_export.spill import LazyList, Spill
 from .live_chats.changes import ChatChange, Lineage, Outcome, Renamed, Seen
 from .live_chats.chat_files import COPIED_FROM, EXCLUDED, ChatFile
 from .settings import local_folder
@@ -46,6 +49,7 @@ __all__ = [
     "ChatStore",
     "Commit",
     "ImportRecord",
+    "LazyList",
     "LedgerEntry",
     "Lineage",
     "LoadResult",
@@ -59,9 +63,12 @@ __all__ = [
     "Retention",
     "Rules",
     "Seen",
+    "Snapshot",
+    "Spill",
     "StoredCall",
     "StoredRating",
     "Upload",
+    "large_records",
     "local_folder",
     "location",
     "location_of",

@@ -12,16 +12,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import BigInteger, bindparam, case, select, text
 
 from ...credentials.redaction import MASK
 from ...errors import DamagedError
 from ...ids import is_id
 from ...jsonsafe import as_text
-from ...records import Message, Revision, Usage, last_call, model_of
+from ...records import MAX_COUNT, Message, Revision, Usage, last_call, model_of
 from ..attachments import attachments
 from ..engine import erasures
-from ..engine.prepared import Prepared, Utf8
+from ..engine.backends.large_texts import FromUtf8, release
+from ..engine.prepared import Prepared, Size, Utf8
 from ..engine.schema import (
     IS_SYSTEM,
     feedback,
@@ -32,17 +33,18 @@ from ..engine.schema import (
     search_entries,
 )
 from ..engine.schema import attachments as attachments_table
-from ..engine.sql_runner import insert_into, mine, within
+from ..engine.sql_runner import OWNER, insert_into, mine, within
 from ..engine.stored_json import Codec
 from ..engine.transaction import Transaction, encode
 from ..masking import history_digests
 from ..usage import ledger
-from . import host_hashes, totals
+from . import host_hashes, large_records, totals
 from .conversations import ConversationEdit
 
 IDS_PER_QUERY = 500
 _FEW_IDS = 8
 _WIDEST_USAGE = 256
+_ROWS_PER_QUERY = 200
 
 CODEC = Codec(Message)
 REVISION_CODEC = Codec(Revision)
@@ -53,8 +55,19 @@ _SELECT = select(_m.seq, Utf8(_m.record), *_NOTES).where(within(messages))
 _AT_SEQ = within(messages) & (_m.seq == bindparam("_seq"))
 _SUMMARY = Prepared(select(_m.id, _m.role, _m.version, _m.updated_at).where(_AT_SEQ))
 _FIND = Prepared(_SELECT.where(_m.id == bindparam("_id")))
-_SYSTEM = Prepared(_SELECT.where(text(IS_SYSTEM), _m.seq < bindparam("_seq")).order_by(_m.seq))
-_UPDATE = Prepared(messages.update().where(_AT_SEQ))
+_RECORD = Prepared(select(Utf8(_m.record)).where(_AT_SEQ))
+_IS_SMALL = Size(_m.record) <= bindparam("largest", type_=BigInteger)
+_IN_RANGE = (
+    select(_m.seq, case((_IS_SMALL, Utf8(_m.record))), *_NOTES)
+    .where(within(messages), _m.seq > bindparam("after"), _m.seq <= bindparam("through"))
+    .order_by(_m.seq)
+    .limit(bindparam("limit"))
+)
+_ALL, _SYSTEM = Prepared(_IN_RANGE), Prepared(_IN_RANGE.where(text(IS_SYSTEM)))
+_GIVEN_RECORD = FromUtf8(bindparam("_record"))
+_INSERT = Prepared(messages.insert().values(owner=OWNER, record=_GIVEN_RECORD))
+_INSERT_REVISION = Prepared(revisions.insert().values(owner=OWNER, record=_GIVEN_RECORD))
+_UPDATE = Prepared(messages.update().where(_AT_SEQ).values(record=_GIVEN_RECORD))
 _UPDATE_BY_ID = Prepared(messages.update().where(within(messages), _m.id == bindparam("_id")))
 _NO_USAGE = Usage()
 
@@ -88,6 +101,7 @@ class Row:
 
 def decode(tx: Transaction, conversation_id: str, seq: int, stored: bytes) -> Message | None:
     """The stored message, or None if it is damaged, which is then logged."""
+    large_records.note(len(stored))
     message = CODEC.decode(stored, conversation_id=conversation_id, seq=seq)
     if message is None:
         _stand_in(tx, conversation_id, seq)
@@ -133,15 +147,33 @@ def taken(tx: Transaction, conversation_id: str, ids: Sequence[str]) -> set[str]
 
 def up_to(tx: Transaction, conversation_id: str, seq: int) -> list[Row]:
     """Load the messages from the first through `seq`, including tombstones."""
-    statement = _SELECT.where(_m.seq <= seq).order_by(_m.seq)
-    found: Any = tx.execute(statement, conversation_id).all()
-    return [_row(tx, conversation_id, *columns) for columns in found]
+    return list(each(tx, conversation_id, through=seq))
 
 
-def system_messages(tx: Transaction, conversation_id: str, before: int) -> list[Message]:
-    """Load the system messages before the position `before`, without reading any others."""
-    found = tx.execute_prepared(_SYSTEM, conversation_id, _seq=before).fetchall()
-    return [_row(tx, conversation_id, *columns).message for columns in found]
+def each(
+    tx: Transaction,
+    conversation_id: str,
+    after: int = 0,
+    through: int = MAX_COUNT,
+    *,
+    only_system: bool = False,
+) -> Iterator[Row]:
+    """Yield the messages in a range of positions, including tombstones, loading a few at a time."""
+    statement = _SYSTEM if only_system else _ALL
+    bounds = {"through": through, "limit": _ROWS_PER_QUERY, "largest": large_records.SIZE}
+    while after < through:
+        found = tx.execute_prepared(statement, conversation_id, after=after, **bounds).fetchall()
+        for seq, small, *notes in found:
+            yield _row(
+                tx, conversation_id, seq, small or stored_at(tx, conversation_id, seq), *notes
+            )
+        after = through if len(found) < _ROWS_PER_QUERY else seq
+
+
+def stored_at(tx: Transaction, conversation_id: str, seq: int) -> bytes:
+    """The stored JSON of the message at `seq`, which must exist."""
+    stored: bytes = tx.execute_prepared(_RECORD, conversation_id, _seq=seq).fetchall()[0][0]
+    return stored
 
 
 def save(
@@ -187,7 +219,7 @@ def save(
     model = model_of(message)
     # A sum's digits come and go, and a row that changes size is written whole.
     usage_width = _WIDEST_USAGE if streaming else 0
-    columns = {
+    columns: dict[str, Any] = {
         "version": message.version,
         "role": message.role,
         "deleted": message.deleted,
@@ -199,11 +231,11 @@ def save(
         "host_hash": row.host_hash,
         "model": encode(model) if model else None,
         "usage": encode(message.usage).ljust(usage_width) if message.generations else None,
-        "record": CODEC.encode(message, over=row.stored, grows=streaming),
+        "_record": CODEC.in_utf8(message, over=row.stored, grows=streaming),
     }
     if old is None:
         tx.execute_later(
-            insert_into(messages),
+            _INSERT,
             conversation_id=edit.id,
             seq=message.seq,
             id=message.id,
@@ -213,6 +245,8 @@ def save(
         if columns["writer"] == old.writer:
             del columns["writer"]  # Setting it, even to the same value, rewrites its index.
         tx.execute_prepared(_UPDATE, edit.id, _seq=message.seq, **columns)
+    if (size := len(columns.pop("_record"))) > large_records.SIZE:
+        release(tx, size)
     before = old.message if old else None
     totals.update(edit, message, before)
     earlier = before.generations if before else []
@@ -240,19 +274,26 @@ def note_host_hashes(edit: ConversationEdit, by_id: dict[str, str]) -> None:
 
 def keep_revision(edit: ConversationEdit, old: Message) -> None:
     """Store the body of `old` as a revision, before an edit replaces it."""
+    add_revision(edit, old.seq, old.version, encode_revision(edit, old))
+
+
+def encode_revision(edit: ConversationEdit, old: Message) -> bytes:
+    """The revision that keeps the body of `old`, ready for `add_revision`."""
     revision = Revision(
         body=edit.tx.context.masker.mask(old.body),
         version=old.version,
         created_at=old.updated_at,
         replaced_at=edit.tx.now,
     )
+    return REVISION_CODEC.in_utf8(revision)
+
+
+def add_revision(edit: ConversationEdit, seq: int, version: int, record: bytes) -> None:
+    """Store an encoded revision of the message at `seq`."""
     edit.tx.execute_prepared(
-        insert_into(revisions),
-        conversation_id=edit.id,
-        seq=old.seq,
-        version=old.version,
-        record=REVISION_CODEC.encode(revision),
+        _INSERT_REVISION, conversation_id=edit.id, seq=seq, version=version, _record=record
     )
+    release(edit.tx, len(record))
 
 
 def tombstone(message: Message, host_hash: str | None = None) -> Row:
