@@ -15,14 +15,17 @@ CHUNK = 2**20
 LARGEST_VALUE = 256 * 2**20
 _LONGEST_TOKEN = 16
 _SPACE = re.compile(r"[\s\ufeff]*")
-_INSIDE_STRING = r'(?:[^"\\]++|\\.)*+'
+# Each repeated group is atomic, `(?>`. Before Python 3.11.5, a possessive repeat of a plain group
+# keeps the text of a repetition that failed halfway.
+_INSIDE_STRING = r'(?>[^"\\]++|\\.)*+'
 _REST_OF_STRING = re.compile(_INSIDE_STRING, re.DOTALL)
-# Text that leaves the depth of nesting as it is: it has no brackets, except in strings or in pairs.
-_FLAT = rf'(?:[^"\[\]{{}}]++|"{_INSIDE_STRING}")'
-_SAME_DEPTH = re.compile(rf"(?:{_FLAT}|[\[{{]{_FLAT}*+[\]}}])*+", re.DOTALL)
+# Text that has no brackets, except in strings.
+_FLAT = rf'(?>[^"\[\]{{}}]++|"{_INSIDE_STRING}")'
+# Text that leaves the depth of nesting as it is: flat text, and pairs of brackets around flat text.
+_SAME_DEPTH = re.compile(rf"(?>{_FLAT}|[\[{{]{_FLAT}*+[\]}}])*+", re.DOTALL)
 # Items of an array, each with its comma, that have at most one level of nesting.
 _SIMPLE_ITEMS = re.compile(
-    rf'(?:(?:[^"\[\]{{}},]++|"{_INSIDE_STRING}"|[\[{{]{_FLAT}*+[\]}}])++,)*+', re.DOTALL
+    rf'(?>(?>[^"\[\]{{}},]++|"{_INSIDE_STRING}"|[\[{{]{_FLAT}*+[\]}}])++,)*+', re.DOTALL
 )
 
 decode = json.JSONDecoder(strict=False).raw_decode

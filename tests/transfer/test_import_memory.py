@@ -98,3 +98,15 @@ def test_a_value_is_parsed_or_passed_over_wherever_its_chunks_end(value, chunk, 
         tight = list(json_stream.values(io.BytesIO(text.encode()), Budget(MemoryLimit(200, ""))))
     assert whole == [[value], None, json_stream.END_OF_LIST]
     assert tight[1:] == whole[1:]
+
+
+def test_nested_items_are_parsed_or_passed_over_when_a_chunk_ends_inside_them(monkeypatch):
+    """Before Python 3.11.5, a possessive repeat of a plain group got these wrong."""
+    value = [1, {"a": [[2], '"]'], "b": {"c": {}}}, [3, [4, [5]]], "\\"] * 4
+    text = json.dumps([value, None]).encode()
+    for chunk in range(1, 80):
+        monkeypatch.setattr(json_cursor, "CHUNK", chunk)
+        whole = list(json_stream.values(io.BytesIO(text), Budget()))
+        tight = list(json_stream.values(io.BytesIO(text), Budget(MemoryLimit(200, ""))))
+        assert whole == [value, None, json_stream.END_OF_LIST]
+        assert tight[1:] == whole[1:]
