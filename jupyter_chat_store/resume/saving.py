@@ -21,7 +21,7 @@ async def save(contents: Any, path: str, pieces: Iterator[bytes]) -> None:
 
     Its chunks go to another name first, so that nobody takes a part of the file for a damaged chat.
     """
-    takes_chunks = isinstance(contents, LargeFileManager | AsyncLargeFileManager)
+    takes_chunks = _takes_chunks(contents)
     text = await asyncio.to_thread(_next_chunk, pieces, CHUNK if takes_chunks else None)
     model = {"type": "file", "format": "text"}
     if len(text) < CHUNK or not takes_chunks:
@@ -38,6 +38,22 @@ async def save(contents: Any, path: str, pieces: Iterator[bytes]) -> None:
         with suppress(Exception):
             await ensure_async(contents.delete_file(draft))
         raise
+
+
+def _takes_chunks(contents: Any) -> bool:
+    """False if others have save hooks: they would get the draft's name, or only the first chunk."""
+    if not isinstance(contents, LargeFileManager | AsyncLargeFileManager):
+        return False
+    # Jupyter has no public way to list the hooks that were registered.
+    registered = getattr(contents, "_pre_save_hooks", []) + getattr(
+        contents, "_post_save_hooks", []
+    )
+    hooks = [contents.pre_save_hook, contents.post_save_hook, *registered]
+    return all(hook is None or _is_ours(hook) for hook in hooks)
+
+
+def _is_ours(hook: object) -> bool:
+    return str(getattr(hook, "__module__", "")).startswith("jupyter_chat_store.")
 
 
 def _next_chunk(pieces: Iterator[bytes], size: int | None) -> str:

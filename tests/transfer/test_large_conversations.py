@@ -125,13 +125,39 @@ async def test_a_large_chat_is_restored_in_chunks(
     monkeypatch.setattr(chat_file, "_LARGE_FILE", 1000)
     monkeypatch.setattr(chat_file, "_END", 500)
     chunks, contents = [], jp_serverapp.contents_manager
-    contents.register_pre_save_hook(lambda model, **_: chunks.append(model.get("chunk")))
+    save = contents.save
+    monkeypatch.setattr(
+        contents, "save", lambda m, path: chunks.append(m["chunk"]) or save(m, path)
+    )
     file = jp_root_dir / (await api.post("/conversations/c/restore", {}))["path"]
-    assert (chunks, list(jp_root_dir.glob("*.part"))) == ([1], [])
+    assert (chunks[:2], chunks[-1], list(jp_root_dir.glob("*.part"))) == ([1, 2], -1, [])
     assert [entry["body"] for entry in json.loads(file.read_text())["messages"]] == bodies
     assert chat_file.state_of(str(file), "another") == "absent"
     file.write_text("Only the end is read." + file.read_text())
     assert chat_file.state_of(str(file), "c") == "present"
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("is_registered", [True, False])
+@pytest.mark.parametrize("name", ["pre_save_hook", "post_save_hook"])
+async def test_a_save_hook_gets_a_large_restored_chat_whole_and_by_its_name(
+    api, jp_root_dir, jp_serverapp, monkeypatch, name, is_registered
+):
+    await api.post("/conversations", {"id": "c"})
+    await api.post("/conversations/c/messages", {"role": "user", "body": "." * 3000})
+    monkeypatch.setattr(saving, "CHUNK", 1000)
+    seen, contents = [], jp_serverapp.contents_manager
+
+    def hook(model, path=None, os_path=None, **_):
+        file = jp_root_dir / (path or os_path)
+        seen.append((file, model["content"] or file.read_text()))
+
+    if is_registered:
+        getattr(contents, f"register_{name}")(hook)
+    else:
+        setattr(contents, name, hook)
+    file = jp_root_dir / (await api.post("/conversations/c/restore", {}))["path"]
+    assert seen == [(file, file.read_text())]
 
 
 async def test_a_missing_temporary_folder_is_named(api, no_memory, monkeypatch, tmp_path):
