@@ -23,6 +23,7 @@ from .json_cursor import CHUNK, LARGEST_VALUE, Cursor, ValueTooLargeError, check
 from .memory_budget import Budget
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
+_LIST_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def values(stream: IO[bytes], budget: Budget) -> Iterator[Any]:
             except _BadByteError:
                 yield Unreadable(f"Its line {number + 1} is not text in UTF-8.")
             line.skip_rest()
+            if _LIST_OF_OBJECTS.match(start):
+                yield END_OF_LIST  # Even a damaged list ends with its line.
     except UnicodeError:
         yield Unreadable("It is not text in UTF-8 or UTF-16.")
 

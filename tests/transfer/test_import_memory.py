@@ -110,3 +110,14 @@ def test_nested_items_are_parsed_or_passed_over_when_a_chunk_ends_inside_them(mo
         tight = list(json_stream.values(io.BytesIO(text), Budget(MemoryLimit(200, ""))))
         assert whole == [value, None, json_stream.END_OF_LIST]
         assert tight[1:] == whole[1:]
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("damaged_end", [b', {"role": "us', b', "\xff"]'], ids=["cut", "bad byte"])
+async def test_a_damaged_line_of_messages_is_not_joined_to_the_next(api, monkeypatch, damaged_end):
+    monkeypatch.setattr(json_stream, "CHUNK", 5000)
+    damaged = json.dumps(MANY[:6]).encode().removesuffix(b"]") + damaged_end
+    lines = [as_lines([MANY[6:7]]), damaged, as_lines([MANY[7:9]])]
+    assert (await api.post("/import", b"\n".join(lines)))["skipped_count"] == 1
+    found = (await api.get("/conversations"))["conversations"]
+    assert {1, 2} <= {conversation["message_count"] for conversation in found}
