@@ -36,7 +36,7 @@ async def render(
 ) -> Rendering:
     """Render the conversation in memory, adding any `salvaged` messages that the store lacks."""
     stored = await store.all_messages(conversation.id, include_deleted=True)
-    messages = _interleaved(stored, salvaged)
+    messages = await asyncio.to_thread(_interleaved, stored, salvaged)
     return await asyncio.to_thread(_build, conversation, messages, host_id, _in_memory)
 
 
