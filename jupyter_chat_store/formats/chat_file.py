@@ -41,7 +41,8 @@ _ATTACHMENT_KEYS = {
 _NEXT_ENTRY = re.compile(r"\s*,?\s*")
 _TICK = 0.001
 _LONGEST_BLANK = 1000
-_LARGE_FILE, _END = 16 * 2**20, 2**20
+# The id of a large file is first looked for in this many bytes at its end.
+_LARGE_FILE, _TAIL = 16 * 2**20, 2**20
 _COMPONENTS = "application/vnd.jupyter.chat.components"
 
 
@@ -72,11 +73,8 @@ def metadata_of(data: bytes) -> JsonObject:
     """A chat file's `metadata`. This raises as `load` does, but is quicker for a long chat."""
     try:
         return msgspec.json.decode(data.decode(), type=_Outline).metadata
-    except (
-        msgspec.DecodeError,
-        ValueError,
-        RecursionError,
-    ):  # The host accepts more, such as `NaN`.
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        # The host accepts more than msgspec does, such as `NaN`.
         return dict(load(data).get("metadata", {}))
 
 
@@ -135,7 +133,7 @@ def _id_at_end(file: Path) -> str | None:
     """The id of a large file that ends with its metadata, which saves reading all of it."""
     if file.stat().st_size > _LARGE_FILE:
         with file.open("rb") as stream, suppress(InvalidInputError):
-            stream.seek(-_END, os.SEEK_END)
+            stream.seek(-_TAIL, os.SEEK_END)
             _, key, rest = stream.read().rpartition(b'\n  "metadata":')
             return Payload(load(b"{" + key + rest)).text("metadata.id") if key else None
     return None

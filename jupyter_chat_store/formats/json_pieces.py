@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-_STRETCH = 2**20
+_CHARACTERS_PER_PIECE = 2**20
 
 
 class Fields(dict[str, Any]):
@@ -38,8 +38,8 @@ def indented(value: Any, indent: int, **options: Any) -> Iterator[bytes]:
 def in_utf8(texts: Iterable[str]) -> Iterator[bytes]:
     """Encode texts, a long one in several pieces."""
     for text in texts:
-        for start in range(0, len(text), _STRETCH):
-            yield text[start : start + _STRETCH].encode()
+        for start in range(0, len(text), _CHARACTERS_PER_PIECE):
+            yield text[start : start + _CHARACTERS_PER_PIECE].encode()
         del text  # Free it before the next is made.
 
 

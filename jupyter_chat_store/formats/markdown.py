@@ -12,7 +12,7 @@ from ..records import Conversation, Message
 from .code_blocks import code_blocks, fenced
 from .json_pieces import Fields, in_utf8, indented
 
-_STRETCH = 2**16
+_CHARACTERS_PER_SPLIT = 2**16
 # Without this, JupyterLab asks which kernel to use when the notebook is opened.
 _KERNELSPEC = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
@@ -81,7 +81,7 @@ def _lines(text: str) -> Iterator[str]:
     """Yield the lines with their ends. A list of them all could take many times the memory."""
     start = 0
     while start < len(text):
-        end = text.find("\n", start + _STRETCH) + 1 or len(text)
+        end = text.find("\n", start + _CHARACTERS_PER_SPLIT) + 1 or len(text)
         yield from text[start:end].splitlines(keepends=True)
         start = end
 

@@ -56,7 +56,7 @@ async def context_of(store: ChatStore, conversation_id: str, query: ContextQuery
 def _page_of(
     messages: Sequence[Message], query: ContextQuery, spill: Spill, needed: int
 ) -> PageBuffer | None:
-    """None if there are fewer than `needed` messages from the first prompt on."""
+    """The context, or None if there are fewer than `needed` messages from the first prompt on."""
     said = _set_aside(messages, query, spill)
     from_first_prompt = dropwhile(lambda u: u.role != "user", said)
     if sum(1 + len(u.calls) for u in from_first_prompt if u.role != "system") < needed:

@@ -198,19 +198,19 @@ def _outer_object(text: Cursor) -> Iterator[Any]:
         text.expect(":")
         if key != "conversations" or text.peek() != "[":
             fields[key] = text.value()
-        elif is_turn(Payload((first := [next(items := _array(text))])[0])):
+        elif is_turn(Payload((taken := [next(items := _array(text))])[0])):
             # In ShareGPT's form, the key lists the turns of one conversation.
-            fields[key] = first
+            fields[key] = taken
             for turn in takewhile(lambda item: item is not END_OF_LIST, items):
                 if isinstance(turn, OverBudget):
                     budget.use_up()
                 else:
-                    first.append(turn)
+                    taken.append(turn)
                     check_size(size + text.position - began)
-            del first
+            del taken
         else:
             is_wrapper, fields = True, {}
-            yield first.pop()
+            yield taken.pop()  # Popped, so that the caller can free it.
             yield from items
             continue
         if budget.is_over:

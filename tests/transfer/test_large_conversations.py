@@ -123,7 +123,7 @@ async def test_a_large_chat_is_restored_in_chunks(
     no_memory()
     monkeypatch.setattr(saving, "CHUNK", 1000)
     monkeypatch.setattr(chat_file, "_LARGE_FILE", 1000)
-    monkeypatch.setattr(chat_file, "_END", 500)
+    monkeypatch.setattr(chat_file, "_TAIL", 500)
     chunks, contents = [], jp_serverapp.contents_manager
     save = contents.save
     monkeypatch.setattr(

@@ -49,6 +49,7 @@ class Excerpt(NamedTuple):
     conversation: Conversation
     messages: LazyList[Message]
     is_whole: bool
+    """Whether the messages go back to the conversation's first."""
 
 
 def whole(tx: Transaction, conversation_id: str, spill: Spill) -> Snapshot:

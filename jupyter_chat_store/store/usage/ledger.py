@@ -98,7 +98,7 @@ def _corrections(calls: list[Generation], earlier: Sequence[Generation]) -> dict
         is_derived = isinstance(old.raw, dict) and list(old.raw) == ["generation_info"]
         keys = _match_keys(old, is_identified=False)
         if is_derived or old.response_id is None:  # Nothing shows that it is another call.
-            keys += _match_keys(old, is_identified=True)[2:]
+            keys += _match_keys(old, is_identified=True)[2:]  # By tokens, and by order.
         for key in keys:
             positions[key].append(n)
     found: dict[str, Generation] = {}
