@@ -3,6 +3,7 @@
 Kernels import this package too, so it loads neither SQLAlchemy nor Jupyter Server.
 """
 
+import gc
 import sys
 from typing import Any
 
@@ -66,6 +67,13 @@ def unload_ipython_extension(shell: Any) -> None:
 
 
 def _jupyter_server_extension_points() -> list[dict[str, Any]]:
-    from .extension import ChatStoreExtension
-
+    # Importing makes many lasting objects and little garbage. Collecting meanwhile would take a
+    # third of the time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        from .extension import ChatStoreExtension
+    finally:
+        if was_collecting:
+            gc.enable()
     return [{"module": __name__, "app": ChatStoreExtension}]

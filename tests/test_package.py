@@ -25,6 +25,12 @@ def test_importing_the_package_loads_nothing_heavy():
     assert not {"sqlalchemy", "jupyter_server", "langchain_core", "litellm"} & set(loaded)
 
 
+@pytest.mark.parametrize(("setting", "is_on"), [("enable", "True"), ("disable", "False")])
+def test_loading_the_extension_leaves_garbage_collection_as_it_was(setting, is_on):
+    load = "import jupyter_chat_store as us; us._jupyter_server_extension_points()"
+    assert python(f"import gc; gc.{setting}(); {load}; print(gc.isenabled())") == is_on
+
+
 def test_a_listener_waits_for_its_library_and_attaches_before_its_first_call():
     needs("langchain_core")
     code = """
