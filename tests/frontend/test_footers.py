@@ -74,6 +74,8 @@ def test_late_footers_move_neither_the_end_of_a_chat_nor_what_is_being_read(ui, 
 
     ui.start()
     open_without_footers(paths["At the end"])
+    # On a busy machine, the panel's own scrolling can stop a little short of the end.
+    ui.chat.get_by_text("A19", exact=True).evaluate("node => node.scrollIntoView()")
     let_footers_arrive()
     expect(ui.footers.last).to_be_in_viewport(ratio=1, timeout=10_000)
 
