@@ -6,6 +6,7 @@ plain list of the turns that the chat should have.
 
 import json
 import random
+import re
 import shutil
 import signal
 from dataclasses import dataclass, field
@@ -23,7 +24,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 def said(messages):
     """Those with text. As its process ends, Jupyternaut may add a notice, with or without us."""
-    return [m for m in messages if m["body"] not in ("", "Error: Event loop is closed")]
+    notice = r"(Error: |An error occurred .*RuntimeError: )Event loop is closed"
+    return [m for m in messages if m["body"] and not re.match(notice, m["body"], re.DOTALL)]
 
 
 @dataclass(frozen=True)
