@@ -79,6 +79,18 @@ describe('a transcript', () => {
     expect([seqs(transcript), transcript.hasEarlier]).toEqual([range(2, 26), false]);
   });
 
+  test('a jump that an outage stopped is made by the first update that works', async () => {
+    await append(26, 200);
+    const transcript = await loaded(new TranscriptModel(rig.store, 'chat'));
+    rig.onAnswer = () => Promise.reject(new Error('down'));
+    await transcript.jumpTo(8);
+    await update(transcript);
+    rig.onAnswer = () => undefined;
+    await update(transcript);
+    expect([transcript.target.place, transcript.error]).toEqual([8, null]);
+    expect(seqs(transcript)).toEqual(range(1, 33));
+  });
+
   test('a fork follows its original, and takes relative links from its file', async () => {
     await add('first', numbered(1, 1), { path: 'sub/a.chat' });
     await api('POST', '/conversations/first/fork', { id: 'fork' });
@@ -152,6 +164,14 @@ describe('merging changes', () => {
     await append(251, 500);
     await update(log);
     expect(seqs(log)).toEqual(range(9, 18));
+  });
+
+  test('a page that failed to load is given up if its conversation is then deleted', async () => {
+    await api('DELETE', '/conversations/chat');
+    await log.loadEarlier();
+    expect(log.error).toMatchObject({ reason: 'conversation_not_found' });
+    await update(log);
+    expect(log).toMatchObject({ isGone: true, error: null });
   });
 
   test('a deleted conversation empties the log, until its id is used again', async () => {

@@ -96,7 +96,7 @@ export function nextChange(model: StoreModel): Promise<void> {
 
 /** Update a model now and wait for the result, skipping the pause that `refresh` would make. */
 export function update(model: StoreModel): Promise<void> {
-  return model['enqueue'](() => model['update']());
+  return model['enqueue'](model['_updateTask']);
 }
 
 /** Load a new model's data, and dispose of the model when the test ends. */

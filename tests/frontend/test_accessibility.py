@@ -104,7 +104,8 @@ def tour(ui, odd_file):
         ui.history.get_by_role("button", name="Refresh").click()
         expect(ui.usage.get_by_role("alert")).to_be_visible()
         yield "failure", ui.usage
-    ui.usage.get_by_role("button", name="Try again").click()
+        ui.try_again(ui.usage)
+        expect(ui.usage.get_by_role("alert")).to_have_count(0)
 
 
 def test_axe_finds_nothing_wrong_in_any_view_in_either_theme(ui, server, tmp_path):

@@ -220,10 +220,9 @@ def test_a_failure_is_shown_with_its_cause_and_can_be_retried(ui, server):
         ui.act("Still here", "Pin")
         expect(ui.page.locator(".jp-toast-message")).to_contain_text("database")
 
-    ui.page.route(f"**/{STORE}/**", lambda route: route.abort())
-    ui.search("still")
-    expect(ui.history.get_by_role("alert")).to_contain_text("could not be reached")
-    ui.page.unroute_all()
-    ui.history.get_by_role("button", name="Try again").click()
-    expect(ui.history.locator("mark")).to_have_text(["Still"])
+    with ui.outage():
+        ui.search("still")
+        expect(ui.history.get_by_role("alert")).to_contain_text("could not be reached")
+        ui.try_again(ui.history)
+        expect(ui.history.locator("mark")).to_have_text(["Still"])
     expect(ui.history.get_by_role("alert")).to_have_count(0)

@@ -90,8 +90,8 @@ def test_usage_is_grouped_over_any_dates_and_downloaded_and_leads_to_its_replies
     with ui.outage():
         replies.press("Enter")
         expect(ui.transcript.get_by_role("alert")).to_be_visible()
-    ui.transcript.get_by_role("button", name="Try again").click()
-    expect(ui.messages.filter(has_text="A puffin.")).to_be_in_viewport()
+        ui.try_again(ui.transcript)
+        expect(ui.messages.filter(has_text="A puffin.")).to_be_in_viewport()
 
 
 def test_in_notebook_7_usage_fits_its_panel_and_recovers_from_an_outage(ui):

@@ -119,6 +119,19 @@ class Ui:
         yield
         self.page.unroute_all()
 
+    def try_again(self, view):
+        """End an outage by pressing a view's "Try again".
+
+        Requests are held until the press. Otherwise the view could recover by itself, and take the
+        button away.
+        """
+        held = []
+        self.page.route(f"**/{STORE}/**", lambda route: held.append(route))
+        view.get_by_role("button", name="Try again").click()
+        self.page.route(f"**/{STORE}/**", lambda route: route.continue_())
+        for route in held:
+            route.continue_()
+
     def say(self, text):
         """Send a message in the chat panel."""
         expect(self.chat.get_by_text("Jupyternaut").last).to_be_visible()

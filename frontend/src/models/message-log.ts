@@ -177,6 +177,8 @@ export class MessageLog extends StoreModel {
     if (this.isGone) {
       this.conversation = null;
       this.messages = [];
+      this._first = -Infinity;
+      this._last = Infinity;
     }
     return conversation;
   }

@@ -109,7 +109,13 @@ export abstract class StoreModel {
   }
 
   protected isDisposed = false;
-  private readonly _updateTask = () => this.update();
+  /** An update that works shows that an outage is over, so it also repeats the task that failed. */
+  private readonly _updateTask = async () => {
+    await this.update();
+    const failed = this._failedTask;
+    this._failedTask = null;
+    await failed?.();
+  };
   private _failedTask: (() => Promise<void>) | null = null;
   private _queue = Promise.resolve();
   private _busy = false;
