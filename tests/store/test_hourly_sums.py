@@ -206,10 +206,20 @@ async def test_hours_that_do_not_fit_in_one_write_are_summed_in_the_next(store, 
     assert sql(store.db_url, UNSUMMED) == []
 
 
-async def test_a_conversation_with_a_damaged_record_has_no_labels(store):
+async def test_tags_with_commas_and_percent_signs_are_reported_as_they_are(store):
+    tags = sorted(["a", "a,b", "a%2Cb", "100%", ",", "%C3%A9", "é+ \n"])
+    await store.update_conversation("c", {"tags": tags})
     await add_calls(store, "2026-01-31T10:40:00Z")
-    for old, new, tag in (
-        ('"pinned":false', '"pinned": false', "x"),  # Only its stamp is wrong.
+    report = await store.usage(by="tag")
+    assert [(row.key, row.calls) for row in report.rows] == [(tag, 1) for tag in tags]
+    assert report.total.calls == 1
+
+
+async def test_a_conversation_with_a_damaged_record_has_no_path_but_keeps_its_tags(store):
+    await store.update_conversation("c", {"path": "a.chat"})
+    await add_calls(store, "2026-01-31T10:40:00Z")
+    for old, new, path in (
+        ('"pinned":false', '"pinned": false', "a.chat"),  # Only its stamp is wrong.
         ('"pinned": false', '"pinned": "what?"', None),
         ('"pinned": "what?"', '"pinned":{{{{{', None),  # Its stamp is right again.
     ):
@@ -217,7 +227,8 @@ async def test_a_conversation_with_a_damaged_record_has_no_labels(store):
             store.db_url,
             f"UPDATE chat_conversations SET record = replace(record, '{old}', '{new}')",
         )
-        assert [row.key for row in (await store.usage(by="tag")).rows] == [tag]
+        assert [row.key for row in (await store.usage(by="path")).rows] == [path]
+        assert [row.key for row in (await store.usage(by="tag")).rows] == ["x"]
 
 
 async def test_the_sums_follow_changes_that_are_made_in_sql(store):

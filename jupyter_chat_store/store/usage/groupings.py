@@ -16,7 +16,7 @@ from ...queries import GroupingName
 from ..engine.schema import conversation_sums, ledger_sums
 from ..engine.transaction import Transaction
 from .askers import asker_of
-from .labels import Labels, labels_of
+from .labels import Labels, labels_of, source_of, split_tags, tags_of
 
 # Every time zone's offset from UTC is a multiple of 15 minutes. So SQL sums 15-minute buckets, and
 # needs to know nothing of time zones. Python then adds the buckets up into days or months.
@@ -92,12 +92,8 @@ def _conversation(table: Table) -> ColumnElement[str]:
     return table.c.conversation_id
 
 
-def _tags(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
-    return {record.id: list(set(record.tags)) for record in labels_of(tx, ids)}
-
-
-def _sources(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
-    return {record.id: [record.source] for record in labels_of(tx, ids)}
+def _each_tag(tx: Transaction, values: Collection[str | None], zone: tzinfo) -> Keys:
+    return {joined: split_tags(joined) for joined in values if joined}
 
 
 def _paths(tx: Transaction, ids: Collection[str], zone: tzinfo) -> Keys:
@@ -120,9 +116,9 @@ GROUPINGS: dict[GroupingName, Grouping] = {
     "day": _by_date(len("2026-01-31")),
     "month": _by_date(len("2026-01")),
     "conversation": Grouping(_conversation, sums=conversation_sums),
-    "tag": Grouping(_conversation, _tags, sums=conversation_sums),
+    "tag": Grouping(tags_of, _each_tag, sums=conversation_sums),
     "path": Grouping(_conversation, _paths, sums=conversation_sums),
-    "source": Grouping(_conversation, _sources, sums=conversation_sums),
+    "source": Grouping(source_of, sums=conversation_sums),
     "author": Grouping(asker_of, sums=conversation_sums),
 }
 

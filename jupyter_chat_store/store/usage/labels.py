@@ -1,27 +1,30 @@
-"""Reads the conversations' titles, tags, sources and paths, which label a report's rows."""
+"""Finds the conversations' titles, tags, sources and paths, which label a report's rows.
+
+Many conversations share a tag or a source, so SQL groups by those. Titles and paths are only in the
+records, and a report by them has about a row for each conversation anyway.
+"""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
-from sqlalchemy import bindparam, select
+from sqlalchemy import ColumnElement, Table, bindparam, func, select
 
 from ...records import Conversation
 from ..engine.prepared import Utf8
-from ..engine.schema import conversations
+from ..engine.schema import conversations, tags
 from ..engine.sql_runner import mine
 from ..engine.stored_json import Codec, lenient
 from ..engine.transaction import Transaction
 
 
 class Labels(msgspec.Struct, gc=False):
-    """The fields of a `Conversation` that reports need."""
+    """The fields of a `Conversation` that reports read from its record."""
 
     id: str
     title: str | None
-    tags: tuple[str, ...]
-    source: str
     path: str | None
     root: str | None
 
@@ -33,6 +36,23 @@ _c = conversations.c
 _RECORDS = select(_c.id, Utf8(_c.record)).where(
     mine(conversations), _c.id.in_(bindparam("ids", expanding=True))
 )
+
+
+def source_of(table: Table) -> ColumnElement[str]:
+    """The source of each row's conversation, for a query of a table that has `conversation_id`."""
+    its_conversation = _c.owner == table.c.owner, _c.id == table.c.conversation_id
+    return select(_c.source).where(*its_conversation).scalar_subquery()
+
+
+def tags_of(table: Table) -> ColumnElement[str]:
+    """Like `source_of`, for all of the conversation's tags as one text. `split_tags` reads it."""
+    its_tags = tags.c.owner == table.c.owner, tags.c.conversation_id == table.c.conversation_id
+    quoted = func.replace(func.replace(tags.c.tag, "%", "%25"), ",", "%2C")
+    return select(func.aggregate_strings(quoted, ",")).where(*its_tags).scalar_subquery()
+
+
+def split_tags(joined: str) -> list[str]:
+    return [unquote(tag) for tag in joined.split(",")]
 
 
 def labels_of(tx: Transaction, ids: Collection[str]) -> Iterator[Labels]:

@@ -20,21 +20,13 @@ from sqlalchemy import (
 
 from ...errors import InvalidInputError
 from ...queries import UsageQuery, UsageReport, UsageRow, moment, sum_of_rows
-from ..engine.schema import (
-    HOUR,
-    conversation_sums,
-    conversations,
-    feedback,
-    ledger,
-    microseconds,
-    tags,
-)
+from ..engine.schema import HOUR, conversation_sums, feedback, ledger, microseconds, tags
 from ..engine.sql_runner import mine
 from ..engine.transaction import Transaction
 from . import figures, spans
 from .groupings import BY_OWNER, GROUPINGS
 from .hourly_sums import in_span
-from .labels import labels_of
+from .labels import labels_of, source_of
 from .spans import ALL_TIME, Span
 
 
@@ -141,8 +133,7 @@ def _filters(table: Table, query: UsageQuery) -> Iterator[ColumnElement[bool]]:
         tag = select(tags.c.tag).where(*its_tags, tags.c.tag == query.tag)
         yield tag.scalar_subquery().is_not(None)
     if query.source is not None:
-        its = conversations.c.owner == c.owner, conversations.c.id == c.conversation_id
-        yield select(conversations.c.source).where(*its).scalar_subquery() == query.source
+        yield source_of(table) == query.source
 
 
 def _zone(name: str) -> tzinfo:
