@@ -22,7 +22,8 @@ def python(code):
 
 def test_importing_the_package_loads_nothing_heavy():
     loaded = python("import sys, jupyter_chat_store; print(*sys.modules)").split()
-    assert not {"sqlalchemy", "jupyter_server", "langchain_core", "litellm"} & set(loaded)
+    heavy = {"sqlalchemy", "jupyter_server", "langchain_core", "litellm", "httpx2"}
+    assert not heavy & set(loaded)
 
 
 @pytest.mark.parametrize(("setting", "is_on"), [("enable", "True"), ("disable", "False")])

@@ -1,7 +1,12 @@
 """Makes HTTP requests to one server, retries them, and turns failures into `ChatStoreError`.
 
 Every request that the client makes carries its own ids or is idempotent, so any may be repeated.
+
+Every server and recording kernel imports this module, and few of them connect. So `httpx2` is
+imported only where it is used.
 """
+
+from __future__ import annotations
 
 import secrets
 import ssl
@@ -12,10 +17,9 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import date, datetime
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import parse_qs, unquote, urlsplit
 
-import httpx2
 import msgspec
 
 from .. import errors
@@ -26,6 +30,9 @@ from ..queries import PREFIX, MessagePage
 from ..records import Message
 from ..spool.writer import WRITER
 from .decoding import decode
+
+if TYPE_CHECKING:
+    import httpx2
 
 T = TypeVar("T")
 
@@ -90,6 +97,8 @@ class Connection:
         `is_own` says that this account runs the server on this machine, whatever host its URL
         names. Such a server is never reached through a proxy.
         """
+        import httpx2
+
         try:
             parts = urlsplit(url)
             host, path = parts.netloc.rpartition("@")[2], parts.path.rstrip("/")
@@ -188,6 +197,8 @@ class Connection:
         `body` is sent as JSON, and `upload` as it is. With `patient`, there is no timeout on the
         answer. A failure raises `ChatStoreError`.
         """
+        import httpx2
+
         if self._http.is_closed:
             raise InvalidInputError("This client has been closed: call connect() again.")
         if self._shares_spool and prefix == PREFIX:
@@ -224,6 +235,8 @@ class Connection:
 
     def _deliver_spool(self) -> None:
         """Have the server store any newly spooled calls, so that the next request sees them."""
+        import httpx2
+
         news = WRITER.news()
         if news is not None and news != self._spool_news:
             # If this fails, the server stores the calls later by itself.

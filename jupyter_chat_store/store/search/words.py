@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 _UNSPACED = (
@@ -21,12 +22,13 @@ _VOICING = "\u3099\u309a\uff9e\uff9f"
 _ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # whose vowel signs are not `\w`
 _JAMO_SYLLABLE = "[\u1100-\u115f][\u1160-\u11ff]*"
-_WORD = re.compile(
-    f"[{_UNSPACED}][{_VOICING}]?|{_JAMO_SYLLABLE}|(?:[^\\W_{_UNSPACED}]|[{_ACCENTS}{_INDIC}])+"
-)
+# The patterns with `_UNSPACED` take long to compile, so that waits until they are first used.
+_compiled = cache(re.compile)
+_WORD = f"[{_UNSPACED}][{_VOICING}]?|{_JAMO_SYLLABLE}|(?:[^\\W_{_UNSPACED}]|[{_ACCENTS}{_INDIC}])+"
+_UNSPACED_CHARACTER = f"[{_UNSPACED}]"
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _ASCII_SEPARATOR = re.compile(r"[\x00-/:-@\[-`{-\x7f]")  # all of ASCII but letters and digits
-_OUTSIDE_WORD = re.compile(f"{_ASCII_SEPARATOR.pattern}|[{_UNSPACED}]")
+_OUTSIDE_WORD = f"{_ASCII_SEPARATOR.pattern}|[{_UNSPACED}]"
 _TO_SPACES = bytes(c if chr(c).isalnum() else ord(" ") for c in range(256))
 _ACCENT = re.compile(f"[{_ACCENTS}]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i"})
@@ -40,9 +42,6 @@ _STRETCH = 100_000
 GAP = "\u00b7"
 """Put between the parts of different compound words, so that a phrase can't match across them. No
 query can contain it."""
-
-is_unspaced = re.compile(f"[{_UNSPACED}]").match
-"""Whether a word is a character of a script that is written without spaces."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,11 @@ class Term:
         return self.start if self.is_prefix else f"{self.start} "
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether a word is a character of a script that is written without spaces."""
+    return not word.isascii() and bool(_compiled(_UNSPACED_CHARACTER).match(word))
+
+
 def fold(word: str) -> str:
     """The word as the index holds it: in lower case, without accents, and not too long."""
     if not word.isascii():
@@ -78,7 +82,7 @@ def fold(word: str) -> str:
 
 def spans(text: str, start: int = 0) -> Iterator[re.Match[str]]:
     """The words of `text` from the position `start` on, as regular expression matches."""
-    return (_ASCII_WORD if text.isascii() else _WORD).finditer(text, start)
+    return (_ASCII_WORD if text.isascii() else _compiled(_WORD)).finditer(text, start)
 
 
 def parts_of(word: str) -> list[str]:
@@ -99,7 +103,7 @@ def to_index(text: str) -> str:
     """
     words, parts, start = [], [], 0
     while start < len(text):
-        cut = _OUTSIDE_WORD.search(text, start + _STRETCH)
+        cut = _compiled(_OUTSIDE_WORD).search(text, start + _STRETCH)
         end = cut.start() if cut else len(text)
         written, folded = _split(text[start:end])
         words.append(" ".join(folded))
@@ -116,7 +120,7 @@ def _split(text: str) -> tuple[list[str], list[str]]:
         if max(map(len, written), default=0) < _LONGEST_WORD:
             return written, spaced.lower().split()
     else:
-        written = _WORD.findall(text)
+        written = _compiled(_WORD).findall(text)
     return written, list(filter(None, map(fold, written)))
 
 
