@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from tests.harness.local_server import LocalServer
+from tests.harness.local_server import STORE, LocalServer
 
 US = "jupyter_chat_store"
 _START_TIMEOUT = 120
@@ -43,6 +43,11 @@ class PlainServer(LocalServer):
         while not (is_up := super()._is_up()) and time.monotonic() < deadline:
             time.sleep(0.003)
         return is_up
+
+
+def wait_for_index(server: LocalServer) -> None:
+    """A best-match search is answered only when all that was stored has been indexed."""
+    server.request("GET", f"{STORE}/search?q=x&match=best")
 
 
 class Client:

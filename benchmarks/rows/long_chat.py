@@ -16,7 +16,7 @@ from tests.harness.scripted_model import Reply, ScriptedModel
 from .. import corpus
 from ..plan import Plan
 from ..result import OURS, Result
-from ..servers import US, Client, PlainServer
+from ..servers import US, Client, PlainServer, wait_for_index
 from ..timing import in_turns, medians
 
 _STOCK = "without us"
@@ -101,7 +101,7 @@ async def context(plan: Plan) -> list[Result]:
                 batch = {"messages": messages[start : start + 500]}
                 server.request("POST", f"{route}/messages", batch)
             calls[name] = partial(client.get, f"{route}/context?last=10")
-        server.request("GET", f"{STORE}/search?q=x&match=best")  # This waits for the index.
+        wait_for_index(server)
         times = await medians(
             calls, plan.sizes.rounds, lambda answer: len(json.loads(answer)["messages"]) == 10
         )
@@ -128,7 +128,7 @@ def _wait_until_stored(server: LocalServer, path: str, length: int) -> None:
         return int((server.conversation(path) or {}).get("message_count", 0))
 
     wait_for(lambda: count() == length, "the chat to be stored", 300)
-    server.request("GET", f"{STORE}/search?q=x&match=best")  # This waits for the index.
+    wait_for_index(server)
 
 
 async def _processor_time_of_reply(server: LocalServer, chat: Chat, text: str) -> float:

@@ -14,7 +14,7 @@ from tests.harness.local_server import STORE
 from .. import corpus
 from ..plan import Plan
 from ..result import OURS, Result
-from ..servers import US, Client, PlainServer
+from ..servers import US, Client, PlainServer, wait_for_index
 
 _WHOLE = "the operation"
 _CONVERSATIONS = f"{STORE}/conversations"
@@ -76,7 +76,7 @@ async def _with_a_long_conversation(server: PlainServer, length: int) -> dict[st
     }.items():
         operation = partial(server.request, *request)
         found[f"during {name} of {length:,} messages"] = await _during(server, operation)
-        _finish_indexing(server)
+        wait_for_index(server)
     return found
 
 
@@ -84,7 +84,7 @@ async def _with_a_large_message(server: PlainServer, parts: int) -> dict[str, Wa
     body = " ".join(part["body"] for part in corpus.messages(parts, "large"))
     server.request("POST", f"{_CONVERSATIONS}/large/messages", {"role": "user", "body": body})
     when = f"while a message of {len(body) / 2**20:.0f} MiB is indexed"
-    return {when: await _during(server, partial(_finish_indexing, server))}
+    return {when: await _during(server, partial(wait_for_index, server))}
 
 
 async def _with_a_silent_bucket(server: PlainServer) -> dict[str, Waits]:
@@ -104,10 +104,6 @@ async def _with_a_silent_bucket(server: PlainServer) -> dict[str, Waits]:
             times = await _during(server, remove)
             server.kill()  # A shutdown would wait for the bucket too.
     return {"while an attachment is removed from a silent bucket": times}
-
-
-def _finish_indexing(server: PlainServer) -> None:
-    server.request("GET", f"{STORE}/search?q=x&match=best")
 
 
 async def _during(server: PlainServer, operation: Callable[[], object]) -> Waits:

@@ -745,7 +745,8 @@ class ChatStore(StoreSettings):
         period = _given(since=since, until=until)
         query = {"q": q, **filters, **period, "limit": limit, "cursor": cursor, **unknown}
         checked = parse(query | {"match": match}, SearchQuery)
-        if uses_stems := match == "best":
+        uses_stems = match == "best"
+        if uses_stems:
             await self.start()
             await self._housekeeper.reindex_briefly()
         page = await self._read(
