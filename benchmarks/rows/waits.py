@@ -107,7 +107,10 @@ async def _with_a_silent_bucket(server: PlainServer) -> dict[str, Waits]:
 
 
 async def _during(server: PlainServer, operation: Callable[[], object]) -> Waits:
-    """Repeat each probe, on a thread and a connection of its own, until the operation ends."""
+    """Repeat each probe, on a thread and a connection of its own, through the operation.
+
+    They go on for a second afterwards, so that work which was only put off is counted too.
+    """
     is_done = False
 
     def run() -> float:
@@ -115,9 +118,10 @@ async def _during(server: PlainServer, operation: Callable[[], object]) -> Waits
         began = time.perf_counter()
         try:
             operation()
+            return time.perf_counter() - began
         finally:
+            time.sleep(1)
             is_done = True
-        return time.perf_counter() - began
 
     async def longest_wait(probe: str) -> float:
         longest = 0.0

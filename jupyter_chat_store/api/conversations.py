@@ -9,6 +9,7 @@ from ..queries import ConversationPage, ConversationQuery
 from ..records import Conversation, Fork, TagChanges
 from ..resume.context import Context, ContextQuery, context_of
 from .base import ApiHandler, Operation
+from .collector import fewer_full_collections
 
 
 class ConversationsHandler(ApiHandler):
@@ -86,4 +87,5 @@ class RestoreHandler(ApiHandler):
     async def post(self, conversation_id: str) -> None:
         """Give a conversation a `.chat` file, unless it still has one."""
         await self.authorize("write", "contents")
-        self.answer(Restored(await self.hosts.restore(conversation_id)))
+        with fewer_full_collections():
+            self.answer(Restored(await self.hosts.restore(conversation_id)))

@@ -2,7 +2,8 @@
 
 import asyncio
 import tempfile
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 from jupyter_core.utils import ensure_async
@@ -26,6 +27,7 @@ from ..transfer import (
 )
 from . import allocator
 from .base import ApiHandler, Operation
+from .collector import fewer_full_collections
 from .streaming import DownloadHandler, UploadHandler
 
 _IN_MEMORY = 2**20
@@ -91,6 +93,13 @@ def _memory(handler: ApiHandler) -> MemoryLimit:
     return MemoryLimit(limits.max_import_memory, limits.describe("max_import_memory"))
 
 
+@asynccontextmanager
+async def _turn_to_import(handler: ApiHandler) -> AsyncIterator[None]:
+    async with handler.limits.importing:
+        with fewer_full_collections():
+            yield
+
+
 def _trimming() -> Callable[[int, int], None]:
     """A `progress` function that frees a large conversation's memory before the next is read."""
     trimmed_at = 0
@@ -132,7 +141,7 @@ class ImportHandler(UploadHandler):
             if await _may(self, "read", "contents"):
                 name = self.query.path or self.query.name
                 original = await asyncio.to_thread(root.original_of, upload.path, name)
-            async with self.limits.importing:
+            async with _turn_to_import(self):
                 report = await import_path(
                     self.store,
                     original or upload.path,
@@ -162,7 +171,7 @@ class DiscoverHandler(ApiHandler):
         """Import the `.chat` files under the server's root that the store doesn't have."""
         await self.authorize("read", "contents")
         seconds, dry_run = self.limits.max_discovery_seconds, self.query.dry_run
-        async with self.limits.importing:
+        async with _turn_to_import(self):
             report = await import_discovered(
                 self.store, _root(self), seconds, dry_run=dry_run, memory=_memory(self)
             )
