@@ -342,7 +342,7 @@ def test_one_conversation_survives_restarts_renames_and_restores(server, client)
     notebook = Notebook(server, "first.ipynb")
     notebook.run(LOAD + FAKE + "llm.invoke('A')")
     notebook.stop()
-    chat = client.get(server.conversation("first.ipynb")["id"])
+    chat = client.get(wait_for(lambda: server.conversation("first.ipynb"), "the call")["id"])
     notebook.start()
     notebook.run(LOAD + FAKE + "llm.invoke([('user', 'A'), ('ai', 'Yes'), ('user', 'B')])")
     assert said(recorded(notebook)) == ["A", "Yes", "B", "Yes"]
