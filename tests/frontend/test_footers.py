@@ -7,13 +7,13 @@ import pytest
 from tests.frontend.server import Server, reply, user
 from tests.frontend.ui import expect
 from tests.harness.local_server import wait_for
-from tests.harness.scripted_model import Reply, ScriptedModel
+from tests.harness.scripted_model import Reply, ScriptedModel, many_words
 from tests.hosts.rig import text_of
 from tests.support import needs
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
-SCRIPT = {"Say nothing.": Reply(""), "Count slowly.": Reply("word " * 3000, pause=0.2)}
+SCRIPT = {"Say nothing.": Reply(""), "Count slowly.": Reply(many_words(3000), pause=0.2)}
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
@@ -62,11 +62,15 @@ def test_late_footers_move_neither_the_end_of_a_chat_nor_what_is_being_read(ui, 
     held = []
     ui.page.route(re.compile(r"/messages\?"), lambda request: held.append(request))
 
+    def is_request_held():
+        ui.page.evaluate(TWO_FRAMES)  # Playwright calls a route's handler only during such a call.
+        return bool(held)
+
     def open_without_footers(path):
         ui.page.locator(".jp-DirListing-item").get_by_text(path).dblclick()
         expect(ui.footers).to_have_count(0)
         expect(ui.chat.get_by_text("A19", exact=True)).to_be_in_viewport()
-        wait_for(lambda: ui.page.evaluate(TWO_FRAMES) or held, "the footers' request")
+        wait_for(is_request_held, "the footers' request")
 
     def let_footers_arrive():
         held.pop().continue_()
@@ -124,7 +128,7 @@ def test_a_fork_offers_its_prompt_links_its_cells_and_closes_when_deleted(ui, se
     ui.messages.first.get_by_role("button", name="Fork from here").click()
     expect(box).to_have_value("First")
     ui.say("Count slowly.")
-    expect(ui.chat.get_by_text("word word")).to_be_visible()
+    expect(ui.chat.get_by_text("word0 word1")).to_be_visible()
     fork, _original = conversations(server)
     server.store("DELETE", f"/conversations/{fork['id']}")
     server.request("DELETE", f"api/contents/{fork['path']}")
@@ -139,7 +143,7 @@ def test_an_empty_reply_an_interrupted_reply_and_a_comment_through_a_crash(ui, s
     expect(ui.chat.get_by_text("Jupyternaut Empty reply")).to_be_visible()
     ui.footers.get_by_role("button", name="Bad reply").click()
     ui.say("Count slowly.")
-    expect(ui.chat.get_by_text("word word")).to_be_visible()
+    expect(ui.chat.get_by_text("word0 word1")).to_be_visible()
     bubble, following = (ui.chat.locator(".jp-chat-message").nth(n).bounding_box() for n in (0, 1))
     footer = ui.footers.bounding_box()
     assert footer["x"] < bubble["x"]

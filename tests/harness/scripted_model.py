@@ -17,7 +17,12 @@ from urllib.parse import unquote
 from . import dialects
 from .dialects import Json, Reply
 
-__all__ = ["Json", "Reply", "ScriptedModel"]
+__all__ = ["Json", "Reply", "ScriptedModel", "many_words"]
+
+
+def many_words(count: int) -> str:
+    """Numbered words. They must differ: LiteLLM ends a stream that repeats a chunk 100 times."""
+    return "".join(f"word{number} " for number in range(count))
 
 
 def server_sent(event: Json) -> str:

@@ -15,7 +15,7 @@ from itertools import count
 import pytest
 
 from tests.harness.local_server import STORE, Chat, wait_for
-from tests.harness.scripted_model import Reply
+from tests.harness.scripted_model import Reply, many_words
 from tests.hosts.rig import text_of
 from tests.support import locked
 
@@ -124,9 +124,11 @@ class World:
             return said(self.server.messages(story.path))
 
         def is_settled():
+            # What the last server left on disk counts as pending only once this one has read it.
+            unsaved = list(self.server.database.parent.glob("unsaved-*/*"))
             capture = self.server.request("GET", f"{STORE}/status")["capture"]
             statuses = {m["status"] for story in self.stories for m in stored(story)}
-            return not capture["pending"] and "streaming" not in statuses
+            return not (unsaved or capture["pending"] or "streaming" in statuses)
 
         wait_for(is_settled, "capture to catch up")
         for story in self.stories:
@@ -222,7 +224,7 @@ def begin_a_chat_while_the_database_is_locked(world, _):
 
 def terminate_during_a_reply(world, story):
     world.open(story)
-    prompt = world.rig.prompt(Reply("word " * 2000, pause=0.02))
+    prompt = world.rig.prompt(Reply(many_words(2000), pause=0.02))
     prompt_id = story.tab.send(prompt)
     story.tab.until(lambda frame: frame.get("message", {}).get("body", "").count("word") > 5)
     world.server.process.send_signal(signal.SIGTERM)
