@@ -73,6 +73,12 @@ def _jupyter_server_extension_points() -> list[dict[str, Any]]:
     gc.disable()
     try:
         from .extension import ChatStoreExtension
+
+        # This pair marks the new objects as old, which spares two collections that would only find
+        # that out. It would also unfreeze what someone else has frozen, hence the condition.
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
     finally:
         if was_collecting:
             gc.enable()

@@ -32,6 +32,20 @@ def test_loading_the_extension_leaves_garbage_collection_as_it_was(setting, is_o
     assert python(f"import gc; gc.{setting}(); {load}; print(gc.isenabled())") == is_on
 
 
+@pytest.mark.parametrize("before", ["pass", "gc.freeze()"])
+def test_loading_the_extension_freezes_and_unfreezes_nothing(before):
+    code = f"""
+import gc, jupyter_chat_store as us
+marker = []
+{before}
+def is_frozen(): return not any(found is marker for found in gc.get_objects())
+was_frozen = is_frozen()
+us._jupyter_server_extension_points()
+print(was_frozen, is_frozen())
+"""
+    assert python(code).split() == [str(before != "pass")] * 2
+
+
 def test_a_listener_waits_for_its_library_and_attaches_before_its_first_call():
     needs("langchain_core")
     code = """
