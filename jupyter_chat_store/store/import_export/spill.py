@@ -5,6 +5,8 @@ work, such as making a file of them, then keeps no transaction open.
 """
 
 import pickle
+import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -22,6 +24,7 @@ AS_OBJECTS = 4 * 2**20
 IN_MEMORY = 8 * 2**20
 """How many bytes of the other values stay in memory, before they all move to the file."""
 _SMALL = 64 * 1024
+_PAUSE = 0.0002
 
 
 class LazyList(Sequence[T]):
@@ -57,6 +60,7 @@ class Spill:
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
         self._room = AS_OBJECTS
+        self._next_pause = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -70,6 +74,7 @@ class Spill:
         if size is not None and size <= min(self._room, _SMALL):
             self._room -= size
             return lambda: value
+        self._let_other_threads_run()
         try:
             start = self._file.seek(0, SEEK_END)
             pickle.dump(value, self._file)
@@ -82,8 +87,19 @@ class Spill:
         return LazyList(map(self.keep, values))
 
     def _load(self, start: int) -> Any:
+        self._let_other_threads_run()
         self._file.seek(start)
         return pickle.load(self._file)
+
+    def _let_other_threads_run(self) -> None:
+        """Pause for a moment, as often as Python would usually switch threads.
+
+        Each use of the file releases the GIL, but too briefly for another thread to take it. That
+        also restarts the timer by which Python forces a switch, so the event loop could wait long.
+        """
+        if time.monotonic() > self._next_pause:
+            time.sleep(_PAUSE)
+            self._next_pause = time.monotonic() + sys.getswitchinterval()
 
 
 def _no_temporary_file(error: OSError) -> UnavailableError:
