@@ -74,8 +74,9 @@ def _jupyter_server_extension_points() -> list[dict[str, Any]]:
     try:
         from .extension import ChatStoreExtension
 
-        # This pair marks the new objects as old, which spares two collections that would only find
-        # that out. It would also unfreeze what someone else has frozen, hence the condition.
+        # Freezing and unfreezing moves every object to the collector's oldest generation at once.
+        # Otherwise two collections would examine them all on their way there. Skip this if other
+        # code has frozen objects, because `unfreeze` would release those too.
         if not gc.get_freeze_count():
             gc.freeze()
             gc.unfreeze()

@@ -15,7 +15,10 @@ _PATIENCE = 300
 
 @contextmanager
 def fewer_full_collections() -> Iterator[None]:
-    """Use this only on the event loop. If two blocks overlap, the first to begin has its way."""
+    """Use this only on the event loop.
+
+    If two blocks overlap, the usual setting comes back when the one that began first ends.
+    """
     before = gc.get_threshold()
     patient = (*before[:2], max(before[2], _PATIENCE))
     gc.set_threshold(*patient)

@@ -95,6 +95,11 @@ def within(table: Table) -> ColumnElement[bool]:
     return mine(table) & (table.c.conversation_id == CONVERSATION)
 
 
+def same_conversation(one: Table, other: Table) -> ColumnElement[bool]:
+    """A WHERE condition for rows of two tables that belong to the same conversation."""
+    return (one.c.owner == other.c.owner) & (one.c.conversation_id == other.c.conversation_id)
+
+
 @cache
 def insert_into(table: Table) -> Prepared:
     """An INSERT of one row for the current owner. The values passed with it name the columns."""

@@ -24,7 +24,7 @@ AS_OBJECTS = 4 * 2**20
 IN_MEMORY = 8 * 2**20
 """How many bytes of the other values stay in memory, before they all move to the file."""
 _SMALL = 64 * 1024
-_PAUSE = 0.0002
+_PAUSE = 0.0002  # seconds
 
 
 class LazyList(Sequence[T]):

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Table, bindparam, func, select
 from ...records import Conversation
 from ..engine.prepared import Utf8
 from ..engine.schema import conversations, tags
-from ..engine.sql_runner import mine
+from ..engine.sql_runner import mine, same_conversation
 from ..engine.stored_json import Codec, lenient
 from ..engine.transaction import Transaction
 
@@ -46,9 +46,10 @@ def source_of(table: Table) -> ColumnElement[str]:
 
 def tags_of(table: Table) -> ColumnElement[str]:
     """Like `source_of`, for all of the conversation's tags as one text. `split_tags` reads it."""
-    its_tags = tags.c.owner == table.c.owner, tags.c.conversation_id == table.c.conversation_id
+    # Commas separate the tags, so a tag's own commas are escaped, as they would be in a URL.
     quoted = func.replace(func.replace(tags.c.tag, "%", "%25"), ",", "%2C")
-    return select(func.aggregate_strings(quoted, ",")).where(*its_tags).scalar_subquery()
+    joined = func.aggregate_strings(quoted, ",")
+    return select(joined).where(same_conversation(tags, table)).scalar_subquery()
 
 
 def split_tags(joined: str) -> list[str]:

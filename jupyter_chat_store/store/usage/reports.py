@@ -21,7 +21,7 @@ from sqlalchemy import (
 from ...errors import InvalidInputError
 from ...queries import UsageQuery, UsageReport, UsageRow, moment, sum_of_rows
 from ..engine.schema import HOUR, conversation_sums, feedback, ledger, microseconds, tags
-from ..engine.sql_runner import mine
+from ..engine.sql_runner import mine, same_conversation
 from ..engine.transaction import Transaction
 from . import figures, spans
 from .groupings import BY_OWNER, GROUPINGS
@@ -129,8 +129,7 @@ def _filters(table: Table, query: UsageQuery) -> Iterator[ColumnElement[bool]]:
     # PostgreSQL would make a join of an EXISTS. Without statistics, it could then read all of a
     # tag's conversations for each row.
     if query.tag is not None:
-        its_tags = tags.c.owner == c.owner, tags.c.conversation_id == c.conversation_id
-        tag = select(tags.c.tag).where(*its_tags, tags.c.tag == query.tag)
+        tag = select(tags.c.tag).where(same_conversation(tags, table), tags.c.tag == query.tag)
         yield tag.scalar_subquery().is_not(None)
     if query.source is not None:
         yield source_of(table) == query.source
