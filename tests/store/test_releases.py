@@ -71,7 +71,9 @@ async def test_a_frozen_export_is_imported_whole(release, database, make_store):
 
 
 @pytest.mark.parametrize("release", releases_with("spool"))
-async def test_a_frozen_spool_is_taken_in(release, make_store):
+async def test_a_frozen_spool_is_taken_in(release, make_store, monkeypatch, tmp_path):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "data"))  # The spool is in there.
+
     async def leave_as_it_is(origin):
         return origin
 
